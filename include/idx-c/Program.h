@@ -1,0 +1,163 @@
+//===- Program.h - C API to compile and call idx programs -----------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_C_PROGRAM_H
+#define IDX_C_PROGRAM_H
+
+#include "idx-c/Runtime.h"
+
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define IDX_MAX_RANK 8
+
+/// An extent, stride or offset that a function's type leaves open.
+#define IDX_DYNAMIC INT64_MIN
+
+/// Element types. `i1` takes one byte, 0 or 1. Signless integers are the signed
+/// ones here, and `index` is `IdxElementI64`.
+typedef enum IdxElementType {
+  IdxElementI1 = 0,
+  IdxElementI8 = 1,
+  IdxElementI16 = 2,
+  IdxElementI32 = 3,
+  IdxElementI64 = 4,
+  IdxElementU8 = 5,
+  IdxElementU16 = 6,
+  IdxElementU32 = 7,
+  IdxElementU64 = 8,
+  IdxElementF16 = 9,
+  IdxElementBF16 = 10,
+  IdxElementF32 = 11,
+  IdxElementF64 = 12,
+  IdxElementComplexF32 = 13,
+  IdxElementComplexF64 = 14,
+  IdxElementF8E5M2 = 15,
+  IdxElementF8E4M3 = 16,
+  IdxElementF8E4M3FN = 17,
+  IdxElementF8E5M2FNUZ = 18,
+  IdxElementF8E4M3FNUZ = 19,
+  IdxElementF8E4M3B11FNUZ = 20,
+  IdxElementF8E3M4 = 21,
+  IdxElementF8E8M0FNU = 22,
+} IdxElementType;
+
+/// Returns the type's name in MLIR, such as "ui8", or null if it is no type.
+IDX_CAPI_EXPORTED const char *idxElementTypeGetName(int32_t elementType);
+
+/// Returns the bytes that one element takes, or 0 if it is no type.
+IDX_CAPI_EXPORTED size_t idxElementTypeGetSize(int32_t elementType);
+
+/// A strided array in the memory of a context's device. A scalar argument is a
+/// buffer of rank 0 in host memory.
+typedef struct IdxBuffer {
+  /// The element whose coordinates are all 0, aligned to its size (a complex
+  /// number to that of its parts). May be null if the buffer is empty.
+  void *data;
+  /// An `IdxElementType`.
+  int32_t elementType;
+  int32_t rank;
+  int64_t shape[IDX_MAX_RANK];
+  /// In elements. May be negative, and 0 in a buffer that is only read.
+  int64_t strides[IDX_MAX_RANK];
+  /// In a result, the memory to pass to `idxContextFree`; null if the result
+  /// lies in an argument. Ignored in an argument.
+  void *allocation;
+} IdxBuffer;
+
+typedef enum IdxValueKind {
+  IdxValueScalar = 0,
+  /// Takes a buffer with any strides.
+  IdxValueTensor = 1,
+  /// Takes a buffer whose strides fit the memref's layout.
+  IdxValueMemRef = 2,
+} IdxValueKind;
+
+/// The type of an argument or result.
+typedef struct IdxValueType {
+  /// An `IdxValueKind`.
+  int32_t kind;
+  /// An `IdxElementType`.
+  int32_t elementType;
+  int32_t rank;
+  /// Whether a call may write to this argument. A tensor is written only if it
+  /// is marked `{bufferization.writable = true}`.
+  bool isWritten;
+  /// `IDX_DYNAMIC` where an extent is dynamic.
+  int64_t shape[IDX_MAX_RANK];
+  /// A memref's strides; `IDX_DYNAMIC` where they are not static.
+  int64_t strides[IDX_MAX_RANK];
+} IdxValueType;
+
+/// A compiled module. Several threads may call it at once, each with a context
+/// of its own.
+typedef struct IdxOpaqueProgram *IdxProgram;
+
+/// A public function of a program, valid as long as the program.
+typedef struct IdxOpaqueFunction *IdxFunction;
+
+/// Compiles `size` bytes of MLIR text or bytecode for `target`: "cpu", "cuda"
+/// or "cuda-sim". `name` is the file name in messages. `options` are those of
+/// the target's pipeline, such as "chip=sm_80 print-plan"; on "cuda" the chip
+/// defaults to that of the current device. Both may be null. After a failure,
+/// `idxGetLastError` has the diagnostics.
+IDX_CAPI_EXPORTED IdxStatus idxProgramCompile(const char *source, size_t size,
+                                              const char *name,
+                                              const char *target,
+                                              const char *options,
+                                              IdxProgram *program);
+
+/// Accepts null.
+IDX_CAPI_EXPORTED void idxProgramDestroy(IdxProgram program);
+
+/// Returns the warnings and remarks of the compilation, such as the plans.
+IDX_CAPI_EXPORTED const char *idxProgramGetDiagnostics(IdxProgram program);
+
+/// Returns the kernels' PTX; empty unless they were compiled to PTX for "cuda".
+IDX_CAPI_EXPORTED const char *idxProgramGetPTX(IdxProgram program);
+
+IDX_CAPI_EXPORTED size_t idxProgramGetNumFunctions(IdxProgram program);
+
+/// Returns null if `position` is out of range.
+IDX_CAPI_EXPORTED IdxFunction idxProgramGetFunction(IdxProgram program,
+                                                    size_t position);
+
+/// Finds a function by name; a null `name` asks for the only one, or `main`.
+IDX_CAPI_EXPORTED IdxStatus idxProgramLookupFunction(IdxProgram program,
+                                                     const char *name,
+                                                     IdxFunction *function);
+
+IDX_CAPI_EXPORTED const char *idxFunctionGetName(IdxFunction function);
+IDX_CAPI_EXPORTED size_t idxFunctionGetNumArguments(IdxFunction function);
+IDX_CAPI_EXPORTED size_t idxFunctionGetNumResults(IdxFunction function);
+
+/// Returns null if `position` is out of range.
+IDX_CAPI_EXPORTED const IdxValueType *
+idxFunctionGetArgumentType(IdxFunction function, size_t position);
+
+/// Returns null if `position` is out of range.
+IDX_CAPI_EXPORTED const IdxValueType *
+idxFunctionGetResultType(IdxFunction function, size_t position);
+
+/// Queues a call on the context's stream and fills `results`, whose memory
+/// comes from the context's allocator. An error that a kernel finds, such as a
+/// bad index, is returned by the next `idxContextSynchronize`; on "cpu" the
+/// call returns it. An argument that is written must overlap neither itself nor
+/// another argument.
+IDX_CAPI_EXPORTED IdxStatus idxFunctionCall(
+    IdxFunction function, IdxContext context, const IdxBuffer *arguments,
+    size_t numArguments, IdxBuffer *results, size_t numResults);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // IDX_C_PROGRAM_H

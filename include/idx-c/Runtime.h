@@ -1,0 +1,114 @@
+//===- Runtime.h - C API to the idx runtime -------------------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Contexts, memory and errors: all that compiled code needs in order to run.
+// Nothing here depends on MLIR.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_C_RUNTIME_H
+#define IDX_C_RUNTIME_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define IDX_CAPI_EXPORTED __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/// The outcome of a call. `idxGetLastError` describes every failure.
+typedef enum IdxStatus {
+  IdxStatusOk = 0,
+  /// An index was out of range.
+  IdxStatusIndexError = 1,
+  /// Ranks or extents disagree, or a slice's step is 0.
+  IdxStatusShapeError = 2,
+  /// A buffer has the wrong element type.
+  IdxStatusTypeError = 3,
+  /// Any other misuse of the API.
+  IdxStatusInvalidArgument = 4,
+  /// The source does not parse, verify or lower.
+  IdxStatusCompileError = 5,
+  IdxStatusOutOfMemory = 6,
+  /// The target needs a toolkit, driver or device that is missing.
+  IdxStatusUnavailable = 7,
+  /// The driver reported a failure, or the simulator found a faulty kernel.
+  IdxStatusDeviceError = 8,
+} IdxStatus;
+
+/// Returns the message of the calling thread's latest failure. It is valid
+/// until that thread's next failure.
+IDX_CAPI_EXPORTED const char *idxGetLastError(void);
+
+/// Where calls run: a device, a stream, an allocator and a status word. One
+/// thread may use a context at a time.
+typedef struct IdxOpaqueContext *IdxContext;
+
+/// A source of device memory. Both functions are ordered on `stream`: memory is
+/// handed back while the work that uses it is still queued there.
+typedef struct IdxAllocator {
+  /// Returns `size` > 0 bytes aligned to 16 or more, or null if there are none.
+  void *(*allocate)(void *userData, size_t size, void *stream);
+  void (*deallocate)(void *userData, void *memory, void *stream);
+  void *userData;
+} IdxAllocator;
+
+/// Creates a context for `target`: "cpu", "cuda" or "cuda-sim". `device` is the
+/// CUDA device's ordinal, and 0 for the other targets.
+IDX_CAPI_EXPORTED IdxStatus idxContextCreate(const char *target, int device,
+                                             IdxContext *context);
+
+/// Destroys a context and frees the memory that it still holds. Accepts null.
+IDX_CAPI_EXPORTED void idxContextDestroy(IdxContext context);
+
+/// Queues later work on `stream`, a `cudaStream_t`. Null, the initial value, is
+/// the default stream.
+IDX_CAPI_EXPORTED IdxStatus idxContextSetStream(IdxContext context,
+                                                void *stream);
+
+/// Takes later scratch and results from a copy of `allocator`. Null restores
+/// the default, which on CUDA is a stream-ordered pool.
+IDX_CAPI_EXPORTED IdxStatus
+idxContextSetAllocator(IdxContext context, const IdxAllocator *allocator);
+
+/// Waits for the stream, then returns and clears the error in the status word.
+IDX_CAPI_EXPORTED IdxStatus idxContextSynchronize(IdxContext context);
+
+/// Allocates device memory from the context's allocator.
+IDX_CAPI_EXPORTED IdxStatus idxContextAllocate(IdxContext context, size_t size,
+                                               void **memory);
+
+/// Frees memory from `idxContextAllocate`, or a result's allocation. Accepts
+/// null memory.
+IDX_CAPI_EXPORTED IdxStatus idxContextFree(IdxContext context, void *memory);
+
+/// Copies bytes to the device, in stream order.
+IDX_CAPI_EXPORTED IdxStatus idxContextCopyToDevice(IdxContext context,
+                                                   void *device,
+                                                   const void *host,
+                                                   size_t size);
+
+/// Copies bytes from the device, in stream order, and waits for them.
+IDX_CAPI_EXPORTED IdxStatus idxContextCopyToHost(IdxContext context, void *host,
+                                                 const void *device,
+                                                 size_t size);
+
+/// Runs `body`, which may call functions lowered by an idx pipeline, with
+/// `context` as their context. On failure their results are undefined and all
+/// that they allocated is freed. `idxFunctionCall` does this itself.
+IDX_CAPI_EXPORTED IdxStatus idxContextRun(IdxContext context,
+                                          void (*body)(void *userData),
+                                          void *userData);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // IDX_C_RUNTIME_H

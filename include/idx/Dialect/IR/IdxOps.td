@@ -1,0 +1,251 @@
+//===- IdxOps.td - The idx operations -------------------------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_DIALECT_IR_IDXOPS_TD
+#define IDX_DIALECT_IR_IDXOPS_TD
+
+include "idx/Dialect/IR/IdxBase.td"
+include "idx/Dialect/IR/IdxInterfaces.td"
+include "mlir/Interfaces/DestinationStyleOpInterface.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+include "mlir/Interfaces/SideEffectInterfaces.td"
+
+class Idx_Op<string mnemonic, list<Trait> traits = []>
+    : Op<Idx_Dialect, mnemonic, traits # [
+        DestinationStyleOpInterface,
+        InferTypeOpAdaptor,
+        DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let hasVerifier = 1;
+}
+
+class Idx_IndexedOp<string mnemonic, list<Trait> traits = []>
+    : Idx_Op<mnemonic, traits # [Idx_IndexedOpInterface]> {
+  dag addressing = (ins
+    DefaultValuedAttr<Idx_AxisAttr, "0">:$axis,
+    DefaultValuedAttr<Idx_AxisAttr, "0">:$batch_dims,
+    UnitAttr:$packed,
+    UnitAttr:$no_wrap,
+    DefaultValuedAttr<Idx_OutOfBoundsAttr,
+                      "::mlir::idx::OutOfBounds::Error">:$out_of_bounds,
+    UnitAttr:$sorted,
+    UnitAttr:$unique);
+
+  string addressingClauses = [{
+      `axis` `(` $axis `)`
+    | `batch_dims` `(` $batch_dims `)`
+    | `packed` $packed
+    | `no_wrap` $no_wrap
+    | `out_of_bounds` `(` custom<OutOfBounds>($out_of_bounds) `)`
+    | `sorted` $sorted
+    | `unique` $unique
+  }];
+}
+
+def Idx_GatherOp : Idx_IndexedOp<"gather"> {
+  let summary = "Reads the addressed elements of a table";
+  let description = [{
+    Writes `table[indices]` to `dest`, whose old contents are not read. See
+    `IndexedOpInterface` for the addressing.
+
+    ```mlir
+    %rows = idx.gather %table[%ids] into %init out_of_bounds(drop)
+        : tensor<100x64xf32>[tensor<8xi64>] into tensor<8x64xf32>
+    ```
+
+    Constraints, besides (C1) to (C4) and (A1) to (A6):
+
+    - (G1) `dest` has the addressed shape.
+  }];
+
+  let arguments = !con(
+    (ins Idx_Data:$table, Variadic<Idx_Indices>:$indices, Idx_Data:$dest),
+    addressing);
+  let results = (outs Optional<AnyRankedTensor>:$result);
+
+  let assemblyFormat = [{
+    $table `[` $indices `]` `into` $dest oilist(}] # addressingClauses # [{)
+    attr-dict `:` type($table) `[` type($indices) `]` `into` type($dest)
+  }];
+
+  let extraClassDeclaration = [{
+    MutableOperandRange getDpsInitsMutable() { return getDestMutable(); }
+  }];
+}
+
+def Idx_ScatterAddOp : Idx_IndexedOp<"scatter_add"> {
+  let summary = "Adds updates to the addressed elements of a table";
+  let description = [{
+    Adds `updates` to `dest[indices]`; updates of one element sum. With
+    `zero_init`, `dest` counts as zeros and its old contents are not read. With
+    `relaxed`, the op may add in any order and round in the element type. See
+    `IndexedOpInterface` for the addressing.
+
+    ```mlir
+    %sums = idx.scatter_add %updates into %init[%ids] zero_init
+        : tensor<8x64xf32> into tensor<100x64xf32>[tensor<8xi64>]
+    ```
+
+    Constraints, besides (C1) to (C5) and (A1) to (A6):
+
+    - (S1) `updates` has the addressed shape.
+  }];
+
+  let arguments = !con(
+    (ins Idx_Data:$updates, Variadic<Idx_Indices>:$indices, Idx_Data:$dest),
+    addressing,
+    (ins UnitAttr:$zero_init, UnitAttr:$relaxed));
+  let results = (outs Optional<AnyRankedTensor>:$result);
+
+  let assemblyFormat = [{
+    $updates `into` $dest `[` $indices `]`
+    oilist(}] # addressingClauses # [{
+      | `zero_init` $zero_init | `relaxed` $relaxed)
+    attr-dict `:` type($updates) `into` type($dest) `[` type($indices) `]`
+  }];
+
+  let extraClassDeclaration = [{
+    TypedValue<ShapedType> getTable() { return getDest(); }
+    MutableOperandRange getDpsInitsMutable() { return getDestMutable(); }
+  }];
+}
+
+def Idx_IndexPutGradOp
+    : Idx_IndexedOp<"index_put_grad", [AttrSizedOperandSegments]> {
+  let summary = "Computes the gradients of `x[indices] = value`";
+  let description = [{
+    `x_grad` is `out_grad` with the addressed elements set to 0; with
+    `accumulate`, the gradient of `x[indices] += value`, it is `out_grad`.
+    `value_grad` is `out_grad[indices]`, summed down to the shape of its
+    destination, so every duplicate writer gets its gradient. On tensors, the
+    results are those of the two that are present, in this order.
+
+    An `i1` index of rank `k` is a mask. It addresses `k` axes, and broadcasts
+    like a vector of its true elements in row-major order. See
+    `IndexedOpInterface` for the rest of the addressing.
+
+    ```mlir
+    %dx, %dv = idx.index_put_grad %grad[%rows]
+        x_grad(%x : tensor<8x4xf32>) value_grad(%v : tensor<4xf32>)
+        : tensor<8x4xf32>[tensor<3xi64>]
+    ```
+
+    Constraints, besides (C1) to (C5) and (A1) to (A7):
+
+    - (P1) `x_grad`, `value_grad` or both are present.
+    - (P2) `x_grad` has the shape of `out_grad`.
+    - (P3) `value_grad`, less any surplus leading extents of 1, broadcasts to
+      the addressed shape.
+  }];
+
+  let arguments = !con(
+    (ins Idx_Data:$out_grad, Variadic<Idx_IndicesOrMask>:$indices,
+         Optional<Idx_Data>:$x_grad, Optional<Idx_Data>:$value_grad),
+    addressing,
+    (ins UnitAttr:$accumulate, UnitAttr:$relaxed));
+  let results = (outs Variadic<AnyRankedTensor>:$results);
+
+  let assemblyFormat = [{
+    $out_grad `[` $indices `]`
+    (`x_grad` `(` $x_grad^ `:` type($x_grad) `)`)?
+    (`value_grad` `(` $value_grad^ `:` type($value_grad) `)`)?
+    oilist(}] # addressingClauses # [{
+      | `accumulate` $accumulate | `relaxed` $relaxed)
+    attr-dict `:` type($out_grad) `[` type($indices) `]`
+  }];
+
+  let extraClassDeclaration = [{
+    TypedValue<ShapedType> getTable() { return getOutGrad(); }
+    MutableOperandRange getDpsInitsMutable();
+  }];
+}
+
+def Idx_StridedSliceGradOp : Idx_Op<"strided_slice_grad"> {
+  let summary = "Computes the gradient of `x[start:end:step, ...]`";
+  let description = [{
+    Writes zeros to `dest`, which has the shape of `x`, with `out_grad` at the
+    slices. Bounds follow NumPy; each is a constant, an `index` value or left
+    out. The slices apply to `axes`, or else to the leading axes. The sliced
+    axes in `squeeze` select one element and are missing from `out_grad`.
+    Negative axes count from the end.
+
+    ```mlir
+    %dx = idx.strided_slice_grad %grad into %init[1:%end, ::-2] axes [0, -1]
+        : tensor<?x5x4xf32> into tensor<6x5x8xf32>
+    ```
+
+    Constraints, besides (C1) to (C4):
+
+    - (L1) There is one axis for each slice, within `dest` and named once.
+    - (L2) There is one operand for each dynamic bound.
+    - (L3) No step is 0.
+    - (L4) Each axis in `squeeze` is sliced, is named once, and selects one
+      element.
+    - (L5) `out_grad` has the shape of the slice, less the axes in `squeeze`.
+  }];
+
+  let arguments = (ins Idx_Data:$out_grad, Variadic<Index>:$dynamic_bounds,
+                       Idx_Data:$dest, Idx_SliceArrayAttr:$slices,
+                       OptionalAttr<DenseI64ArrayAttr>:$axes,
+                       OptionalAttr<DenseI64ArrayAttr>:$squeeze);
+  let results = (outs Optional<AnyRankedTensor>:$result);
+
+  let assemblyFormat = [{
+    $out_grad `into` $dest `` custom<Slices>($slices, $dynamic_bounds)
+    oilist(`axes` $axes | `squeeze` $squeeze)
+    attr-dict `:` type($out_grad) `into` type($dest)
+  }];
+
+  let extraClassDeclaration = [{
+    MutableOperandRange getDpsInitsMutable() { return getDestMutable(); }
+
+    /// Returns the slice of each axis of `dest`.
+    SmallVector<AxisSlice> getAxisSlices();
+  }];
+}
+
+def Idx_SelectGradOp : Idx_Op<"select_grad", [AttrSizedOperandSegments]> {
+  let summary = "Computes the gradients of `cond ? x : y`";
+  let description = [{
+    `x_grad` is `cond ? out_grad : 0` and `y_grad` is `cond ? 0 : out_grad`,
+    each summed down to the shape of its destination. Elements are selected, not
+    multiplied, so a NaN does not reach the other side. On tensors, the results
+    are those of the two that are present, in this order.
+
+    ```mlir
+    %dx, %dy = idx.select_grad %cond, %grad
+        x_grad(%x : tensor<8x4xf32>) y_grad(%y : tensor<4xf32>)
+        : tensor<8x1xi1>, tensor<8x4xf32>
+    ```
+
+    Constraints, besides (C1) to (C5):
+
+    - (W1) `x_grad`, `y_grad` or both are present.
+    - (W2) `cond` broadcasts to the shape of `out_grad`.
+    - (W3) Each gradient, less any surplus leading extents of 1, broadcasts to
+      the shape of `out_grad`.
+  }];
+
+  let arguments = (ins Idx_Mask:$cond, Idx_Data:$out_grad,
+                       Optional<Idx_Data>:$x_grad, Optional<Idx_Data>:$y_grad,
+                       UnitAttr:$relaxed);
+  let results = (outs Variadic<AnyRankedTensor>:$results);
+
+  let assemblyFormat = [{
+    $cond `,` $out_grad
+    (`x_grad` `(` $x_grad^ `:` type($x_grad) `)`)?
+    (`y_grad` `(` $y_grad^ `:` type($y_grad) `)`)?
+    (`relaxed` $relaxed^)?
+    attr-dict `:` type($cond) `,` type($out_grad)
+  }];
+
+  let extraClassDeclaration = [{
+    MutableOperandRange getDpsInitsMutable();
+  }];
+}
+
+#endif // IDX_DIALECT_IR_IDXOPS_TD
