@@ -1,0 +1,137 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""The command line. It loads no framework until its arguments are known good."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+
+from benchmark import report, workload_file
+from benchmark.results import DETERMINISTIC_PEERS, Result
+from benchmark.workloads import Workload
+
+_PEER_CHOICES = {
+    "eager": ("eager",),
+    "compile": ("compile",),
+    "jax": ("jax",),
+    "deterministic": DETERMINISTIC_PEERS,
+}
+
+
+def _peers(text: str) -> tuple[str, ...]:
+    chosen = [] if text == "none" else text.split(",")
+    for name in chosen:
+        if name not in _PEER_CHOICES:
+            raise argparse.ArgumentTypeError(
+                f"unknown peer '{name}'; give some of {','.join(_PEER_CHOICES)}, or none"
+            )
+    return tuple(peer for name, peers in _PEER_CHOICES.items() if name in chosen for peer in peers)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmark",
+        description="Checks and times idx, PyTorch and JAX on the same workloads.",
+        epilog="Exits with 1 if idx fails a workload, and 2 if the run cannot start.",
+    )
+    parser.add_argument(
+        "--workloads",
+        type=Path,
+        default=workload_file.DEFAULT_FILE,
+        metavar="FILE",
+        help="a JSON list of workloads (default: benchmark/workloads.json)",
+    )
+    parser.add_argument(
+        "--filter",
+        default="",
+        metavar="REGEX",
+        help="run only the workloads whose names contain a match",
+    )
+    parser.add_argument(
+        "--peers",
+        type=_peers,
+        default=",".join(_PEER_CHOICES),
+        metavar="LIST",
+        help="none, or some of %(default)s (default: all)",
+    )
+    parser.add_argument(
+        "--dynamic",
+        action="store_true",
+        help="compile idx with every extent dynamic; the peers stay static",
+    )
+    parser.add_argument("--options", default="", metavar="TEXT", help="options of idx's pipeline")
+    parser.add_argument(
+        "--json",
+        type=Path,
+        metavar="OUT",
+        help="write every figure to this file, after each workload",
+    )
+    parser.add_argument(
+        "--device",
+        choices=("cuda", "cpu"),
+        default="cuda",
+        help="cpu tries out small workloads without a GPU (default: cuda)",
+    )
+    return parser
+
+
+def _complain(message: str) -> None:
+    print(f"benchmark: error: {message}", file=sys.stderr)
+
+
+def _run(args: argparse.Namespace, workloads: list[Workload]) -> int:
+    # JAX would otherwise take most of the card from PyTorch and idx.
+    os.environ["XLA_PYTHON_CLIENT_PREALLOCATE"] = "false"
+    try:
+        from benchmark.runner import DeviceError, Runner, Settings, versions
+    except ImportError as error:
+        _complain(f"idx, PyTorch and ml_dtypes must be importable: {error}")
+        return 2
+    settings = Settings(args.device, args.peers, args.dynamic, args.options)
+    try:
+        runner = Runner(settings)
+    except DeviceError as error:
+        _complain(str(error))
+        return 2
+
+    setup = {
+        **asdict(settings),
+        **versions(),
+        "device_name": runner.device_name,
+        "copy_bytes_per_second": runner.copy_bytes_per_second,
+    }
+    table = report.Table([w.name for w in workloads], settings.peers)
+    print(report.title(setup), table.header(), sep="\n", flush=True)
+    results: list[Result] = []
+    try:
+        for workload in workloads:
+            results.append(runner.run(workload))
+            print(table.rows(results[-1]), flush=True)
+            if args.json:
+                args.json.write_text(report.to_json(setup, results))
+            runner.release_memory()
+    except DeviceError as error:
+        _complain(f"stopped after {results[-1].name}: {error}")
+        return 1
+    finally:
+        print(f"\n{report.summary(results)}", flush=True)
+    return int(any(result.idx_failed for result in results))
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    args = _parser().parse_args(argv)
+    try:
+        workloads = workload_file.select(workload_file.load(args.workloads), args.filter)
+        if args.json:
+            # Fails now rather than after a workload, and keeps what is there.
+            args.json.open("a").close()
+    except workload_file.WorkloadError as error:
+        _complain(str(error))
+        return 2
+    except OSError as error:
+        _complain(f"cannot write {args.json}: {error.strerror}")
+        return 2
+    return _run(args, workloads)

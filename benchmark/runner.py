@@ -1,0 +1,164 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Checks and then times every contender on a workload."""
+
+import gc
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from importlib import metadata
+
+import torch
+from torch import Tensor
+
+from benchmark import data, idx_contender, reference, timing, torch_peers
+from benchmark.check import check
+from benchmark.contender import Spelling, synchronize
+from benchmark.reference import Expected
+from benchmark.results import DETERMINISTIC_PEERS, IDX_MODES, Attempt, Result
+from benchmark.traffic import least_bytes
+from benchmark.workloads import Workload, is_scatter
+
+
+class DeviceError(RuntimeError):
+    """The device is missing, or a fault has left it unusable."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    device: str
+    peers: tuple[str, ...]
+    dynamic: bool
+    options: str
+
+
+class Runner:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._on_gpu = settings.device == "cuda"
+        if self._on_gpu and not torch.cuda.is_available():
+            raise DeviceError("PyTorch finds no CUDA GPU")
+        self.device_name = torch.cuda.get_device_name() if self._on_gpu else "CPU"
+        self.copy_bytes_per_second = self._measure_copy_rate()
+
+    def run(self, w: Workload) -> Result:
+        """Records failures in the result, so that one does not end the run."""
+        start = time.perf_counter()
+        result = Result(w.name)
+        try:
+            self._fill(result, w)
+        except Exception as error:
+            message = f"cannot prepare the workload: {_describe(error)}"
+            result.attempts.append(Attempt("default", status="failed", message=message))
+        result.wall_seconds = time.perf_counter() - start
+        return result
+
+    def release_memory(self) -> None:
+        gc.collect()
+        try:
+            synchronize(self._settings.device)
+            torch.cuda.empty_cache()
+        except RuntimeError as error:
+            raise DeviceError(f"the GPU is unusable: {_describe(error)}") from error
+
+    def _measure_copy_rate(self) -> float:
+        device = self._settings.device
+        # Far larger than the caches.
+        source = torch.randn(1 << (28 if self._on_gpu else 25), device=device)
+        dest = torch.empty_like(source)
+        microseconds = timing.microseconds(
+            lambda: dest.copy_(source), lambda _: synchronize(device)
+        )
+        return 2 * int(source.nbytes) / microseconds * 1e6
+
+    def _fill(self, result: Result, w: Workload) -> None:
+        drawn = data.draw(w, self._settings.device)
+        expected = reference.expected(w, drawn.arguments)
+        result.least_bytes = least_bytes(w, drawn.distinct)
+        result.floor_microseconds = result.least_bytes / self.copy_bytes_per_second * 1e6
+        for contender in (*IDX_MODES, *self._settings.peers):
+            if contender in ("relaxed", *DETERMINISTIC_PEERS) and not is_scatter(w):
+                continue
+            try:
+                spellings = self._spellings(contender, w, drawn.arguments)
+            except Exception as error:
+                result.attempts.append(_failure(contender, "", error))
+            else:
+                result.attempts += [_attempt(contender, s, expected) for s in spellings]
+
+    def _spellings(
+        self, contender: str, w: Workload, arguments: Sequence[Tensor]
+    ) -> list[Spelling]:
+        # JAX has a pool of its own, and cannot use what PyTorch's holds.
+        torch.cuda.empty_cache()
+        match contender:
+            case "default" | "relaxed":
+                return idx_contender.spellings(
+                    w,
+                    arguments,
+                    dynamic=self._settings.dynamic,
+                    relaxed=contender == "relaxed",
+                    options=self._settings.options,
+                )
+            case "eager":
+                return torch_peers.eager(w, arguments)
+            case "compile":
+                return torch_peers.compiled(w, arguments)
+            case "det-torch":
+                return torch_peers.deterministic(w, arguments)
+        # Imported here so that everything else runs without JAX.
+        from benchmark import jax_peers
+
+        return jax_peers.spellings(w, arguments, deterministic=contender == "det-jax")
+
+
+def versions() -> dict[str, str]:
+    found = {"torch": str(torch.__version__)}
+    try:
+        found["jax"] = metadata.version("jax")
+    except metadata.PackageNotFoundError:
+        found["jax"] = "missing"
+    return found
+
+
+def _describe(error: Exception) -> str:
+    return f"{type(error).__name__}: {str(error).strip()}"
+
+
+def _failure(contender: str, spelling: str, error: Exception) -> Attempt:
+    return Attempt(contender, spelling, status="failed", message=_describe(error))
+
+
+def _attempt(contender: str, spelling: Spelling, expected: list[Expected]) -> Attempt:
+    try:
+        with spelling.mode():
+            if contender in IDX_MODES:
+                _poison(spelling)
+            accurate = contender == "default"
+            verdict = check(_call_once(spelling), expected, accurate=accurate)
+            if verdict.problem:
+                return Attempt(
+                    contender, spelling.name, None, verdict.error, "wrong", verdict.problem
+                )
+            microseconds = timing.microseconds(spelling.bind(), spelling.wait)
+    except Exception as error:
+        return _failure(contender, spelling.name, error)
+    return Attempt(contender, spelling.name, microseconds, verdict.error)
+
+
+def _call_once(spelling: Spelling) -> list[Tensor]:
+    returned = spelling.bind()()
+    spelling.wait(returned)
+    results = returned if isinstance(returned, tuple) else (returned,)
+    return [spelling.to_torch(result) for result in results]
+
+
+def _poison(spelling: Spelling) -> None:
+    """Leaves NaN in the memory that the allocator will hand the next call.
+
+    An element that is never written could otherwise pass on an earlier right
+    answer, or on the zeros of fresh memory.
+    """
+    for result in _call_once(spelling):
+        result.fill_(math.nan)

@@ -1,0 +1,36 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+def python(*arguments):
+    return subprocess.run([sys.executable, *arguments], cwd=ROOT, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--workloads", "missing.json"], "cannot read missing.json: No such file"),
+        (["--filter", "("], "the filter '(' is not a regular expression"),
+        (["--filter", "nothing"], "the filter 'nothing' matches none of: gather/llm-embedding,"),
+        (["--peers", "eager,numpy"], "unknown peer 'numpy'"),
+        (["--json", "missing/out.json"], "cannot write missing/out.json: No such file"),
+    ],
+)
+def test_bad_arguments(arguments, message):
+    process = python("-m", "benchmark", *arguments)
+    assert process.returncode == 2
+    assert message in process.stderr
+    assert "Traceback" not in process.stderr
+
+
+def test_no_framework_is_loaded_before_a_run():
+    imports = "import sys, benchmark.cli, benchmark.mlir, benchmark.traffic"
+    process = python("-c", f"{imports}; print({{'torch', 'jax'}} & set(sys.modules))")
+    assert process.stdout == "set()\n"
