@@ -1,0 +1,156 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Inputs of the kinds that broke other libraries, with answers written out in full."""
+
+import numpy as np
+import pytest
+from numpy import inf, nan, s_
+
+import idx
+from arrays import array, assert_all_same, ids, lay_out, ones
+from cases import gather, index_put_grad, scatter_add, select_grad, strided_slice_grad
+from sources import DYNAMIC, MEMREF, STATIC
+
+T, F = True, False
+DY = array([1, 2, 3])
+SQUARE = array([[1, 2], [3, 4]])
+ONE_TO_SIX = (array([1, 2, 3, 4]), ids([0, 1, 0, 1, 2, -1]), array([1, 2, 3, 4, 5, 6]))
+
+
+def flags(values):
+    return array(values, "i1")
+
+
+def slice_of_five(bounds, out_grad, **clauses):
+    return strided_slice_grad(array(out_grad), (5,), bounds, **clauses)
+
+
+def ones_into_one_cell(element):
+    return scatter_add((1,), ids([0] * 4096), ones(4096, element))
+
+
+# A case, then each of its results.
+ANSWERS = {
+    "misaligned-base": (
+        scatter_add((2, 8), ids([0, 0]), lay_out(ones((2, 8)), "misaligned")),
+        [[2] * 8, [0] * 8],
+    ),
+    "rows-of-144-bytes": (scatter_add((2, 36), ids([0, 1, 0, 1]), ones((4, 36))), [[2] * 36] * 2),
+    "wrapping": (scatter_add(*ONE_TO_SIX), [5, 8, 8, 10]),
+    "uniqueness-is-not-invented": (scatter_add((1, 1), ids([0, 0, 0]), ones((3, 1))), [[3]]),
+    "f16-ones": (ones_into_one_cell("f16"), [4096]),
+    "bf16-ones": (ones_into_one_cell("bf16"), [4096]),
+    "negative-index-on-axis-1": (
+        scatter_add((2, 3), ids([-1]), array([[1], [2]]), axis=1),
+        [[0, 0, 1], [0, 0, 2]],
+    ),
+    "0d-index-on-axis-1": (
+        scatter_add((1, 2, 2), ids(1), array([[1, 2]]), axis=1),
+        [[[0, 0], [1, 2]]],
+    ),
+    "no-updates": (scatter_add((2, 3), ids([]), ones((2, 0)), axis=1), [[0] * 3] * 2),
+    "index-keeps-its-shape": (gather(DY, ids([[0, 1], [2, 0]])), [[1, 2], [3, 1]]),
+    "all-false-mask": (
+        index_put_grad(ones((10, 10)), flags([F] * 10), (0, 10)),
+        np.ones((10, 10)),
+        np.ones((0, 10)),
+    ),
+    "empty-input": (
+        index_put_grad(ones((10, 0)), ids(range(10)), (1, 1)),
+        np.ones((10, 0)),
+        [[0]],
+    ),
+    "mask-on-the-leading-axis": (index_put_grad(SQUARE, flags([T, F]), ()), [[0, 0], [3, 4]], 3),
+    "duplicate-writers": (index_put_grad(DY, ids([1, 1]), (2,)), [1, 0, 3], [2, 2]),
+    "only-x-grad": (index_put_grad(DY, ids([1])), [1, 0, 3]),
+    "only-value-grad": (index_put_grad(DY, ids([1, 1]), (2,), x=None), [2, 2]),
+    "written-nan": (index_put_grad(array([1, nan, 3]), ids([1])), [1, 0, 3]),
+    "stride-0": (
+        index_put_grad(np.broadcast_to(array(1), (6,)), ids([1, 2, 3])),
+        [1, 0, 0, 0, 1, 1],
+    ),
+    "no-writers": (index_put_grad(DY, ids([]), (1,)), [1, 2, 3], [0]),
+    "negative-writer": (index_put_grad(DY, ids([-1]), (1,)), [1, 2, 0], [3]),
+    "0d-writer": (index_put_grad(SQUARE, ids(1), (2,)), [[1, 2], [0, 0]], [3, 4]),
+    "2:2:2": (slice_of_five(s_[2:2:2], []), [0] * 5),
+    "2:2:1": (slice_of_five(s_[2:2:1], []), [0] * 5),
+    "3:1:1": (slice_of_five(s_[3:1:1], []), [0] * 5),
+    "3:1:-2": (slice_of_five(s_[3:1:-2], [7]), [0, 0, 0, 7, 0]),
+    "4:-1:-1": (slice_of_five(s_[4:-1:-1], []), [0] * 5),
+    "4:-6:-1": (slice_of_five(s_[4:-6:-1], [1, 2, 3, 4, 5]), [5, 4, 3, 2, 1]),
+    "9:0:-2": (slice_of_five(s_[9:0:-2], [1, 2]), [0, 0, 2, 0, 1]),
+    "-7:5:2": (slice_of_five(s_[-7:5:2], [1, 2, 3]), [1, 0, 2, 0, 3]),
+    "-7:-100:-1": (slice_of_five(s_[-7:-100:-1], []), [0] * 5),
+    "last-element": (slice_of_five(s_[-1:], 7, axes=[-1], squeeze=[0]), [0, 0, 0, 0, 7]),
+    "nan-and-infinity": (select_grad(flags([T, F]), array([nan, inf])), [nan, 0], [0, inf]),
+    "only-x-side": (select_grad(flags([T, F]), array([1, 2]), y=None), [1, 0]),
+    "only-y-side": (select_grad(flags([T, F]), array([1, 2]), x=None), [0, 2]),
+    "broadcast-condition": (select_grad(flags([T]), array([1, 2])), [1, 2], [0, 0]),
+    "broadcast-operand": (select_grad(flags([T, T]), array([1, 2]), x=(1,)), [3], [0, 0]),
+}
+
+BAD_INDICES = {
+    "empty-table": gather(ones((0, 4)), ids([0, 1])),
+    "empty-vector": gather(ones(0), ids([0])),
+    "past-the-end": gather(DY, ids([3])),
+    "into-the-next-row": scatter_add((2, 3), ids([3]), array([[1], [2]]), axis=1),
+    "no-wrapping": scatter_add(*ONE_TO_SIX, no_wrap=True),
+}
+
+BAD_SHAPES = {
+    "more-values-than-indices": gather(DY, ids([0]), shape=(2,)),
+    "mask-longer-than-its-axis": index_put_grad(ones((2, 3)), flags([F, F, T])),
+    "value-beside-an-all-false-mask": index_put_grad(ones((2, 3)), flags([F, F]), (2, 3)),
+}
+
+BAD_PROGRAMS = {
+    "tuples-longer-than-the-rank": gather(DY, ids([[0, 0]]), shape=(1,), packed=True),
+    "more-indices-than-axes": index_put_grad(DY, [ids([0]), ids([0])]),
+    "step-0": slice_of_five(s_[::0], [1]),
+}
+
+
+def literals(name):
+    case, *answers = ANSWERS[name]
+    return [np.array(answer, case.outputs[0].dtype) for answer in answers]
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_the_reference_gives_the_answer(name):
+    assert_all_same(ANSWERS[name][0].expected(), literals(name))
+
+
+@pytest.mark.parametrize("name", ANSWERS)
+def test_answer(runner, name):
+    assert_all_same(runner.run(ANSWERS[name][0], MEMREF), literals(name))
+
+
+@pytest.mark.parametrize("name", BAD_INDICES)
+def test_bad_index(runner, name):
+    runner.check(BAD_INDICES[name], STATIC, index_error="is out of range")
+
+
+@pytest.mark.parametrize("name", BAD_SHAPES)
+def test_bad_shape(runner, name):
+    with pytest.raises(ValueError, match=r"'idx\.\w+' op "):
+        runner.run(BAD_SHAPES[name], DYNAMIC)
+
+
+@pytest.mark.parametrize("name", BAD_PROGRAMS)
+def test_bad_program(runner, name):
+    with pytest.raises(idx.CompileError, match=r"case\.mlir:\d+:\d+"):
+        runner.program(BAD_PROGRAMS[name])
+
+
+def test_constant_duplicates_are_not_taken_for_unique(runner):
+    program = runner.compile("""
+      func.func @main() -> tensor<1x1xf32> {
+        %ones = arith.constant dense<1.0> : tensor<3x1xf32>
+        %ids = arith.constant dense<0> : tensor<3xi64>
+        %zero = arith.constant dense<0.0> : tensor<1x1xf32>
+        %sum = idx.scatter_add %ones into %zero[%ids]
+            : tensor<3x1xf32> into tensor<1x1xf32>[tensor<3xi64>]
+        return %sum : tensor<1x1xf32>
+      }""")
+    # A second call would show that the first one wrote to the constant.
+    assert_all_same([program(), program()], [array([[3]])] * 2)
