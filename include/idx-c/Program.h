@@ -68,8 +68,9 @@ typedef struct IdxBuffer {
   int64_t shape[IDX_MAX_RANK];
   /// In elements. May be negative, and 0 in a buffer that is only read.
   int64_t strides[IDX_MAX_RANK];
-  /// In a result, the memory to pass to `idxContextFree`; null if the result
-  /// lies in an argument. Ignored in an argument.
+  /// In a result, the memory to pass to `idxContextFree`, once even if several
+  /// results share it; null if the result lies in an argument. Ignored in an
+  /// argument.
   void *allocation;
 } IdxBuffer;
 
@@ -96,6 +97,15 @@ typedef struct IdxValueType {
   /// A memref's strides; `IDX_DYNAMIC` where they are not static.
   int64_t strides[IDX_MAX_RANK];
 } IdxValueType;
+
+/// How a function uses an argument as indices; enough to make up valid ones.
+typedef struct IdxIndexUse {
+  /// The least static extent that it addresses; `INT64_MAX` if there is none.
+  int64_t staticBound;
+  bool addressesDynamicExtent;
+  bool isSorted;
+  bool isUnique;
+} IdxIndexUse;
 
 /// A compiled module. Several threads may call it at once, each with a context
 /// of its own.
@@ -146,6 +156,10 @@ idxFunctionGetArgumentType(IdxFunction function, size_t position);
 /// Returns null if `position` is out of range.
 IDX_CAPI_EXPORTED const IdxValueType *
 idxFunctionGetResultType(IdxFunction function, size_t position);
+
+/// Returns null unless the argument `position` is an index operand of an op.
+IDX_CAPI_EXPORTED const IdxIndexUse *
+idxFunctionGetIndexUse(IdxFunction function, size_t position);
 
 /// Queues a call on the context's stream and fills `results`, whose memory
 /// comes from the context's allocator. An error that a kernel finds, such as a

@@ -47,8 +47,10 @@ def Idx_Dialect : Dialect {
 def Idx_Integer : AnyTypeOf<[Index, AnyIntOfWidths<[8, 16, 32, 64]>],
                             "index or 8- to 64-bit integer">;
 
+def Idx_F8 : Type<CPred<"$_self.isFloat(8)">, "8-bit float">;
+
 def Idx_Element : AnyTypeOf<
-    [I1, Idx_Integer, F<8>, F16, BF16, F32, F64, Complex<F32>, Complex<F64>],
+    [I1, Idx_Integer, Idx_F8, F16, BF16, F32, F64, Complex<F32>, Complex<F64>],
     "i1, index, 8- to 64-bit integer or float, or complex f32 or f64">;
 
 class Idx_ArrayOf<Type element>

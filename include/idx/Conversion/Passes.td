@@ -1,0 +1,92 @@
+//===- Passes.td - Conversions out of the idx dialect ---------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_CONVERSION_PASSES_TD
+#define IDX_CONVERSION_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def ConvertIdxToLoopsPass : Pass<"convert-idx-to-loops", "ModuleOp"> {
+  let summary = "Lower idx ops on memrefs to plain loops";
+  let description = [{
+    The reference lowering: one element at a time, with floating-point sums in
+    `f64`.
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "complex::ComplexDialect", "memref::MemRefDialect",
+    "scf::SCFDialect", "rt::RTDialect"
+  ];
+}
+
+def ConvertIdxToGPUPass : Pass<"convert-idx-to-gpu", "ModuleOp"> {
+  let summary = "Lower idx ops on memrefs to gpu kernels and their host code";
+  let description = [{
+    Every memref is taken to be in device memory. So besides the idx ops, this
+    lowers allocations, constants, `memref.copy` and element-wise `linalg` ops,
+    and rejects any other op that would touch an element from the host.
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "gpu::GPUDialect", "math::MathDialect",
+    "memref::MemRefDialect", "scf::SCFDialect", "vector::VectorDialect",
+    "rt::RTDialect"
+  ];
+  let options = [
+    Option<"printPlan", "print-plan", "bool", "false",
+           "Emit each plan as a remark">,
+    Option<"scatterStrategy", "scatter-strategy", "std::string", "\"auto\"",
+           "Force the strategy of scatter_add: auto, sorted or atomic">,
+    Option<"maxVectorBytes", "max-vector-bytes", "unsigned", "16",
+           "The widest access of one thread: 1, 2, 4, 8 or 16">,
+    Option<"indexBits", "index-bits", "unsigned", "32",
+           "The narrowest address arithmetic to use: 32 or 64">,
+    Option<"maxBlocks", "max-blocks", "unsigned", "2147483647",
+           "The largest grid; threads loop over any work beyond it">,
+  ];
+}
+
+def IdxGPUToNVVMPass : Pass<"idx-gpu-to-nvvm", "ModuleOp"> {
+  let summary = "Lower the kernels to the nvvm dialect for one chip";
+  let description = [{
+    Picks the chip's instructions for atomic adds, attaches the NVVM target with
+    a PTX version that fits the chip, and converts each `gpu.module`.
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "cf::ControlFlowDialect", "LLVM::LLVMDialect",
+    "memref::MemRefDialect", "NVVM::NVVMDialect", "vector::VectorDialect"
+  ];
+  let options = [
+    Option<"chip", "chip", "std::string", "\"sm_90\"",
+           "The target chip, sm_75 or later">,
+  ];
+}
+
+def IdxGPUToSimPass : Pass<"idx-gpu-to-sim", "ModuleOp"> {
+  let summary = "Turn the kernels into host functions for cuda-sim";
+  let description = [{
+    Each kernel becomes a function that runs one thread, with every access
+    checked for bounds and alignment. Grids and blocks must be one-dimensional.
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "func::FuncDialect", "memref::MemRefDialect",
+    "scf::SCFDialect", "vector::VectorDialect", "rt::RTDialect"
+  ];
+}
+
+def IdxHostToLLVMPass : Pass<"idx-host-to-llvm", "ModuleOp"> {
+  let summary = "Lower host code to the LLVM dialect and the idx runtime";
+  let description = [{
+    Allocations, launches and errors become calls of the idx runtime. A function
+    returns early once one of them has stopped the call. Kernels must already be
+    in a `gpu.binary`, or have been turned into functions for the simulator.
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "cf::ControlFlowDialect", "LLVM::LLVMDialect"
+  ];
+}
+
+#endif // IDX_CONVERSION_PASSES_TD

@@ -1,0 +1,32 @@
+//===- Passes.td - Passes on the idx dialect ------------------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_DIALECT_TRANSFORMS_PASSES_TD
+#define IDX_DIALECT_TRANSFORMS_PASSES_TD
+
+include "mlir/Pass/PassBase.td"
+
+def IdxBufferizePass : Pass<"idx-bufferize", "ModuleOp"> {
+  let summary = "Turn tensors into buffers, and free the temporary ones";
+  let description = [{
+    Runs one-shot bufferization across function boundaries, then ownership-based
+    deallocation. Functions that use no tensors are left as they are.
+
+    A tensor argument becomes a dense memref, unless its
+    `bufferization.buffer_layout` says otherwise. It is never written, unless it
+    is marked `bufferization.writable = true`. The caller owns each result,
+    except one that is such a writable argument.
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "bufferization::BufferizationDialect",
+    "func::FuncDialect", "linalg::LinalgDialect", "memref::MemRefDialect",
+    "scf::SCFDialect", "tensor::TensorDialect", "rt::RTDialect"
+  ];
+}
+
+#endif // IDX_DIALECT_TRANSFORMS_PASSES_TD

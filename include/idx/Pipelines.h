@@ -1,0 +1,81 @@
+//===- Pipelines.h - Lowering pipelines -----------------------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Each pipeline runs on a module, whose context needs what
+// `registerPipelineDependencies` adds.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_PIPELINES_H
+#define IDX_PIPELINES_H
+
+#include "mlir/Pass/PassOptions.h"
+
+namespace mlir::idx {
+
+/// The options of `convert-idx-to-gpu`.
+struct GPUPipelineOptions : PassPipelineOptions<GPUPipelineOptions> {
+  Option<bool> printPlan{*this, "print-plan",
+                         llvm::cl::desc("Emit each plan as a remark"),
+                         llvm::cl::init(false)};
+  Option<std::string> scatterStrategy{
+      *this, "scatter-strategy",
+      llvm::cl::desc("Force the strategy of scatter_add"),
+      llvm::cl::init("auto")};
+  Option<unsigned> maxVectorBytes{
+      *this, "max-vector-bytes",
+      llvm::cl::desc("The widest access of one thread"), llvm::cl::init(16)};
+  Option<unsigned> indexBits{
+      *this, "index-bits",
+      llvm::cl::desc("The narrowest address arithmetic to use"),
+      llvm::cl::init(32)};
+  Option<unsigned> maxBlocks{*this, "max-blocks",
+                             llvm::cl::desc("The largest grid"),
+                             llvm::cl::init(INT32_MAX)};
+};
+
+/// How far kernels are compiled.
+enum class KernelFormat { NVVM, ISA, Binary };
+
+struct NVVMPipelineOptions : GPUPipelineOptions {
+  Option<std::string> chip{*this, "chip",
+                           llvm::cl::desc("The target chip, sm_75 or later"),
+                           llvm::cl::init("sm_90")};
+  Option<KernelFormat> format{
+      *this, "format", llvm::cl::desc("How far to compile kernels"),
+      llvm::cl::init(KernelFormat::ISA),
+      llvm::cl::values(
+          clEnumValN(KernelFormat::NVVM, "nvvm", "Stop at the nvvm dialect"),
+          clEnumValN(KernelFormat::ISA, "isa", "PTX"),
+          clEnumValN(KernelFormat::Binary, "bin", "A cubin, by ptxas"))};
+};
+
+/// `--idx-lower-to-cpu`: loops, down to the LLVM dialect.
+void buildLowerToCPUPipeline(OpPassManager &pm);
+
+/// `--idx-lower-to-gpu`: `gpu` dialect kernels and their host code.
+void buildLowerToGPUPipeline(OpPassManager &pm,
+                             const GPUPipelineOptions &options);
+
+/// `--idx-lower-to-nvvm`: the kernels in the `nvvm` dialect, or compiled into a
+/// `gpu.binary`, beside the same host code.
+void buildLowerToNVVMPipeline(OpPassManager &pm,
+                              const NVVMPipelineOptions &options);
+
+/// `--idx-lower-to-sim`: the kernels as host functions for `cuda-sim`, down to
+/// the LLVM dialect.
+void buildLowerToSimPipeline(OpPassManager &pm,
+                             const GPUPipelineOptions &options);
+
+/// `--idx-lower-host`: host code down to the LLVM dialect. It finishes what
+/// `--idx-lower-to-nvvm` leaves, and is the end of the other pipelines.
+void buildLowerHostPipeline(OpPassManager &pm);
+
+} // namespace mlir::idx
+
+#endif // IDX_PIPELINES_H

@@ -1,0 +1,41 @@
+add_idx_library(IdxCAPI
+  Arguments.cpp
+  Compiler.cpp
+  ElementTypes.cpp
+  Executable.cpp
+  Program.cpp
+  Signature.cpp
+
+  LINK_LIBS
+  IdxPipelines
+  IdxRuntime
+
+  MLIR_LIBS
+  MLIRParser
+  MLIRTargetLLVMIRExport
+  )
+
+# libidx: the C API with all of MLIR and LLVM that it needs, and nothing else
+# exported, so that it can share a process with another LLVM.
+get_property(objects GLOBAL PROPERTY IDX_OBJECTS)
+add_library(idx SHARED ${objects})
+
+# Linking the MLIR targets by name would bring in libLLVM.so.
+get_property(mlir_libraries GLOBAL PROPERTY MLIR_ALL_LIBS)
+foreach(library ${mlir_libraries})
+  get_target_property(type ${library} TYPE)
+  if(type STREQUAL "STATIC_LIBRARY")
+    list(APPEND mlir_archives $<TARGET_FILE:${library}>)
+  endif()
+endforeach()
+llvm_map_components_to_libnames(llvm_archives
+  nativecodegen NVPTX OrcJIT Passes IRReader Linker FrontendOpenMP)
+
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
+target_link_libraries(idx PRIVATE
+  -Wl,--start-group ${mlir_archives} -Wl,--end-group ${llvm_archives}
+  Threads::Threads $<$<BOOL:${IDX_HAVE_CUDA}>:CUDA::cudart_static>)
+target_link_options(idx PRIVATE
+  -Wl,--version-script=${exports},--gc-sections,--as-needed,--no-undefined
+  $<$<CONFIG:Release>:-Wl,--strip-all>)
+set_target_properties(idx PROPERTIES LINKER_LANGUAGE CXX LINK_DEPENDS ${exports})

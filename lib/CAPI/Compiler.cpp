@@ -1,0 +1,177 @@
+//===- Compiler.cpp - From source text to an executable -------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Compiler.h"
+
+#include "Conversion/GPUToNVVM/Chips.h"
+#include "idx/Pipelines.h"
+#include "idx/Registration.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+using namespace mlir::idx;
+using idxrt::Error;
+using idxrt::Target;
+
+static Error parseOptions(const Source &source, detail::PassOptions &options) {
+  std::string message;
+  llvm::raw_string_ostream os(message);
+  if (succeeded(options.parseFromString(StringRef(source.options).trim(), os)))
+    return {};
+  StringRef cause = StringRef(message).trim();
+  cause.consume_front("<Pass-Options-Parser>: ");
+  return {IdxStatusInvalidArgument,
+          ("the options '" + source.options + "' are not valid for the target '" +
+           getName(source.target) + "'" + (cause.empty() ? "" : ": ") + cause)
+              .str()};
+}
+
+Error idx::chooseChip(Source &source) {
+  if (source.target != Target::Cuda)
+    return {};
+  NVVMPipelineOptions options;
+  if (Error error = parseOptions(source, options))
+    return error;
+  if (options.chip.hasValue())
+    return {};
+
+  int number = 0;
+  if (Error error = idxrt::getCurrentCudaChip(number))
+    return error;
+  // A device also runs the PTX of earlier chips.
+  for (Chip chip : llvm::reverse(getChips())) {
+    if (chip.number <= number) {
+      source.options = "chip=" + chip.getName() + " " + source.options;
+      return {};
+    }
+  }
+  return {IdxStatusUnavailable,
+          "the target 'cuda' needs sm_75 or later, but the device is sm_" +
+              std::to_string(number)};
+}
+
+/// Adds the passes of the target; on "cuda", those up to the `gpu.binary`.
+static Error buildPipeline(const Source &source, PassManager &pm) {
+  pm.addPass(createSymbolDCEPass());
+  switch (source.target) {
+  case Target::Cpu: {
+    EmptyPipelineOptions options;
+    buildLowerToCPUPipeline(pm);
+    return parseOptions(source, options);
+  }
+  case Target::CudaSim: {
+    GPUPipelineOptions options;
+    Error error = parseOptions(source, options);
+    buildLowerToSimPipeline(pm, options);
+    return error;
+  }
+  case Target::Cuda: {
+    NVVMPipelineOptions options;
+    Error error = parseOptions(source, options);
+    if (options.format == KernelFormat::NVVM)
+      return {IdxStatusInvalidArgument,
+              "format must be isa or bin for a program to run, but is nvvm"};
+    buildLowerToNVVMPipeline(pm, options);
+    return error;
+  }
+  }
+  llvm_unreachable("unknown target");
+}
+
+/// Tells bufferization which tensor arguments may have any strides.
+static void setLayouts(func::FuncOp function, ArrayRef<unsigned> strided) {
+  StringRef name = bufferization::BufferizationDialect::kBufferLayoutAttrName;
+  for (auto [position, type] : llvm::enumerate(function.getArgumentTypes())) {
+    if (!llvm::is_contained(strided, position)) {
+      function.removeArgAttr(position, name);
+      continue;
+    }
+    SmallVector<int64_t> strides(cast<ShapedType>(type).getRank(),
+                                 ShapedType::kDynamic);
+    function.setArgAttr(position, name,
+                        StridedLayoutAttr::get(function.getContext(),
+                                               ShapedType::kDynamic, strides));
+  }
+}
+
+static LogicalResult collectSignatures(ModuleOp module,
+                                       const Specialization *specialization,
+                                       std::vector<Signature> &signatures) {
+  for (auto function : module.getOps<func::FuncOp>()) {
+    if (specialization && function.getName() != specialization->function)
+      function.setPrivate();
+    if (!function.isPublic())
+      continue;
+    FailureOr<Signature> signature = Signature::get(function);
+    if (failed(signature))
+      return failure();
+    signatures.push_back(*signature);
+    setLayouts(function, specialization ? specialization->stridedArguments
+                                        : ArrayRef<unsigned>());
+  }
+  if (signatures.empty())
+    return emitError(module.getLoc(), "the module has no public 'func.func'");
+  return success();
+}
+
+static std::string getPTX(ModuleOp module) {
+  std::string ptx;
+  for (auto binary : module.getOps<gpu::BinaryOp>())
+    for (auto object : binary.getObjects().getAsRange<gpu::ObjectAttr>())
+      if (object.getFormat() == gpu::CompilationTarget::Assembly)
+        ptx += object.getObject().getValue().rtrim('\0');
+  return ptx;
+}
+
+static LogicalResult lowerAndLoad(ModuleOp module, PassManager &pm,
+                                  Target target, Compilation &result) {
+  if (failed(pm.run(module)))
+    return failure();
+  if (target == Target::Cuda) {
+    result.ptx = getPTX(module);
+    pm.clear();
+    buildLowerHostPipeline(pm);
+    if (failed(pm.run(module)))
+      return failure();
+  }
+  auto names = llvm::map_to_vector(
+      result.signatures,
+      [](const Signature &signature) { return StringRef(signature.name); });
+  // Only on "cpu" does the speed of host code matter to users.
+  result.executable = Executable::create(module, names, target == Target::Cpu);
+  return success(result.executable != nullptr);
+}
+
+Error idx::compile(const Source &source, const Specialization *specialization,
+                   Compilation &result) {
+  DialectRegistry registry;
+  registerPipelineDependencies(registry);
+  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
+  context.printOpOnDiagnostic(false);
+  PassManager pm(&context);
+  if (Error error = buildPipeline(source, pm))
+    return error;
+
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(
+      llvm::MemoryBuffer::getMemBufferCopy(source.text, source.name), SMLoc());
+  llvm::raw_string_ostream diagnostics(result.diagnostics);
+  SourceMgrDiagnosticHandler handler(sources, &context, diagnostics);
+
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  if (module &&
+      succeeded(collectSignatures(*module, specialization, result.signatures)) &&
+      succeeded(lowerAndLoad(*module, pm, source.target, result)))
+    return {};
+  return {IdxStatusCompileError, StringRef(result.diagnostics).rtrim().str()};
+}

@@ -1,0 +1,138 @@
+//===- Signature.cpp - What callers see of a function ---------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Signature.h"
+
+#include "ElementTypes.h"
+#include "idx/Dialect/IR/Idx.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::idx;
+
+static_assert(IDX_MAX_RANK == kMaxRank && IDX_DYNAMIC == ShapedType::kDynamic);
+
+static std::optional<IdxValueType> describe(Type type) {
+  std::optional<IdxElementType> element =
+      getElementType(getElementTypeOrSelf(type));
+  if (!element)
+    return std::nullopt;
+  IdxValueType result{};
+  result.elementType = *element;
+  llvm::fill(result.strides, IDX_DYNAMIC);
+
+  auto shaped = dyn_cast<ShapedType>(type);
+  if (!shaped)
+    return isa<ComplexType>(type) ? std::nullopt : std::optional(result);
+  auto memref = dyn_cast<MemRefType>(type);
+  if (!(memref ? memref.isStrided() : isa<RankedTensorType>(type)) ||
+      shaped.getRank() > kMaxRank)
+    return std::nullopt;
+  result.kind = memref ? IdxValueMemRef : IdxValueTensor;
+  result.rank = shaped.getRank();
+  llvm::copy(shaped.getShape(), result.shape);
+  if (memref)
+    llvm::copy(memref.getStridesAndOffset().first, result.strides);
+  return result;
+}
+
+/// Returns whether anything may write to `memref` or to an alias of it.
+static bool mayBeWritten(Value memref, DenseSet<Value> &visited) {
+  if (!visited.insert(memref).second)
+    return false;
+  auto isAliasWritten = [&](Value alias) {
+    return isa<BaseMemRefType>(alias.getType()) && mayBeWritten(alias, visited);
+  };
+  return llvm::any_of(memref.getUses(), [&](OpOperand &use) {
+    Operation *user = use.getOwner();
+    if (auto call = dyn_cast<func::CallOp>(user)) {
+      auto callee = dyn_cast_or_null<func::FuncOp>(call.resolveCallable());
+      if (!callee || callee.isExternal() ||
+          isAliasWritten(callee.getArgument(use.getOperandNumber())))
+        return true;
+    } else if (!isa<func::ReturnOp>(user) &&
+               (user->hasTrait<OpTrait::IsTerminator>() ||
+                !isa<MemoryEffectOpInterface>(user) ||
+                hasEffect<MemoryEffects::Write>(user, memref))) {
+      return true;
+    }
+    return llvm::any_of(user->getResults(), isAliasWritten);
+  });
+}
+
+static bool isWritten(func::FuncOp function, BlockArgument argument) {
+  if (isa<MemRefType>(argument.getType())) {
+    DenseSet<Value> visited;
+    return mayBeWritten(argument, visited);
+  }
+  auto writable = function.getArgAttrOfType<BoolAttr>(
+      argument.getArgNumber(),
+      bufferization::BufferizationDialect::kWritableAttrName);
+  return isa<TensorType>(argument.getType()) && writable && writable.getValue();
+}
+
+static std::optional<IdxIndexUse> getIndexUse(Value argument) {
+  std::optional<IdxIndexUse> use;
+  for (Operation *user : argument.getUsers()) {
+    auto op = dyn_cast<IndexedOpInterface>(user);
+    if (!op)
+      continue;
+    ArrayRef<int64_t> rest = op.getTable().getType().getShape().drop_front(
+        op.getFirstAddressedAxis());
+    for (Value index : op.getIndices()) {
+      ArrayRef<int64_t> extents =
+          rest.take_front(op.getNumAxesAddressedBy(index));
+      rest = rest.drop_front(extents.size());
+      if (index != argument || isMask(index))
+        continue;
+      use = use.value_or(IdxIndexUse{INT64_MAX, false, false, false});
+      use->isSorted |= op.getSorted();
+      use->isUnique |= op.getUnique();
+      for (int64_t extent : extents) {
+        if (ShapedType::isDynamic(extent))
+          use->addressesDynamicExtent = true;
+        else
+          use->staticBound = std::min(use->staticBound, extent);
+      }
+    }
+  }
+  return use;
+}
+
+FailureOr<Signature> Signature::get(func::FuncOp function) {
+  Signature signature;
+  signature.name = function.getName();
+  for (BlockArgument argument : function.getArguments()) {
+    std::optional<IdxValueType> type = describe(argument.getType());
+    if (!type)
+      return emitError(argument.getLoc(), "argument #")
+             << argument.getArgNumber() << " of a public function must be a "
+             << "real scalar, or a tensor or strided memref of rank at most "
+             << kMaxRank << ", of an element type of idx, but is "
+             << argument.getType();
+    type->isWritten = isWritten(function, argument);
+
+    auto memref = dyn_cast<MemRefType>(argument.getType());
+    int64_t offset = memref ? memref.getStridesAndOffset().second : 0;
+    signature.parameters.push_back(
+        {*type, memref && memref.getLayout().isIdentity(),
+         ShapedType::isDynamic(offset) ? 0 : offset, getIndexUse(argument)});
+  }
+
+  for (auto [position, result] : llvm::enumerate(function.getResultTypes())) {
+    std::optional<IdxValueType> type = describe(result);
+    if (!type || type->kind == IdxValueScalar)
+      return emitError(function.getLoc(), "result #")
+             << position << " of a public function must be a tensor or strided "
+             << "memref of rank at most " << kMaxRank
+             << ", of an element type of idx, but is " << result;
+    signature.results.push_back(*type);
+  }
+  return signature;
+}

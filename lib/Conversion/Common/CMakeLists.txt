@@ -1,0 +1,15 @@
+add_idx_library(IdxConversionCommon
+  Arithmetic.cpp
+  ControlFlow.cpp
+  Diagnostics.cpp
+  Shapes.cpp
+
+  LINK_LIBS
+  IdxDialect
+  IdxRTDialect
+
+  MLIR_LIBS
+  MLIRArithDialect
+  MLIRMemRefDialect
+  MLIRSCFDialect
+  )

@@ -1,0 +1,134 @@
+//===- ControlFlow.cpp - Loops and guards from lambdas --------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/Common/ControlFlow.h"
+
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+using namespace mlir;
+using namespace mlir::idx;
+
+using Values = SmallVector<Value>;
+
+static Type getTypeOrIndex(ImplicitLocOpBuilder &b, Int value) {
+  return value.getValue() ? value.getValue().getType() : b.getIndexType();
+}
+
+/// Returns a region callback of an scf builder that yields what `body` returns.
+/// Such callbacks run with the very builder that was passed to `create`.
+static auto yielding(function_ref<Values()> body) {
+  return [body](OpBuilder &builder, Location loc) {
+    scf::YieldOp::create(builder, loc, body());
+  };
+}
+
+SmallVector<Value> idx::emitIfElse(Bool condition,
+                                   function_ref<Values()> thenValues,
+                                   function_ref<Values()> elseValues) {
+  if (!condition.getValue())
+    return condition.is(true) ? thenValues() : elseValues();
+  return scf::IfOp::create(*condition.getBuilder(), condition.getValue(),
+                           yielding(thenValues), yielding(elseValues))
+      .getResults();
+}
+
+void idx::emitIf(Bool condition, function_ref<void()> thenBody,
+                 function_ref<void()> elseBody) {
+  auto withoutValues = [](function_ref<void()> body) {
+    return [body] {
+      if (body)
+        body();
+      return Values();
+    };
+  };
+  if (elseBody || !condition.getValue())
+    emitIfElse(condition, withoutValues(thenBody), withoutValues(elseBody));
+  else
+    scf::IfOp::create(*condition.getBuilder(), condition.getValue(),
+                      yielding(withoutValues(thenBody)));
+}
+
+Value idx::emitGuarded(Bool condition, function_ref<Value()> compute,
+                       Value fallback) {
+  return emitIfElse(
+             condition, [&] { return Values{compute()}; },
+             [&] { return Values{fallback}; })
+      .front();
+}
+
+static ResultRange emitLoop(ImplicitLocOpBuilder &b, Int begin, Int end,
+                            Int step, ValueRange initial,
+                            function_ref<Values(Int, ValueRange)> body) {
+  Type type = getTypeOrIndex(b, begin);
+  Value lower = begin.materialize(b, type);
+  Value upper = end.materialize(b, type);
+  // A 32-bit counter may step past 2^31 on its way out.
+  bool isUnsigned = !type.isIndex();
+  return scf::ForOp::create(
+             b, lower, upper, step.materialize(b, type), initial,
+             [&](OpBuilder &, Location, Value counter, ValueRange state) {
+               scf::YieldOp::create(b, body(Int(b, counter), state));
+             },
+             isUnsigned)
+      .getResults();
+}
+
+void idx::emitFor(ImplicitLocOpBuilder &b, Int begin, Int end, Int step,
+                  function_ref<void(Int)> body) {
+  emitLoop(b, begin, end, step, {}, [&](Int counter, ValueRange) {
+    body(counter);
+    return Values();
+  });
+}
+
+Value idx::emitFold(ImplicitLocOpBuilder &b, Int begin, Int end, Int step,
+                    Value initial, function_ref<Value(Int, Value)> body) {
+  return emitLoop(b, begin, end, step, initial,
+                  [&](Int counter, ValueRange state) {
+                    return Values{body(counter, state.front())};
+                  })
+      .front();
+}
+
+Int idx::emitWhile(ImplicitLocOpBuilder &b, Int initial,
+                   function_ref<Bool(Int)> test, function_ref<Int(Int)> body) {
+  Type type = getTypeOrIndex(b, initial);
+  auto loop = scf::WhileOp::create(
+      b, type, initial.materialize(b, type),
+      [&](OpBuilder &, Location, ValueRange state) {
+        Bool proceeds = test(Int(b, state.front()));
+        Value condition = proceeds.getValue();
+        if (!condition)
+          condition =
+              arith::ConstantOp::create(b, b.getBoolAttr(proceeds.is(true)));
+        scf::ConditionOp::create(b, condition, state);
+      },
+      [&](OpBuilder &, Location, ValueRange state) {
+        Int next = body(Int(b, state.front()));
+        scf::YieldOp::create(b, next.materialize(b, type));
+      });
+  return {b, loop.getResult(0)};
+}
+
+static void emitLoopNest(ImplicitLocOpBuilder &b, ArrayRef<Int> shape,
+                         SmallVectorImpl<Int> &point,
+                         function_ref<void(ArrayRef<Int>)> body) {
+  if (shape.empty())
+    return body(point);
+  emitFor(b, 0, shape.front(), 1, [&](Int coordinate) {
+    point.push_back(coordinate);
+    emitLoopNest(b, shape.drop_front(), point, body);
+  });
+}
+
+void idx::emitLoopNest(ImplicitLocOpBuilder &b, ArrayRef<Int> shape,
+                       function_ref<void(ArrayRef<Int>)> body) {
+  SmallVector<Int> point;
+  ::emitLoopNest(b, shape, point, body);
+}

@@ -1,0 +1,52 @@
+//===- Diagnostics.cpp - Errors that lowered code reports -----------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/Common/Diagnostics.h"
+
+#include "Conversion/Common/ControlFlow.h"
+#include "Dialect/RT/RT.h"
+
+using namespace mlir;
+using namespace mlir::idx;
+
+std::string idx::getRuntimeMessage(Operation *op, const Twine &format) {
+  std::string message;
+  llvm::raw_string_ostream os(message);
+  if (auto loc = op->getLoc()->findInstanceOf<FileLineColLoc>()) {
+    for (char c : loc.getFilename().getValue())
+      os << (c == '%' ? "%" : "") << c;
+    os << ':' << loc.getLine() << ':' << loc.getColumn() << ": ";
+  }
+  os << '\'' << op->getName() << "' op " << format;
+  return message;
+}
+
+void idx::emitShapeCheck(ImplicitLocOpBuilder &b, Operation *op, Bool holds,
+                         const Twine &format, ArrayRef<Int> values) {
+  emitIf(!holds, [&] {
+    rt::ShapeErrorOp::create(b, getRuntimeMessage(op, format),
+                             asIndices(b, values));
+  });
+}
+
+LogicalResult idx::checkIsBufferized(Operation *op) {
+  for (OpOperand &operand : op->getOpOperands()) {
+    Type type = operand.get().getType();
+    auto memref = dyn_cast<MemRefType>(type);
+    auto emitError = [&] {
+      return op->emitOpError("operand #") << operand.getOperandNumber();
+    };
+    if (isa<ShapedType>(type) && !memref)
+      return emitError() << " must be a ranked memref, but is " << type
+                         << "; run idx-bufferize first";
+    if (memref && (memref.getMemorySpace() || !memref.isStrided()))
+      return emitError() << " must be strided and in the default memory space, "
+                         << "but is " << type;
+  }
+  return success();
+}

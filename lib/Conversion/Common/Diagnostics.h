@@ -1,0 +1,30 @@
+//===- Diagnostics.h - Errors that lowered code reports -------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_LIB_CONVERSION_COMMON_DIAGNOSTICS_H
+#define IDX_LIB_CONVERSION_COMMON_DIAGNOSTICS_H
+
+#include "Conversion/Common/Arithmetic.h"
+#include "idx/Dialect/IR/Idx.h"
+
+namespace mlir::idx {
+
+/// Returns `format` behind the location and name of `op`, as a message of the
+/// runtime, where each `%d` or `%u` stands for a value.
+std::string getRuntimeMessage(Operation *op, const Twine &format);
+
+/// Emits host code that fails the call and leaves it, unless `holds`.
+void emitShapeCheck(ImplicitLocOpBuilder &b, Operation *op, Bool holds,
+                    const Twine &format, ArrayRef<Int> values);
+
+/// Fails with a diagnostic if a lowering cannot take the operands of `op`.
+LogicalResult checkIsBufferized(Operation *op);
+
+} // namespace mlir::idx
+
+#endif // IDX_LIB_CONVERSION_COMMON_DIAGNOSTICS_H

@@ -1,0 +1,110 @@
+//===- Shapes.h - Shapes at run time, and their checks --------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Every lowering starts here. The `check` functions emit, for dynamic extents,
+// the tests that the verifier made on static ones.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_LIB_CONVERSION_COMMON_SHAPES_H
+#define IDX_LIB_CONVERSION_COMMON_SHAPES_H
+
+#include "Conversion/Common/Arithmetic.h"
+#include "idx/Dialect/IR/Idx.h"
+
+namespace mlir::idx {
+
+using Shape = SmallVector<Int, 4>;
+
+Shape getShape(ImplicitLocOpBuilder &b, Value memref);
+
+/// Returns `shape` with leading 1s added or removed, so that it has `rank`.
+Shape alignToRank(ArrayRef<Int> shape, size_t rank);
+
+/// Returns the row-major strides of `shape`.
+Shape getDenseStrides(ArrayRef<Int> shape);
+
+/// Checks that the operand `name` has the shape `expected`.
+void checkShape(ImplicitLocOpBuilder &b, Operation *op, StringRef name,
+                Value memref, ArrayRef<Int> expected);
+
+/// Checks that the operand `name` broadcasts to `full`, apart from surplus
+/// leading 1s. Returns its shape, aligned to the rank of `full`.
+Shape checkBroadcast(ImplicitLocOpBuilder &b, Operation *op, StringRef name,
+                     Value memref, ArrayRef<Int> full);
+
+/// The shape to which a gradient is summed down.
+struct GradientShape {
+  /// Aligned to the rank of the full shape.
+  Shape extents;
+  /// Whether it is the full shape, so that nothing is summed.
+  Bool isFull;
+};
+
+/// Like `checkBroadcast`, and also refuses to sum what cannot be summed.
+GradientShape checkGradient(ImplicitLocOpBuilder &b, Operation *op,
+                            StringRef name, Value memref, ArrayRef<Int> full);
+
+//===----------------------------------------------------------------------===//
+// Indexed ops
+//===----------------------------------------------------------------------===//
+
+/// The shapes of an `IndexedOpInterface`, and how their axes correspond.
+struct IndexedShapes {
+  /// Returns `table[:axis] + index[batchDims:] + table[axis+numAxes:]`.
+  Shape getAddressed() const;
+
+  /// Returns the axis of the addressed shape that is `indexAxis` of `index`.
+  size_t getAddressedAxis(size_t indexAxis) const {
+    return indexAxis < batchDims ? indexAxis : indexAxis - batchDims + axis;
+  }
+
+  /// Returns how many axes of the table follow the addressed ones.
+  size_t getNumInnerAxes() const { return table.size() - axis - numAxes; }
+
+  Shape table;
+  Shape index;
+  size_t axis;
+  size_t numAxes;
+  size_t batchDims;
+};
+
+/// Checks the addressing of `op`. `countTrue` gives the length with which a
+/// mask broadcasts.
+IndexedShapes checkAddressing(ImplicitLocOpBuilder &b, IndexedOpInterface op,
+                              function_ref<Int(Value mask)> countTrue);
+
+/// Returns the message for indices that do not broadcast. It takes the extent
+/// of the operand `position`, and that of the others.
+std::string getBroadcastFormat(size_t position);
+
+/// Returns the message for an index out of range on `axis`. It takes the index
+/// and the two ends of the valid range.
+std::string getIndexErrorMessage(IndexedOpInterface op, size_t axis,
+                                 bool isUnsigned);
+
+//===----------------------------------------------------------------------===//
+// Slices
+//===----------------------------------------------------------------------===//
+
+/// The elements `start + i * step` of an axis, for `i` below `length`.
+struct SliceRange {
+  Int start;
+  Int step;
+  Int length;
+  bool isSqueezed;
+};
+
+/// Checks `op`, and returns a range for each axis of `destShape`.
+SmallVector<SliceRange> checkSlices(ImplicitLocOpBuilder &b,
+                                    StridedSliceGradOp op,
+                                    ArrayRef<Int> destShape);
+
+} // namespace mlir::idx
+
+#endif // IDX_LIB_CONVERSION_COMMON_SHAPES_H

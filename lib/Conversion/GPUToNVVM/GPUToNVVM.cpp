@@ -1,0 +1,192 @@
+//===- GPUToNVVM.cpp - Kernels to the nvvm dialect ------------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/GPUToNVVM/Chips.h"
+#include "Dialect/RT/RT.h"
+#include "idx/Conversion/Passes.h"
+#include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
+#include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
+#include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
+#include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
+#include "mlir/Conversion/LLVMCommon/Pattern.h"
+#include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/StringExtras.h"
+
+namespace mlir::idx {
+#define GEN_PASS_DEF_IDXGPUTONVVMPASS
+#include "idx/Conversion/Passes.h.inc"
+} // namespace mlir::idx
+
+using namespace mlir;
+using namespace mlir::idx;
+
+//===----------------------------------------------------------------------===//
+// Atomic adds
+//===----------------------------------------------------------------------===//
+
+/// Returns how many scalars one atomic operation of `chip` adds.
+static int64_t getAtomicWidth(Chip chip, Type scalarType) {
+  if (scalarType.isFloat(16))
+    return chip.number >= 90 ? 8 : 2;
+  return scalarType.isF32() && chip.number >= 90 ? 4 : 1;
+}
+
+static Value getElement(ImplicitLocOpBuilder &b, Value vector, int64_t lane) {
+  return LLVM::ExtractElementOp::create(
+      b, vector, LLVM::ConstantOp::create(b, b.getI32Type(), lane));
+}
+
+/// Emits PTX's `red` on a vector of floats. LLVM would expand an `atomicrmw` of
+/// it to a compare-and-swap loop.
+static void emitVectorRed(ImplicitLocOpBuilder &b, Value address, Value data) {
+  auto type = cast<VectorType>(data.getType());
+  Type scalarType = type.getElementType();
+  bool isPacked = !scalarType.isF32();
+  int64_t numWords = type.getNumElements() / (isPacked ? 2 : 1);
+  if (isPacked)
+    data = LLVM::BitcastOp::create(
+        b, VectorType::get({numWords}, b.getI32Type()), data);
+
+  SmallVector<Value> operands{address};
+  SmallVector<std::string> names;
+  std::string constraints = "l";
+  for (int64_t word : llvm::seq(numWords)) {
+    names.push_back("$" + std::to_string(operands.size()));
+    operands.push_back(getElement(b, data, word));
+    constraints += isPacked ? ",r" : ",f";
+  }
+
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  os << "red.global.add" << (isPacked ? ".noftz" : "");
+  if (numWords > 1)
+    os << ".v" << numWords;
+  os << '.' << scalarType << (isPacked ? "x2" : "") << " [$0], ";
+  os << (numWords > 1 ? "{" + llvm::join(names, ", ") + "}" : names.front())
+     << ';';
+  LLVM::InlineAsmOp::create(
+      b, TypeRange(), operands, text, constraints + ",~{memory}",
+      /*has_side_effects=*/true, /*is_align_stack=*/false,
+      LLVM::TailCallKind::None, LLVM::AsmDialectAttr(), ArrayAttr());
+}
+
+namespace {
+struct AtomicAddLowering : ConvertOpToLLVMPattern<rt::AtomicAddOp> {
+  AtomicAddLowering(const LLVMTypeConverter &converter, Chip chip)
+      : ConvertOpToLLVMPattern(converter), chip(chip) {}
+
+  LogicalResult
+  matchAndRewrite(rt::AtomicAddOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    Value start = getStridedElementPtr(rewriter, op.getLoc(),
+                                       op.getBase().getType(),
+                                       adaptor.getBase(), adaptor.getIndex());
+    ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+    Type global = getPtrType(
+        static_cast<unsigned>(NVVM::NVVMMemorySpace::Global));
+    start = LLVM::AddrSpaceCastOp::create(b, global, start);
+
+    Value data = adaptor.getValue();
+    Type scalarType = getElementTypeOrSelf(data);
+    auto vectorType = dyn_cast<VectorType>(data.getType());
+    int32_t lanes = vectorType ? vectorType.getNumElements() : 1;
+    int32_t width = std::min<int32_t>(lanes, getAtomicWidth(chip, scalarType));
+    for (int32_t first = 0; first < lanes; first += width) {
+      Value piece = data;
+      if (width > 1)
+        piece = LLVM::ShuffleVectorOp::create(
+            b, data, data, llvm::to_vector(llvm::seq(first, first + width)));
+      else if (vectorType)
+        piece = getElement(b, data, first);
+      emitAdd(b, LLVM::GEPOp::create(b, global, scalarType, start,
+                                     ArrayRef<LLVM::GEPArg>{first}),
+              piece);
+    }
+    rewriter.eraseOp(op);
+    return success();
+  }
+
+  void emitAdd(ImplicitLocOpBuilder &b, Value address, Value data) const {
+    Type scalarType = getElementTypeOrSelf(data);
+    bool hasRed = !scalarType.isBF16() || chip.number >= 90;
+    if (isa<VectorType>(data.getType()) && hasRed)
+      return emitVectorRed(b, address, data);
+    LLVM::AtomicRMWOp::create(
+        b,
+        isa<FloatType>(scalarType) ? LLVM::AtomicBinOp::fadd
+                                   : LLVM::AtomicBinOp::add,
+        address, data, LLVM::AtomicOrdering::monotonic, /*syncscope=*/"device");
+  }
+
+  Chip chip;
+};
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// The pass
+//===----------------------------------------------------------------------===//
+
+static LogicalResult convertKernels(gpu::GPUModuleOp module, Chip chip) {
+  MLIRContext *context = module.getContext();
+  LLVMTypeConverter converter(context);
+  configureGpuToNVVMTypeConverter(converter);
+
+  RewritePatternSet patterns(context);
+  patterns.add<AtomicAddLowering>(converter, chip);
+  populateSCFToControlFlowConversionPatterns(patterns);
+  arith::populateCeilFloorDivExpandOpsPatterns(patterns);
+  arith::populateArithToLLVMConversionPatterns(converter, patterns);
+  cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
+  populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns);
+  populateVectorToLLVMConversionPatterns(converter, patterns);
+  ub::populateUBToLLVMConversionPatterns(converter, patterns);
+  // Prefer LLVM's own arithmetic to libdevice, which we do not link.
+  populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/0);
+
+  LLVMConversionTarget target(*context);
+  configureGpuToNVVMConversionLegality(target);
+  if (failed(applyFullConversion(module, target, std::move(patterns))))
+    return failure();
+
+  module.setTargetsAttr(ArrayAttr::get(
+      context, NVVM::NVVMTargetAttr::get(
+                   context, /*optLevel=*/3, "nvptx64-nvidia-cuda",
+                   chip.getName(), "+ptx" + std::to_string(chip.ptxVersion))));
+  return success();
+}
+
+namespace {
+struct IdxGPUToNVVMPass : idx::impl::IdxGPUToNVVMPassBase<IdxGPUToNVVMPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    auto names = llvm::map_to_vector(getChips(), std::mem_fn(&Chip::getName));
+    auto *found = llvm::find(names, chip.getValue());
+    if (found == names.end()) {
+      emitError(getOperation().getLoc())
+          << "chip must be one of " << llvm::join(names, ", ") << ", but is '"
+          << chip.getValue() << "'";
+      return signalPassFailure();
+    }
+    for (auto module : getOperation().getOps<gpu::GPUModuleOp>())
+      if (failed(convertKernels(module, getChips()[found - names.begin()])))
+        return signalPassFailure();
+  }
+};
+} // namespace

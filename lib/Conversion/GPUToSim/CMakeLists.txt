@@ -1,0 +1,12 @@
+add_idx_library(IdxGPUToSim
+  GPUToSim.cpp
+
+  LINK_LIBS
+  IdxConversionCommon
+
+  MLIR_LIBS
+  MLIRFuncDialect
+  MLIRGPUDialect
+  MLIRPass
+  MLIRVectorDialect
+  )

@@ -1,0 +1,21 @@
+add_idx_library(IdxHostToLLVM
+  HostToLLVM.cpp
+  RuntimeCalls.cpp
+  RuntimePatterns.cpp
+
+  LINK_LIBS
+  IdxRTDialect
+
+  MLIR_LIBS
+  MLIRArithToLLVM
+  MLIRComplexToLLVM
+  MLIRControlFlowToLLVM
+  MLIRFuncToLLVM
+  MLIRGPUDialect
+  MLIRIndexToLLVM
+  MLIRMathToLLVM
+  MLIRMemRefToLLVM
+  MLIRPass
+  MLIRUBToLLVM
+  MLIRVectorToLLVM
+  )

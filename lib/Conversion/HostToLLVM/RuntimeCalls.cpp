@@ -1,0 +1,117 @@
+//===- RuntimeCalls.cpp - Emitting calls of the runtime -------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "RuntimeCalls.h"
+
+using namespace mlir;
+using namespace mlir::idx;
+
+RuntimeCalls::RuntimeCalls(ModuleOp module) : module(module) {
+  for (auto symbol : module.getOps<SymbolOpInterface>())
+    names.insert(symbol.getName());
+}
+
+OpBuilder RuntimeCalls::getModuleBuilder() {
+  return OpBuilder::atBlockBegin(module.getBody());
+}
+
+std::string RuntimeCalls::getFreeName(StringRef suffix) {
+  std::string name;
+  do {
+    name = ("idx_" + Twine(nextNumber++) + suffix).str();
+  } while (!names.insert(name).second);
+  return name;
+}
+
+Value RuntimeCalls::call(ImplicitLocOpBuilder &b, StringRef name,
+                         ValueRange arguments, Type resultType) {
+  LLVM::LLVMFuncOp &function = functions[name];
+  if (!function) {
+    auto type = LLVM::LLVMFunctionType::get(
+        resultType ? resultType : b.getType<LLVM::LLVMVoidType>(),
+        llvm::to_vector(arguments.getTypes()));
+    OpBuilder top = getModuleBuilder();
+    function = LLVM::LLVMFuncOp::create(top, module.getLoc(), name, type);
+  }
+  return LLVM::CallOp::create(b, function, arguments).getResult();
+}
+
+LLVM::LLVMFuncOp RuntimeCalls::addFunction(Location loc,
+                                           LLVM::LLVMFunctionType type) {
+  OpBuilder top = getModuleBuilder();
+  return LLVM::LLVMFuncOp::create(top, loc, getFreeName("_thunk"), type,
+                                  LLVM::Linkage::Internal);
+}
+
+Value RuntimeCalls::getString(ImplicitLocOpBuilder &b, StringRef bytes) {
+  LLVM::GlobalOp &global = strings[bytes];
+  if (!global) {
+    OpBuilder top = getModuleBuilder();
+    // A cubin is read in place, so it must be aligned.
+    global = LLVM::GlobalOp::create(
+        top, module.getLoc(),
+        LLVM::LLVMArrayType::get(b.getI8Type(), bytes.size() + 1),
+        /*isConstant=*/true, LLVM::Linkage::Private, getFreeName("_string"),
+        b.getStringAttr(bytes.str() + '\0'), /*alignment=*/8);
+  }
+  return LLVM::AddressOfOp::create(b, global);
+}
+
+Value RuntimeCalls::getSlot(ImplicitLocOpBuilder &b, StringRef key,
+                            StringRef suffix) {
+  LLVM::GlobalOp &global = slots[key];
+  if (!global) {
+    OpBuilder top = getModuleBuilder();
+    global = LLVM::GlobalOp::create(
+        top, module.getLoc(), b.getI64Type(), /*isConstant=*/false,
+        LLVM::Linkage::Internal, getFreeName(suffix), b.getI64IntegerAttr(0));
+  }
+  return LLVM::AddressOfOp::create(b, global);
+}
+
+Value RuntimeCalls::reserveWords(ImplicitLocOpBuilder &b, size_t count) {
+  Region *body = b.getInsertionBlock()->getParent();
+  while (!isa<FunctionOpInterface>(body->getParentOp()))
+    body = body->getParentRegion();
+
+  LLVM::AllocaOp &area = stackAreas[body];
+  if (!area) {
+    auto top = ImplicitLocOpBuilder::atBlockBegin(b.getLoc(), &body->front());
+    area = LLVM::AllocaOp::create(
+        top, b.getType<LLVM::LLVMPointerType>(), b.getI64Type(),
+        LLVM::ConstantOp::create(top, b.getI64Type(), 0));
+  }
+  auto size = area.getArraySize().getDefiningOp<LLVM::ConstantOp>();
+  size.setValueAttr(b.getI64IntegerAttr(
+      std::max<int64_t>(cast<IntegerAttr>(size.getValue()).getInt(), count)));
+  return area;
+}
+
+Value idx::getWordAddress(ImplicitLocOpBuilder &b, Value base,
+                          size_t position) {
+  return LLVM::GEPOp::create(
+      b, base.getType(), b.getI64Type(), base,
+      ArrayRef<LLVM::GEPArg>{static_cast<int32_t>(position)});
+}
+
+Value RuntimeCalls::storeWords(ImplicitLocOpBuilder &b, ValueRange values) {
+  Value area = reserveWords(b, values.size());
+  for (auto [position, value] : llvm::enumerate(values))
+    LLVM::StoreOp::create(b, value, getWordAddress(b, area, position));
+  return area;
+}
+
+Value RuntimeCalls::storePointersTo(ImplicitLocOpBuilder &b,
+                                    ValueRange values) {
+  Value area = reserveWords(b, 2 * values.size());
+  SmallVector<Value> words;
+  for (size_t position : llvm::seq(values.size()))
+    words.push_back(getWordAddress(b, area, values.size() + position));
+  llvm::append_range(words, values);
+  return storeWords(b, words);
+}

@@ -1,0 +1,139 @@
+//===- Description.cpp - The work that ops come down to -------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Description.h"
+
+using namespace mlir;
+using namespace mlir::idx;
+using namespace mlir::idx::kernels;
+
+void Description::finish(unsigned widestScalarBytes) {
+  space.collapse();
+  scalarBytes = widestScalarBytes;
+  vectorRules = space.getVectorRules();
+  bounds = space.getBounds();
+}
+
+static void forbidVectors(VectorRules &rules) { rules.rowLength = 1; }
+
+MapDescription::MapDescription(ArrayRef<Result> results,
+                               unsigned widestSourceBytes)
+    : Description(results.front().dest.shape, results.front().dest.numParts) {
+  unsigned widest = widestSourceBytes;
+  for (const Result &result : results) {
+    outputs.push_back(
+        {&space.add(result.dest), result.makeSource(space), result.isWanted});
+    widest = std::max(widest, result.dest.buffer.getScalarBytes());
+  }
+  finish(widest);
+}
+
+//===----------------------------------------------------------------------===//
+// Sums
+//===----------------------------------------------------------------------===//
+
+SumOrder::SumOrder(const Array &dest, ArrayRef<Int> full)
+    : numOutputs(product(dest.shape) * dest.numParts), numTerms(1) {
+  // These fix the order of additions, so changing one changes results.
+  constexpr int64_t kPartialsToFillDevice = 1 << 20;
+  constexpr int64_t kFewestTermsInPartial = 16;
+  constexpr int64_t kMostTermsInPartial = 256;
+  constexpr int64_t kShortestRow = 32;
+
+  for (auto [kept, extent] : llvm::zip_equal(dest.shape, full)) {
+    numTerms = numTerms * select(kept == 1, extent, 1);
+    sumsRows = (sumsRows & (extent == 1)) | ((kept == 1) & (extent != 1));
+  }
+  sumsRows = sumsRows & (dest.numParts == 1) & !ult(numTerms, kShortestRow);
+
+  Int length = umin(umax(udiv(numOutputs * numTerms, kPartialsToFillDevice),
+                         kFewestTermsInPartial),
+                    kMostTermsInPartial);
+  Int count = umax(ceilDiv(numTerms, length), 1);
+  // Along a row, each lane is a partial sum, whatever the vectors' width.
+  numPartials = select(
+      sumsRows, ceilDiv(count, kMaxAccessBytes) * kMaxAccessBytes, count);
+}
+
+SumDescription::SumDescription(const Array &array, ArrayRef<Int> full,
+                               ReaderFactory makeSource, const SumOrder &order,
+                               bool sumsRows)
+    : Description(full, array.numParts), source(makeSource(space)),
+      order(order), sumsRows(sumsRows) {
+  // The number of the output does not change along the summed axes.
+  Array numbering = array;
+  numbering.strides = getDenseStrides(array.shape);
+  for (Int &stride : numbering.strides)
+    stride = stride * array.numParts;
+  const Access &output =
+      space.addFunction(numbering.broadcastTo(full).strides, 1);
+
+  // Vectors along rows hold terms, and so set the destination no rules.
+  Access &access = space.add(array.broadcastTo(full));
+  if (sumsRows)
+    access.buffer = {};
+  finish(array.buffer.getScalarBytes());
+  dest = access;
+  dest.buffer = array.buffer;
+  if (!sumsRows && dest.getLaneStride().is(0))
+    forbidVectors(vectorRules);
+
+  for (auto [extent, stride] :
+       llvm::zip_equal(space.getExtents(), output.strides)) {
+    keptExtents.push_back(select(stride == 0, 1, extent));
+    summedExtents.push_back(select(stride == 0, extent, 1));
+  }
+  bounds.push_back(array.buffer.size);
+  bounds.push_back(order.numOutputs * order.numPartials);
+}
+
+//===----------------------------------------------------------------------===//
+// Scatters
+//===----------------------------------------------------------------------===//
+
+RowsDescription::RowsDescription(ImplicitLocOpBuilder &b,
+                                 const Addressing &addressing)
+    : Description(addressing.shapes.index, /*numParts=*/1),
+      rows(Resolver::forRows(b, space, addressing)),
+      position(space.addFunction(getDenseStrides(addressing.shapes.index))),
+      numPositions(product(addressing.shapes.index)),
+      numRows(Resolver::countRows(addressing.shapes)) {
+  finish(sizeof(int64_t));
+  forbidVectors(vectorRules);
+  bounds.push_back(numRows);
+}
+
+static const Access &addPosition(Space &space, const IndexedShapes &shapes) {
+  Shape strides(space.getExtents().size() - 1);
+  for (auto [axis, stride] : llvm::enumerate(getDenseStrides(shapes.index)))
+    strides[shapes.getAddressedAxis(axis)] = stride;
+  return space.addFunction(strides);
+}
+
+ScatterDescription::ScatterDescription(ImplicitLocOpBuilder &b,
+                                       const Addressing &addressing,
+                                       const Array &array,
+                                       ReaderFactory makeSource, Update update,
+                                       bool isRelaxed)
+    : Description(addressing.shapes.getAddressed(), array.numParts),
+      dest(Resolver::forElements(b, space, addressing, array)),
+      source(makeSource(space)), indices(b, addressing),
+      position(addPosition(space, addressing.shapes)), update(update),
+      isRelaxed(isRelaxed) {
+  finish(array.buffer.getScalarBytes());
+  llvm::append_range(bounds, indices.bounds);
+  // The lanes of one vector must go to one row.
+  if (!position.getLaneStride().is(0))
+    forbidVectors(vectorRules);
+
+  // Clamping merges rows, and can change the order of tuples.
+  IndexedOpInterface op = addressing.op;
+  bool clamps = op.getOutOfBounds() == OutOfBounds::Clamp;
+  hasUniqueRows = op.getUnique() && !clamps;
+  hasSortedRows = op.getSorted() && (!clamps || addressing.shapes.numAxes <= 1);
+}

@@ -1,0 +1,130 @@
+//===- Description.h - The work that ops come down to ---------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Every op is one or more maps, sums and scatters. A description says what one
+// of them computes, over a collapsed space, and nothing of how.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_LIB_CONVERSION_IDXTOGPU_DESCRIPTION_H
+#define IDX_LIB_CONVERSION_IDXTOGPU_DESCRIPTION_H
+
+#include "Addressing.h"
+
+namespace mlir::idx::kernels {
+
+/// Adds to a space what it takes to read the data at its points.
+using ReaderFactory = function_ref<ReaderPtr(Space &)>;
+
+/// What the planner needs to know of any description.
+struct Description {
+  Description(ArrayRef<Int> shape, int64_t numParts) : space(shape, numParts) {}
+
+  /// Collapses the space, and derives the members below from it.
+  void finish(unsigned widestScalarBytes);
+
+  Space space;
+  /// The size of the widest scalar that is moved.
+  unsigned scalarBytes = 1;
+  VectorRules vectorRules;
+  /// Arithmetic in 32 bits is safe if these are all below 2^31.
+  SmallVector<Int> bounds;
+};
+
+/// `dest[point] = source(point)`, for one or more destinations of one shape.
+struct MapDescription : Description {
+  struct Result {
+    Array dest;
+    ReaderFactory makeSource;
+    /// If false at run time, the destination is left alone.
+    Bool isWanted = true;
+  };
+
+  explicit MapDescription(ArrayRef<Result> results,
+                          unsigned widestSourceBytes = 1);
+
+  struct Output {
+    const Access *dest;
+    ReaderPtr source;
+    Bool isWanted;
+  };
+  SmallVector<Output, 2> outputs;
+};
+
+/// The order of a sum over broadcast axes. Each output has `numTerms` terms, in
+/// row-major order; partial sum `p` adds up the terms `p`, `p + numPartials`,
+/// and so on. It follows from the shapes alone, so strides and alignment cannot
+/// change a result.
+struct SumOrder {
+  SumOrder(const Array &dest, ArrayRef<Int> full);
+
+  Int numOutputs;
+  Int numTerms;
+  Int numPartials;
+  /// Whether the terms of one output lie side by side, and are enough for
+  /// vectors to run along them.
+  Bool sumsRows = false;
+};
+
+/// `dest = source`, summed from the shape `full` down to that of `dest`.
+struct SumDescription : Description {
+  /// `sumsRows` is the run-time value of `order.sumsRows`.
+  SumDescription(const Array &dest, ArrayRef<Int> full,
+                 ReaderFactory makeSource, const SumOrder &order,
+                 bool sumsRows);
+
+  ReaderPtr source;
+  /// Has a stride of 0 on the summed axes.
+  Access dest;
+  /// Each extent of the space is in one of these, and 1 in the other.
+  Shape keptExtents;
+  Shape summedExtents;
+  SumOrder order;
+  bool sumsRows;
+};
+
+/// The index tuples of an op, without the elements that they address.
+struct RowsDescription : Description {
+  RowsDescription(ImplicitLocOpBuilder &b, const Addressing &addressing);
+
+  Resolver rows;
+  /// The flat position in the index shape.
+  const Access &position;
+  Int numPositions;
+  Int numRows;
+};
+
+/// `dest[indices] += source`, or `=`, over the addressed shape.
+struct ScatterDescription : Description {
+  enum class Update {
+    /// All that are stored to one element are equal.
+    Store,
+    Add,
+    /// The destination holds zeros.
+    AddToZeros,
+  };
+
+  ScatterDescription(ImplicitLocOpBuilder &b, const Addressing &addressing,
+                     const Array &dest, ReaderFactory makeSource, Update update,
+                     bool isRelaxed);
+
+  Resolver dest;
+  ReaderPtr source;
+  RowsDescription indices;
+  /// The flat position in the index shape.
+  const Access &position;
+  Update update;
+  bool isRelaxed;
+  /// What the op's promises say of the rows, after clamping.
+  bool hasUniqueRows;
+  bool hasSortedRows;
+};
+
+} // namespace mlir::idx::kernels
+
+#endif // IDX_LIB_CONVERSION_IDXTOGPU_DESCRIPTION_H

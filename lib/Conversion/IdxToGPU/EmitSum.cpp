@@ -1,0 +1,200 @@
+//===- EmitSum.cpp - Kernels that sum over broadcast axes -----------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// One kernel computes the partial sums that `SumOrder` defines. A second one,
+// launched until one is left, adds them in groups. No two threads ever add to
+// the same number, so the result does not depend on scheduling.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/Common/ControlFlow.h"
+#include "Emitters.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+
+using namespace mlir;
+using namespace mlir::idx;
+using namespace mlir::idx::kernels;
+
+/// How many partial sums become one in a launch. It is part of the order.
+static constexpr int64_t kFanIn = 32;
+
+/// How many terms a thread has in flight.
+static constexpr int64_t kTermsInFlight = 4;
+
+namespace {
+/// One partial sum of one output.
+struct Slot {
+  Int output;
+  Int partial;
+};
+
+class SumEmitter {
+public:
+  SumEmitter(Lowering &lowering, const SumDescription &sum, Plan plan)
+      : lowering(lowering), b(lowering.b), sum(sum), order(sum.order),
+        plan(std::move(plan)),
+        accumulatorType(getAccumulatorType(sum.dest.buffer.getScalarType())) {}
+
+  void emit();
+
+private:
+  /// Gives the data of the terms that have these numbers.
+  using TermReader = function_ref<SmallVector<Value>(ArrayRef<Int>)>;
+
+  void emitPartialsKernel(Kernel &kernel);
+  void emitCombineKernel(Kernel &kernel, Int numBefore, Int numAfter);
+
+  Slot getSlot(Kernel &kernel, Int flat, Int numPartials);
+  Int getOffset(Slot slot);
+  Value addTerms(Kernel &kernel, Int first, Int step, Int end, TermReader read);
+  void write(Kernel &kernel, Slot slot, Bool isTotal, Value data);
+
+  Lowering &lowering;
+  ImplicitLocOpBuilder &b;
+  const SumDescription &sum;
+  const SumOrder &order;
+  Plan plan;
+  Type accumulatorType;
+  /// Null if each output is known to have one.
+  Buffer partials;
+};
+} // namespace
+
+/// Numbers the slots so that neighbouring threads read neighbouring terms.
+Slot SumEmitter::getSlot(Kernel &kernel, Int flat, Int numPartials) {
+  if (sum.sumsRows) {
+    Shape slot = kernel.delinearize(flat, {order.numOutputs, numPartials});
+    return {slot.front(), slot.back()};
+  }
+  Shape slot = kernel.delinearize(flat, {numPartials, order.numOutputs});
+  return {slot.back(), slot.front()};
+}
+
+Int SumEmitter::getOffset(Slot slot) {
+  return sum.sumsRows ? slot.output * order.numPartials + slot.partial
+                      : slot.partial * order.numOutputs + slot.output;
+}
+
+/// Adds the terms `first`, `first + step`, and so on below `end`, in order.
+Value SumEmitter::addTerms(Kernel &kernel, Int first, Int step, Int end,
+                           TermReader read) {
+  // Adding -0 changes no float, not even +0. An empty sum is +0, however.
+  Value zero = kernel.getZero(accumulatorType);
+  Value neutral = isa<FloatType>(accumulatorType)
+                      ? b.createOrFold<arith::NegFOp>(zero)
+                      : zero;
+  Type indexType = kernel.getIndexType();
+  Int begin(b, first.materialize(b, indexType));
+  return emitFold(
+      b, begin, end, step * kTermsInFlight, selectValue(end == 0, zero, neutral),
+      [&](Int start, Value total) {
+        SmallVector<Bool> exists{true};
+        SmallVector<Int> terms{start};
+        for (int64_t ahead = 1; ahead < kTermsInFlight; ++ahead) {
+          Int term = start + step * ahead;
+          exists.push_back(ult(term, end));
+          terms.push_back(select(exists.back(), term, start));
+        }
+        for (auto [data, counts] : llvm::zip_equal(read(terms), exists)) {
+          Value wide = convertScalars(b, data, accumulatorType);
+          total = add(b, total, selectValue(counts, wide, neutral));
+        }
+        return total;
+      });
+}
+
+void SumEmitter::write(Kernel &kernel, Slot slot, Bool isTotal, Value data) {
+  emitIf(
+      isTotal,
+      [&] {
+        Shape point = kernel.delinearize(slot.output, sum.keptExtents);
+        kernel.store(sum.dest, sum.dest.getOffset(point),
+                     convertScalars(b, data, sum.dest.buffer.getScalarType()));
+      },
+      [&] { kernel.store(partials, getOffset(slot), data); });
+}
+
+/// for each output, and each p < numPartials:
+///   partials[output, p] = the sum of source(output, p + i * numPartials)
+void SumEmitter::emitPartialsKernel(Kernel &kernel) {
+  kernel.forEachBatch([&](ArrayRef<Item> batch) {
+    const Item &item = llvm::getSingleElement(batch);
+    emitIf(item.isActive, [&] {
+      Slot slot = getSlot(kernel, item.first, order.numPartials);
+      Shape kept = kernel.delinearize(slot.output, sum.keptExtents);
+      auto read = [&](ArrayRef<Int> terms) {
+        SmallVector<Point> points;
+        for (Int term : terms) {
+          Shape point = kernel.delinearize(term, sum.summedExtents);
+          for (auto [coordinate, fixed] : llvm::zip_equal(point, kept))
+            coordinate = coordinate + fixed;
+          points.push_back({point});
+        }
+        return sum.source->read(kernel, points);
+      };
+      Value total = addTerms(kernel, slot.partial, order.numPartials,
+                             order.numTerms, read);
+      write(kernel, slot, sum.sumsRows ? false : order.numPartials == 1, total);
+    });
+  });
+}
+
+/// for each output, and each p < numAfter:
+///   partials[output, p] = the sum of partials[output, p + i * numAfter]
+void SumEmitter::emitCombineKernel(Kernel &kernel, Int numBefore,
+                                   Int numAfter) {
+  kernel.forEachBatch([&](ArrayRef<Item> batch) {
+    const Item &item = llvm::getSingleElement(batch);
+    emitIf(item.isActive, [&] {
+      Slot slot = getSlot(kernel, item.first, numAfter);
+      auto read = [&](ArrayRef<Int> terms) {
+        return llvm::map_to_vector(terms, [&](Int term) {
+          return kernel.load(partials, getOffset({slot.output, term}));
+        });
+      };
+      write(kernel, slot, numAfter == 1,
+            addTerms(kernel, slot.partial, numAfter, numBefore, read));
+    });
+  });
+}
+
+void SumEmitter::emit() {
+  Int numSlots = order.numOutputs * order.numPartials;
+  if (!order.numPartials.is(1))
+    partials = Buffer::allocate(b, accumulatorType,
+                                select(order.numPartials == 1, 0, numSlots));
+  lowering.launchBest("sum", plan, sum, numSlots,
+                      [&](Kernel &kernel) { emitPartialsKernel(kernel); });
+  if (!partials.memref)
+    return;
+
+  Variant scalar{plan.variants.back().indexBits, /*lanes=*/1};
+  emitWhile(
+      b, order.numPartials, [](Int numLeft) { return ult(1, numLeft); },
+      [&](Int numBefore) {
+        Int numAfter = ceilDiv(numBefore, kFanIn);
+        lowering.launch("combine", plan, scalar, order.numOutputs * numAfter,
+                        [&](Kernel &kernel) {
+                          emitCombineKernel(kernel, numBefore, numAfter);
+                        });
+        return numAfter;
+      });
+  partials.free(b);
+}
+
+void kernels::emitSum(Lowering &lowering, StringRef subject, const Array &dest,
+                      ArrayRef<Int> full, ReaderFactory makeSource) {
+  SumOrder order(dest, full);
+  auto emit = [&](bool sumsRows) {
+    SumDescription sum(dest, full, makeSource, order, sumsRows);
+    SumEmitter(lowering, sum, lowering.plan(subject, sum)).emit();
+  };
+  emitIf(order.numOutputs != 0, [&] {
+    emitIf(order.sumsRows, [&] { emit(true); }, [&] { emit(false); });
+  });
+}

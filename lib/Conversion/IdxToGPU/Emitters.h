@@ -1,0 +1,44 @@
+//===- Emitters.h - From descriptions to kernels --------------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Each of these plans its description, and emits the kernels and the host code
+// around them. `subject` names the result in a printed plan.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_LIB_CONVERSION_IDXTOGPU_EMITTERS_H
+#define IDX_LIB_CONVERSION_IDXTOGPU_EMITTERS_H
+
+#include "Launch.h"
+
+namespace mlir::idx::kernels {
+
+void emitMap(Lowering &lowering, StringRef subject, const MapDescription &map);
+
+/// Writes `source` to `dest`, which has the shape of its space.
+void emitMap(Lowering &lowering, StringRef subject, const Array &dest,
+             ReaderFactory makeSource);
+
+/// Sums `source` from the shape `full` down to `dest`, which has the same rank.
+void emitSum(Lowering &lowering, StringRef subject, const Array &dest,
+             ArrayRef<Int> full, ReaderFactory makeSource);
+
+void emitScatter(Lowering &lowering, StringRef subject,
+                 const ScatterDescription &scatter);
+
+/// Reports bad indices, and does nothing else.
+void emitIndexCheck(Lowering &lowering, const Addressing &addressing);
+
+/// Lists the true elements of the masks of `op`, and checks on the device that
+/// their counts broadcast with `indexExtent` and that `valueExtent` fits.
+MaskLists emitMaskLists(Lowering &lowering, IndexPutGradOp op, Int indexExtent,
+                        std::optional<Int> valueExtent);
+
+} // namespace mlir::idx::kernels
+
+#endif // IDX_LIB_CONVERSION_IDXTOGPU_EMITTERS_H

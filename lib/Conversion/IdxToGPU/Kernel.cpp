@@ -1,0 +1,283 @@
+//===- Kernel.cpp - What emitters write kernels with ----------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Kernel.h"
+
+#include "Conversion/Common/ControlFlow.h"
+#include "Dialect/RT/RT.h"
+#include "Runtime/ABI.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::idx;
+using namespace mlir::idx::kernels;
+
+Kernel::Kernel(ImplicitLocOpBuilder &builder, OpBuilder::InsertPoint host,
+               const Plan &plan, Variant variant, Int numItems)
+    : b(builder), host(host), plan(plan),
+      indexType(builder.getIntegerType(variant.indexBits)),
+      lanes(variant.lanes), numItems(numItems) {}
+
+//===----------------------------------------------------------------------===//
+// Work
+//===----------------------------------------------------------------------===//
+
+template <typename Op>
+static Int getLaunchValue(ImplicitLocOpBuilder &b, Type type) {
+  return Int(b, Op::create(b, gpu::Dimension::x).getResult()).castTo(type);
+}
+
+void Kernel::forEachBatch(function_ref<void(ArrayRef<Item>)> body) {
+  int64_t tileSize = plan.getItemsPerBlock();
+  Int lastItem = onHost([&] { return numItems - 1; });
+  bool tilesAreFull = getKnownFactor(numItems) % tileSize == 0;
+
+  // Neighbouring threads take neighbouring items, so that accesses coalesce.
+  auto emitTile = [&](Int tile) {
+    Int start = tile * tileSize + getLaunchValue<gpu::ThreadIdOp>(b, indexType);
+    SmallVector<Item> batch;
+    for (int64_t slot : llvm::seq<int64_t>(plan.batchSize)) {
+      Int item = start + slot * plan.threads;
+      if (tilesAreFull)
+        batch.push_back({item * lanes, true});
+      else
+        batch.push_back({umin(item, lastItem) * lanes, ult(item, numItems)});
+    }
+    body(batch);
+  };
+
+  Int block = getLaunchValue<gpu::BlockIdOp>(b, indexType);
+  int64_t mostItems = numItems.getConstant().value_or(
+      indexType.isInteger(32) ? kMax32BitBound : INT64_MAX);
+  if (mostItems <= tileSize * plan.maxBlocks)
+    return emitTile(block);
+  emitFor(b, block, onHost([&] { return ceilDiv(numItems, tileSize); }),
+          getLaunchValue<gpu::GridDimOp>(b, indexType), emitTile);
+}
+
+void Kernel::forEachBatch(const Space &space,
+                          function_ref<void(ArrayRef<Point>)> body) {
+  forEachBatch([&](ArrayRef<Item> batch) {
+    SmallVector<Point> points;
+    for (const Item &item : batch)
+      points.push_back(
+          {delinearize(item.first, space.getExtents()), item.isActive});
+    body(points);
+  });
+}
+
+Int kernels::getBitsBelow(ImplicitLocOpBuilder &b, Int bound) {
+  if (std::optional<int64_t> constant = bound.getConstant())
+    return llvm::Log2_64_Ceil(*constant);
+  Value highest = (bound - 1).materialize(b, b.getI64Type());
+  Value zeros = math::CountLeadingZerosOp::create(b, highest);
+  return (64 - Int(b, zeros)).castTo(b.getIndexType());
+}
+
+Kernel::Reciprocal Kernel::getReciprocal(Int divisor) {
+  auto [entry, isNew] = reciprocals.try_emplace(divisor.getValue());
+  if (isNew) {
+    // Granlund and Montgomery's method, less the 2^32 of the multiplier.
+    entry->second = onHost([&] {
+      Int positive = umax(divisor, 1);
+      Int shift = getBitsBelow(b, positive);
+      Int excess = (Int(1) << shift) - positive;
+      return Reciprocal{udiv(excess << 32, positive) + 1, shift};
+    });
+  }
+  return entry->second;
+}
+
+std::pair<Int, Int> Kernel::divide(Int dividend, Int divisor) {
+  if (divisor.getConstant() || dividend.is(0))
+    return {udiv(dividend, divisor), urem(dividend, divisor)};
+
+  Int quotient;
+  if (indexType.isInteger(32)) {
+    // The sum cannot overflow, as dividends are below 2^31.
+    Reciprocal reciprocal = getReciprocal(divisor);
+    auto product =
+        arith::MulUIExtendedOp::create(b, dividend.materialize(b, indexType),
+                                       reciprocal.multiplier.materialize(b, indexType));
+    quotient = lshr(Int(b, product.getHigh()) + dividend, reciprocal.shift);
+  } else {
+    quotient = udiv(dividend, onHost([&] { return umax(divisor, 1); }));
+  }
+  return {quotient, dividend - quotient * divisor};
+}
+
+Shape Kernel::delinearize(Int flat, ArrayRef<Int> extents) {
+  Shape coordinates(extents.size());
+  // The outermost axis that is really there takes what is left, undivided.
+  size_t outermost =
+      llvm::find_if(extents, [](Int extent) { return !extent.is(1); }) -
+      extents.begin();
+  for (size_t axis = extents.size(); axis-- > outermost + 1;)
+    std::tie(flat, coordinates[axis]) = divide(flat, extents[axis]);
+  if (outermost < extents.size())
+    coordinates[outermost] = flat;
+  return coordinates;
+}
+
+//===----------------------------------------------------------------------===//
+// Data
+//===----------------------------------------------------------------------===//
+
+Type Kernel::getDataType(Type scalarType) const {
+  return lanes == 1 ? scalarType : VectorType::get({lanes}, scalarType);
+}
+
+Value Kernel::getZero(Type scalarType) {
+  return arith::ConstantOp::create(b, b.getZeroAttr(getDataType(scalarType)));
+}
+
+Value Kernel::splat(Value scalar) {
+  if (lanes == 1)
+    return scalar;
+  return vector::BroadcastOp::create(b, getDataType(scalar.getType()), scalar);
+}
+
+Value Kernel::fromLanes(ArrayRef<Value> scalars) {
+  if (lanes == 1)
+    return scalars.front();
+  return vector::FromElementsOp::create(
+      b, getDataType(scalars.front().getType()), scalars);
+}
+
+Value Kernel::getLane(Value data, unsigned lane) {
+  if (!isa<VectorType>(data.getType()))
+    return data;
+  return vector::ExtractOp::create(b, data, static_cast<int64_t>(lane));
+}
+
+Value Kernel::zeroUnless(Bool condition, Value data) {
+  Value zero = arith::ConstantOp::create(b, b.getZeroAttr(data.getType()));
+  return selectValue(condition, data, zero);
+}
+
+Type kernels::getAccumulatorType(Type scalarType) {
+  return scalarType.isFloat(16) ? Float32Type::get(scalarType.getContext())
+                                : scalarType;
+}
+
+Value kernels::convertScalars(ImplicitLocOpBuilder &b, Value data,
+                              Type scalarType) {
+  Type from = getElementTypeOrSelf(data);
+  if (from == scalarType)
+    return data;
+  auto vector = dyn_cast<VectorType>(data.getType());
+  Type type = vector ? vector.clone(scalarType) : scalarType;
+  if (from.getIntOrFloatBitWidth() < scalarType.getIntOrFloatBitWidth())
+    return arith::ExtFOp::create(b, type, data);
+  return arith::TruncFOp::create(b, type, data);
+}
+
+Value kernels::add(ImplicitLocOpBuilder &b, Value lhs, Value rhs) {
+  if (isa<FloatType>(getElementTypeOrSelf(lhs)))
+    return arith::AddFOp::create(b, lhs, rhs);
+  return arith::AddIOp::create(b, lhs, rhs);
+}
+
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+/// Without a stated alignment, LLVM splits an access into narrower ones.
+static llvm::Align getAlignment(const Buffer &buffer, int64_t count) {
+  return llvm::Align(
+      std::min<int64_t>(count * buffer.getScalarBytes(), kMaxAccessBytes));
+}
+
+Value Kernel::load(const Buffer &buffer, Int offset, unsigned count) {
+  Value index = offset.asIndex(b);
+  llvm::Align alignment = getAlignment(buffer, count);
+  if (count == 1)
+    return memref::LoadOp::create(b, buffer.memref, index,
+                                  /*nontemporal=*/false, alignment);
+  return vector::LoadOp::create(
+      b, VectorType::get({count}, buffer.getScalarType()), buffer.memref, index,
+      /*nontemporal=*/false, alignment);
+}
+
+void Kernel::store(const Buffer &buffer, Int offset, Value data) {
+  Value index = offset.asIndex(b);
+  if (auto type = dyn_cast<VectorType>(data.getType()))
+    vector::StoreOp::create(b, data, buffer.memref, index,
+                            /*nontemporal=*/false,
+                            getAlignment(buffer, type.getNumElements()));
+  else
+    memref::StoreOp::create(b, data, buffer.memref, index,
+                            /*nontemporal=*/false, getAlignment(buffer, 1));
+}
+
+/// Returns whether lanes are adjacent. `VectorRules` sees to it that a stride
+/// that is not constant is 1.
+static bool isContiguous(const Access &access) {
+  return access.getLaneStride().getConstant().value_or(1) == 1;
+}
+
+Value Kernel::load(const Access &access, Int offset) {
+  if (isContiguous(access))
+    return load(access.buffer, offset, lanes);
+  if (access.getLaneStride().is(0))
+    return splat(load(access.buffer, offset));
+  SmallVector<Value> scalars;
+  for (int64_t lane : llvm::seq<int64_t>(lanes))
+    scalars.push_back(
+        load(access.buffer, offset + lane * access.getLaneStride()));
+  return fromLanes(scalars);
+}
+
+/// Calls `write` with each run of adjacent lanes and its offset.
+void Kernel::forEachPiece(const Access &access, Int offset, Value data,
+                          function_ref<void(Int, Value)> write) {
+  if (isContiguous(access))
+    return write(offset, data);
+  for (unsigned lane : llvm::seq(lanes))
+    write(offset + lane * access.getLaneStride(), getLane(data, lane));
+}
+
+void Kernel::store(const Access &access, Int offset, Value data) {
+  forEachPiece(access, offset, data,
+               [&](Int at, Value piece) { store(access.buffer, at, piece); });
+}
+
+void Kernel::atomicAdd(const Access &access, Int offset, Value data) {
+  forEachPiece(access, offset, data, [&](Int at, Value piece) {
+    rt::AtomicAddOp::create(b, piece, access.buffer.memref, at.asIndex(b));
+  });
+}
+
+void Kernel::report(ErrorKind kind, StringRef message, ArrayRef<Int> values) {
+  using idxrt::StatusRecord;
+  assert(values.size() <= StatusRecord::kNumValues && "too many values");
+  constexpr int64_t kWord = sizeof(int64_t);
+  Type i64 = b.getI64Type();
+  Buffer status;
+  Value number = onHost([&] {
+    status.memref = rt::StatusOp::create(
+        b, MemRefType::get({sizeof(StatusRecord) / kWord}, i64));
+    return rt::MessageOp::create(b, i64, message, kind == ErrorKind::Shape);
+  });
+
+  Value one = Int(1).materialize(b, i64);
+  Value claims = memref::AtomicRMWOp::create(
+      b, arith::AtomicRMWKind::addi, one, status.memref,
+      Int(offsetof(StatusRecord, claims) / kWord).asIndex(b));
+  emitIf(Int(b, claims) == 0, [&] {
+    store(status, offsetof(StatusRecord, message) / kWord, number);
+    int64_t word = offsetof(StatusRecord, values) / kWord;
+    for (Int value : values)
+      store(status, word++, value.materialize(b, i64));
+  });
+}

@@ -1,0 +1,73 @@
+//===- Launch.h - Choosing a variant and launching it ---------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_LIB_CONVERSION_IDXTOGPU_LAUNCH_H
+#define IDX_LIB_CONVERSION_IDXTOGPU_LAUNCH_H
+
+#include "Description.h"
+#include "Kernel.h"
+#include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/SymbolTable.h"
+
+namespace mlir::idx::kernels {
+
+/// The `gpu.module` that takes the kernels of a module; created on first use.
+class KernelModule {
+public:
+  explicit KernelModule(ModuleOp parent) : parent(parent) {}
+
+  /// Adds `kernel`, renamed if its name is taken.
+  void insert(Operation *kernel);
+
+private:
+  ModuleOp parent;
+  std::optional<SymbolTable> symbols;
+  llvm::StringMap<unsigned> nameCounts;
+};
+
+/// The lowering of one op.
+struct Lowering {
+  /// Plans `description`, and shows the plan if that was asked for.
+  template <typename ConcreteDescription>
+  Plan plan(StringRef subject, const ConcreteDescription &description) {
+    Plan result = makePlan(description, options);
+    if (printsPlans)
+      emitRemark(op->getLoc()) << subject << ": " << result.str(description);
+    return result;
+  }
+
+  /// Emits a kernel over `numScalars`, which is not 0, and its launch.
+  void launch(StringRef name, const Plan &plan, Variant variant, Int numScalars,
+              function_ref<void(Kernel &)> body);
+
+  /// Like `launch`, for each variant with `indexBits`, behind the tests that
+  /// pick the widest one that applies.
+  void launchWidest(StringRef name, const Plan &plan, unsigned indexBits,
+                    const Description &description, Int numScalars,
+                    function_ref<void(Kernel &)> body);
+
+  /// Like `launchWidest`, for all variants.
+  void launchBest(StringRef name, const Plan &plan,
+                  const Description &description, Int numScalars,
+                  function_ref<void(Kernel &)> body);
+
+  Operation *op;
+  ImplicitLocOpBuilder &b;
+  KernelModule &module;
+  const PlannerOptions &options;
+  bool printsPlans;
+};
+
+/// Calls `body` with each width of arithmetic in `plan`, behind the test that
+/// picks the narrowest one that is safe.
+void forEachIndexWidth(const Plan &plan, const Description &description,
+                       function_ref<void(unsigned indexBits)> body);
+
+} // namespace mlir::idx::kernels
+
+#endif // IDX_LIB_CONVERSION_IDXTOGPU_LAUNCH_H

@@ -1,0 +1,279 @@
+//===- LowerIdxOps.cpp - The idx ops as maps, sums and scatters -----------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/Common/ControlFlow.h"
+#include "Emitters.h"
+#include "Lower.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::idx;
+using namespace mlir::idx::kernels;
+
+using Update = ScatterDescription::Update;
+
+/// Checks the addressing of `op`, as if each mask had one true element.
+static Addressing getAddressing(ImplicitLocOpBuilder &b,
+                                IndexedOpInterface op) {
+  return {op, checkAddressing(b, op, [](Value) { return Int(1); })};
+}
+
+/// Kernels check the indices that they use. With no elements, none would.
+static void checkIndicesIfEmpty(Lowering &lowering,
+                                const Addressing &addressing) {
+  const IndexedShapes &shapes = addressing.shapes;
+  ArrayRef<Int> table = shapes.table;
+  Int rowSize = product(table.take_front(shapes.axis)) *
+                product(table.take_back(shapes.getNumInnerAxes()));
+  emitIf(rowSize == 0, [&] { emitIndexCheck(lowering, addressing); });
+}
+
+static auto makeZeros(ImplicitLocOpBuilder &b, const Array &like) {
+  return [&](Space &space) {
+    return readZeros(b, space, like.buffer.getScalarType());
+  };
+}
+
+static void lower(Lowering &lowering, GatherOp op) {
+  ImplicitLocOpBuilder &b = lowering.b;
+  Addressing addressing = getAddressing(b, op);
+  Shape addressed = addressing.shapes.getAddressed();
+  checkShape(b, op, "'dest'", op.getDest(), addressed);
+
+  Array table = Array::get(b, op.getTable(), addressing.shapes.table);
+  emitMap(
+      lowering, "dest", Array::get(b, op.getDest(), addressed),
+      [&](Space &space) { return readGathered(b, space, addressing, table); });
+  checkIndicesIfEmpty(lowering, addressing);
+}
+
+static void lower(Lowering &lowering, ScatterAddOp op) {
+  ImplicitLocOpBuilder &b = lowering.b;
+  Addressing addressing = getAddressing(b, op);
+  Shape addressed = addressing.shapes.getAddressed();
+  checkShape(b, op, "'updates'", op.getUpdates(), addressed);
+
+  Array dest = Array::get(b, op.getDest(), addressing.shapes.table);
+  Array updates = Array::get(b, op.getUpdates(), addressed);
+  if (op.getZeroInit())
+    emitMap(lowering, "zeros", dest, makeZeros(b, dest));
+  ScatterDescription scatter(
+      b, addressing, dest,
+      [&](Space &space) { return readArray(space, updates); },
+      op.getZeroInit() ? Update::AddToZeros : Update::Add, op.getRelaxed());
+  emitScatter(lowering, "dest", scatter);
+  checkIndicesIfEmpty(lowering, addressing);
+}
+
+static void lower(Lowering &lowering, StridedSliceGradOp op) {
+  ImplicitLocOpBuilder &b = lowering.b;
+  Shape shape = getShape(b, op.getDest());
+  SmallVector<SliceRange> ranges = checkSlices(b, op, shape);
+  Shape sliceShape;
+  for (const SliceRange &range : ranges)
+    if (!range.isSqueezed)
+      sliceShape.push_back(range.length);
+
+  Array values = Array::get(b, op.getOutGrad(), sliceShape);
+  emitMap(lowering, "dest", Array::get(b, op.getDest(), shape),
+          [&](Space &space) { return readSlice(space, values, ranges); });
+}
+
+/// Returns a factory for `condition == wanted ? values : 0`.
+static auto makeWhere(const Array &condition, bool wanted,
+                      const Array &values) {
+  return [&, wanted](Space &space) {
+    return readWhere(space, condition, wanted, readArray(space, values));
+  };
+}
+
+static void lower(Lowering &lowering, SelectGradOp op) {
+  ImplicitLocOpBuilder &b = lowering.b;
+  Shape full = getShape(b, op.getOutGrad());
+  Shape condShape = checkBroadcast(b, op, "'cond'", op.getCond(), full);
+  Array cond = Array::get(b, op.getCond(), condShape).broadcastTo(full);
+  Array outGrad = Array::get(b, op.getOutGrad(), full);
+  auto whereTrue = makeWhere(cond, true, outGrad);
+  auto whereFalse = makeWhere(cond, false, outGrad);
+
+  struct Gradient {
+    std::string name;
+    Value dest;
+    ReaderFactory makeSource;
+    GradientShape shape;
+  };
+  SmallVector<Gradient, 2> gradients;
+  auto addGradient = [&](const char *name, Value dest, ReaderFactory source) {
+    if (dest)
+      gradients.push_back(
+          {name, dest, source,
+           checkGradient(b, op, "'" + std::string(name) + "'", dest, full)});
+  };
+  addGradient("x_grad", op.getXGrad(), whereTrue);
+  addGradient("y_grad", op.getYGrad(), whereFalse);
+
+  // The gradients that need no sum share one pass over the inputs.
+  SmallVector<MapDescription::Result, 2> results;
+  std::string subject;
+  Bool anyIsFull = false;
+  for (const Gradient &gradient : gradients) {
+    Bool isFull = gradient.shape.isFull;
+    if (isFull.is(false))
+      continue;
+    results.push_back(
+        {Array::get(b, gradient.dest, full), gradient.makeSource, isFull});
+    subject += (subject.empty() ? "" : ", ") + gradient.name;
+    anyIsFull = anyIsFull | isFull;
+  }
+  emitIf(anyIsFull,
+         [&] { emitMap(lowering, subject, MapDescription(results)); });
+
+  for (const Gradient &gradient : gradients)
+    emitIf(!gradient.shape.isFull, [&] {
+      emitSum(lowering, gradient.name,
+              Array::get(b, gradient.dest, gradient.shape.extents), full,
+              gradient.makeSource);
+    });
+}
+
+//===----------------------------------------------------------------------===//
+// IndexPutGradOp
+//===----------------------------------------------------------------------===//
+
+/// Returns the axis of the addressed shape along which masks select.
+static size_t getMaskAxis(const IndexedShapes &shapes) {
+  return shapes.getAddressedAxis(shapes.index.size() - 1);
+}
+
+/// Returns the extent of `value_grad` on that axis, if there is a `value_grad`.
+static std::optional<Int> getValueExtent(ImplicitLocOpBuilder &b,
+                                         IndexPutGradOp op,
+                                         const IndexedShapes &shapes) {
+  if (!op.getValueGrad())
+    return std::nullopt;
+  return alignToRank(getShape(b, op.getValueGrad()),
+                     shapes.getAddressed().size())[getMaskAxis(shapes)];
+}
+
+/// Returns a bound on the extent to which the masks' counts broadcast, given
+/// that they pass the checks on the device.
+static Int boundMaskLength(ImplicitLocOpBuilder &b, IndexPutGradOp op,
+                           Int indexExtent, std::optional<Int> valueExtent) {
+  Int bound = 0;
+  for (Value index : op.getIndices())
+    if (isMask(index))
+      bound = umax(bound, product(getShape(b, index)));
+  if (valueExtent) {
+    bool canSum = isSummable(getElementTypeOrSelf(op.getOutGrad()));
+    bound = select((*valueExtent == 1) & canSum, bound, *valueExtent);
+  }
+  return select(indexExtent == 1, bound, indexExtent);
+}
+
+/// With one mask and a value that is the same for all that it selects, the op
+/// is a `select_grad`, and the mask need not be listed.
+static void lowerAsSelection(Lowering &lowering, IndexPutGradOp op,
+                             const IndexedShapes &shapes) {
+  ImplicitLocOpBuilder &b = lowering.b;
+  Array outGrad = Array::get(b, op.getOutGrad(), shapes.table);
+  Shape maskShape(ArrayRef(shapes.table).slice(shapes.axis, shapes.numAxes));
+  Array mask = Array::get(b, op.getIndices().front(), maskShape);
+  mask.strides.insert(mask.strides.begin(), shapes.axis, Int(0));
+  mask.strides.resize(shapes.table.size());
+
+  if (Value valueGrad = op.getValueGrad()) {
+    Array dest = Array::get(b, valueGrad,
+                            checkBroadcast(b, op, "'value_grad'", valueGrad,
+                                           shapes.getAddressed()));
+    // The one axis that the mask selects along stands for those that it has.
+    for (Shape *sizes : {&dest.shape, &dest.strides}) {
+      auto *at = sizes->erase(sizes->begin() + shapes.axis);
+      sizes->insert(at, shapes.numAxes, Int(1));
+    }
+    emitSum(lowering, "value_grad", dest, shapes.table,
+            makeWhere(mask, true, outGrad));
+  }
+  if (op.getXGrad())
+    emitMap(lowering, "x_grad", Array::get(b, op.getXGrad(), shapes.table),
+            [&](Space &space) {
+              return op.getAccumulate() ? readArray(space, outGrad)
+                                        : makeWhere(mask, false, outGrad)(space);
+            });
+}
+
+static void lowerAddressed(Lowering &lowering, IndexPutGradOp op,
+                           const Addressing &addressing) {
+  ImplicitLocOpBuilder &b = lowering.b;
+  const IndexedShapes &shapes = addressing.shapes;
+  Array outGrad = Array::get(b, op.getOutGrad(), shapes.table);
+
+  if (Value valueGrad = op.getValueGrad()) {
+    Shape full = shapes.getAddressed();
+    GradientShape shape = checkGradient(b, op, "'value_grad'", valueGrad, full);
+    auto gather = [&](Space &space) {
+      return readGathered(b, space, addressing, outGrad);
+    };
+    emitIf(
+        shape.isFull,
+        [&] {
+          emitMap(lowering, "value_grad", Array::get(b, valueGrad, full),
+                  gather);
+        },
+        [&] {
+          emitSum(lowering, "value_grad",
+                  Array::get(b, valueGrad, shape.extents), full, gather);
+        });
+  }
+
+  if (op.getXGrad()) {
+    Array dest = Array::get(b, op.getXGrad(), shapes.table);
+    emitMap(lowering, "x_grad", dest,
+            [&](Space &space) { return readArray(space, outGrad); });
+    if (!op.getAccumulate())
+      emitScatter(lowering, "x_grad",
+                  ScatterDescription(b, addressing, dest, makeZeros(b, dest),
+                                     Update::Store, /*isRelaxed=*/false));
+  }
+
+  if (op.getAccumulate() && !op.getValueGrad())
+    emitIndexCheck(lowering, addressing);
+  else
+    checkIndicesIfEmpty(lowering, addressing);
+}
+
+static void lower(Lowering &lowering, IndexPutGradOp op) {
+  ImplicitLocOpBuilder &b = lowering.b;
+  Addressing addressing = getAddressing(b, op);
+  IndexedShapes &shapes = addressing.shapes;
+  if (op.getXGrad())
+    checkShape(b, op, "'x_grad'", op.getXGrad(), shapes.table);
+  if (llvm::none_of(op.getIndices(), isMask))
+    return lowerAddressed(lowering, op, addressing);
+
+  std::optional<Int> valueExtent = getValueExtent(b, op, shapes);
+  bool canSum = isSummable(getElementTypeOrSelf(op.getOutGrad()));
+  if (op.getIndices().size() == 1 &&
+      (!valueExtent || (valueExtent->is(1) && canSum)))
+    return lowerAsSelection(lowering, op, shapes);
+
+  Int indexExtent = shapes.index.back();
+  MaskLists masks = emitMaskLists(lowering, op, indexExtent, valueExtent);
+  addressing.masks = &masks;
+  shapes.index.back() = boundMaskLength(b, op, indexExtent, valueExtent);
+  lowerAddressed(lowering, op, addressing);
+  for (const auto &[mask, list] : masks.lists)
+    list.free(b);
+  masks.length.free(b);
+}
+
+void kernels::lowerIdxOp(Lowering &lowering) {
+  TypeSwitch<Operation *>(lowering.op)
+      .Case<GatherOp, ScatterAddOp, IndexPutGradOp, StridedSliceGradOp,
+            SelectGradOp>([&](auto op) { lower(lowering, op); });
+}

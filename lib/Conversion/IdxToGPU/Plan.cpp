@@ -1,0 +1,207 @@
+//===- Plan.cpp - How a description is to be run --------------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Plan.h"
+
+#include "Description.h"
+#include "Kernel.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/CheckedArithmetic.h"
+
+using namespace mlir;
+using namespace mlir::idx;
+using namespace mlir::idx::kernels;
+
+/// Four loads in flight on each thread hide the latency of device memory.
+static constexpr unsigned kBatchSize = 4;
+
+//===----------------------------------------------------------------------===//
+// Variants
+//===----------------------------------------------------------------------===//
+
+/// Returns the widths of arithmetic that the run time may call for.
+static SmallVector<unsigned, 2> chooseIndexBits(const Description &description,
+                                                const PlannerOptions &options) {
+  auto isTooHigh = [](Int bound) {
+    return static_cast<uint64_t>(bound.getConstant().value_or(0)) >
+           kMax32BitBound;
+  };
+  if (options.minIndexBits == 64 || llvm::any_of(description.bounds, isTooHigh))
+    return {64};
+  if (llvm::all_of(description.bounds,
+                   [](Int bound) { return bound.getConstant().has_value(); }))
+    return {32};
+  return {32, 64};
+}
+
+/// Returns the numbers of lanes that the run time may call for, widest first.
+static SmallVector<unsigned> vectorize(const Description &description,
+                                       const PlannerOptions &options) {
+  SmallVector<unsigned> choices;
+  unsigned lanes = std::max(options.maxVectorBytes / description.scalarBytes, 1U);
+  for (; !description.vectorRules.mustHold(lanes); lanes /= 2)
+    if (description.vectorRules.mayHold(lanes))
+      choices.push_back(lanes);
+  choices.push_back(lanes);
+  return choices;
+}
+
+static Plan startPlan(Strategy strategy, const Description &description,
+                      const PlannerOptions &options) {
+  Plan plan;
+  plan.strategy = strategy;
+  plan.maxBlocks = options.maxBlocks;
+  plan.gridScalars = description.bounds.front().getConstant();
+
+  SmallVector<unsigned, 2> indexBits = chooseIndexBits(description, options);
+  SmallVector<unsigned> choices = vectorize(description, options);
+  for (unsigned bits : indexBits) {
+    for (unsigned lanes : choices) {
+      // Each variant costs compile time, and a huge misaligned array is rare.
+      bool isFallback = bits != indexBits.front();
+      if (!isFallback || lanes == choices.front() || lanes == choices.back())
+        plan.variants.push_back({bits, lanes});
+    }
+  }
+  return plan;
+}
+
+static std::optional<int64_t> multiply(std::optional<int64_t> lhs,
+                                       std::optional<int64_t> rhs) {
+  return lhs && rhs ? llvm::checkedMul(*lhs, *rhs) : std::nullopt;
+}
+
+//===----------------------------------------------------------------------===//
+// Strategies
+//===----------------------------------------------------------------------===//
+
+Plan kernels::makePlan(const MapDescription &map,
+                       const PlannerOptions &options) {
+  Plan plan = startPlan(Strategy::Map, map, options);
+  plan.batchSize = kBatchSize;
+  if (llvm::any_of(map.outputs, [](const MapDescription::Output &output) {
+        return output.source->addressesEachLane();
+      }))
+    plan.batchSize =
+        std::clamp(8 / plan.variants.front().lanes, 1U, kBatchSize);
+  return plan;
+}
+
+Plan kernels::makePlan(const SumDescription &sum,
+                       const PlannerOptions &options) {
+  Plan plan = startPlan(sum.sumsRows ? Strategy::SumRows : Strategy::SumColumns,
+                        sum, options);
+  // With dynamic shapes an op has several sums, so keep each of them small.
+  if (!plan.gridScalars)
+    llvm::erase_if(plan.variants, [widest = plan.variants.front(),
+                                   last = plan.variants.back()](Variant each) {
+      return each.lanes != last.lanes &&
+             (each.lanes != widest.lanes || each.indexBits != widest.indexBits);
+    });
+
+  plan.gridScalars = multiply(sum.order.numOutputs.getConstant(),
+                              sum.order.numPartials.getConstant());
+  Type accumulator = getAccumulatorType(sum.dest.buffer.getScalarType());
+  if (!sum.order.numPartials.is(1))
+    plan.scratchBytes =
+        multiply(plan.gridScalars, accumulator.getIntOrFloatBitWidth() / 8);
+  return plan;
+}
+
+Plan kernels::makePlan(const RowsDescription &rows,
+                       const PlannerOptions &options) {
+  Plan plan = startPlan(Strategy::Check, rows, options);
+  // This runs only in corner cases, where one variant is enough.
+  plan.variants = {plan.variants.back()};
+  return plan;
+}
+
+bool kernels::allowsAtomics(Type scalarType, bool isRelaxed) {
+  // Integer sums have no order to keep, but narrow ones have no instruction.
+  if (auto integer = dyn_cast<IntegerType>(scalarType))
+    return integer.getWidth() >= 32;
+  return isRelaxed;
+}
+
+static Strategy chooseStrategy(const ScatterDescription &scatter,
+                               const PlannerOptions &options) {
+  if (scatter.update == ScatterDescription::Update::Store)
+    return Strategy::Direct;
+  if (options.scatterStrategy)
+    return *options.scatterStrategy;
+  if (scatter.hasUniqueRows)
+    return Strategy::Direct;
+  Type scalarType = scatter.dest.getTable().buffer.getScalarType();
+  return allowsAtomics(scalarType, scatter.isRelaxed) ? Strategy::Atomic
+                                                      : Strategy::Sorted;
+}
+
+Plan kernels::makePlan(const ScatterDescription &scatter,
+                       const PlannerOptions &options) {
+  Plan plan = startPlan(chooseStrategy(scatter, options), scatter, options);
+  if (plan.strategy != Strategy::Sorted) {
+    plan.batchSize = kBatchSize;
+    return plan;
+  }
+  // Rows, and for a sort their positions and a second copy of both.
+  int64_t words = scatter.hasSortedRows ? 1 : 4;
+  plan.scratchBytes = multiply(scatter.indices.numPositions.getConstant(),
+                               words * plan.variants.back().indexBits / 8);
+  return plan;
+}
+
+//===----------------------------------------------------------------------===//
+// Printing
+//===----------------------------------------------------------------------===//
+
+static StringRef getName(Strategy strategy) {
+  switch (strategy) {
+  case Strategy::Map:
+    return "map";
+  case Strategy::Check:
+    return "check";
+  case Strategy::SumColumns:
+    return "sum-columns";
+  case Strategy::SumRows:
+    return "sum-rows";
+  case Strategy::Direct:
+    return "direct";
+  case Strategy::Atomic:
+    return "atomic";
+  case Strategy::Sorted:
+    return "sorted";
+  }
+  llvm_unreachable("unknown strategy");
+}
+
+static std::string format(std::optional<int64_t> number) {
+  return number ? std::to_string(*number) : "?";
+}
+
+std::string Plan::str(const Description &description) const {
+  std::string text;
+  llvm::raw_string_ostream os(text);
+  os << "strategy = " << getName(strategy) << ", space = [";
+  llvm::interleaveComma(description.space.getExtents(), os,
+                        [&](Int extent) { os << format(extent.getConstant()); });
+  os << "], vectorize = [";
+  llvm::interleaveComma(variants, os, [&](Variant variant) {
+    os << variant.lanes * description.scalarBytes << "B/i" << variant.indexBits;
+  });
+
+  std::optional<int64_t> blocks;
+  if (gridScalars)
+    blocks = std::min<int64_t>(
+        llvm::divideCeil(*gridScalars,
+                         variants.front().lanes * getItemsPerBlock()),
+        maxBlocks);
+  os << "], launch = " << format(blocks) << " blocks x " << threads
+     << " threads x " << batchSize << " vectors, scratch = "
+     << format(scratchBytes) << "B";
+  return text;
+}

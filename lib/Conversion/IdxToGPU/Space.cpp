@@ -1,0 +1,241 @@
+//===- Space.cpp - Iteration spaces and accesses to memory ----------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Space.h"
+
+#include "Dialect/RT/RT.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::idx;
+using namespace mlir::idx::kernels;
+
+//===----------------------------------------------------------------------===//
+// Buffer
+//===----------------------------------------------------------------------===//
+
+Type kernels::getScalarType(Type elementType) {
+  if (auto complex = dyn_cast<ComplexType>(elementType))
+    return complex.getElementType();
+  unsigned bits =
+      elementType.isIndex() ? 64 : elementType.getIntOrFloatBitWidth();
+  if (isa<FloatType>(elementType) && bits > 8)
+    return elementType;
+  return IntegerType::get(elementType.getContext(), std::max(bits, 8U));
+}
+
+int64_t kernels::getNumParts(Type elementType) {
+  return isa<ComplexType>(elementType) ? 2 : 1;
+}
+
+static MemRefType getFlatType(Type scalarType) {
+  return MemRefType::get({ShapedType::kDynamic}, scalarType);
+}
+
+Buffer Buffer::allocate(ImplicitLocOpBuilder &b, Type scalarType, Int size) {
+  auto alloc = gpu::AllocOp::create(b, getFlatType(scalarType), Type(),
+                                    ValueRange(), size.asIndex(b), ValueRange());
+  return {alloc.getMemref(), size, /*address=*/0};
+}
+
+void Buffer::free(ImplicitLocOpBuilder &b) const {
+  gpu::DeallocOp::create(b, Type(), ValueRange(), memref);
+}
+
+Type Buffer::getScalarType() const {
+  return cast<MemRefType>(memref.getType()).getElementType();
+}
+
+unsigned Buffer::getScalarBytes() const {
+  return getScalarType().getIntOrFloatBitWidth() / 8;
+}
+
+//===----------------------------------------------------------------------===//
+// Array
+//===----------------------------------------------------------------------===//
+
+/// Returns the offset and strides of `memref`, in elements.
+static std::pair<Int, Shape> getLayout(ImplicitLocOpBuilder &b, Value memref,
+                                       ArrayRef<Int> shape) {
+  if (cast<MemRefType>(memref.getType()).getLayout().isIdentity())
+    return {0, getDenseStrides(shape)};
+  auto metadata = memref::ExtractStridedMetadataOp::create(b, memref);
+  Shape strides;
+  for (OpFoldResult stride : metadata.getConstifiedMixedStrides())
+    strides.emplace_back(b, stride);
+  return {Int(b, metadata.getConstifiedMixedOffset()),
+          alignToRank(strides, shape.size())};
+}
+
+Array Array::get(ImplicitLocOpBuilder &b, Value memref, ArrayRef<Int> shape) {
+  auto type = cast<MemRefType>(memref.getType());
+  Array array;
+  array.shape = Shape(shape);
+  array.numParts = getNumParts(type.getElementType());
+  auto [offset, strides] = getLayout(b, memref, shape);
+  for (Int stride : strides)
+    array.strides.push_back(stride * array.numParts);
+
+  // The buffer starts at the lowest address, so that no offset is negative.
+  Int size = product(shape) * array.numParts;
+  if (!type.getLayout().isIdentity()) {
+    Int highest = 0;
+    for (auto [extent, stride] : llvm::zip_equal(shape, array.strides)) {
+      Int reach = (extent - 1) * stride;
+      array.origin = array.origin - select(slt(stride, 0), reach, 0);
+      highest = highest + select(slt(stride, 0), 0, reach);
+    }
+    size = select(size == 0, 0, array.origin + highest + array.numParts);
+  }
+
+  Int start = offset * array.numParts - array.origin;
+  Type scalarType = getScalarType(type.getElementType());
+  Value view = rt::ViewOp::create(b, getFlatType(scalarType), memref,
+                                  start.asIndex(b), size.asIndex(b));
+  array.buffer = {view, size, start};
+  if (!memref.getDefiningOp<gpu::AllocOp>()) {
+    Value pointer = memref::ExtractAlignedPointerAsIndexOp::create(b, memref);
+    array.buffer.address =
+        udiv(Int(b, pointer), array.buffer.getScalarBytes()) + start;
+  }
+  return array;
+}
+
+Array Array::broadcastTo(ArrayRef<Int> full) const {
+  Array result = *this;
+  result.shape = Shape(full);
+  result.strides = alignToRank(strides, full.size());
+  for (auto [stride, extent] :
+       llvm::zip_equal(result.strides, alignToRank(shape, full.size())))
+    stride = select(extent == 1, 0, stride);
+  return result;
+}
+
+//===----------------------------------------------------------------------===//
+// Access and VectorRules
+//===----------------------------------------------------------------------===//
+
+Int Access::getOffset(ArrayRef<Int> coordinates) const {
+  Int offset = 0;
+  for (auto [coordinate, stride] : llvm::zip_equal(coordinates, strides))
+    offset = offset + coordinate * stride;
+  return offset + origin;
+}
+
+bool VectorRules::mayHold(unsigned lanes) const {
+  auto mayDivide = [](unsigned factor, Int value) {
+    return value.getConstant().value_or(0) % factor == 0;
+  };
+  return mayDivide(lanes, rowLength) &&
+         llvm::all_of(offsets, [&](const Offset &offset) {
+           return mayDivide(offset.getAlignment(lanes), offset.value);
+         });
+}
+
+bool VectorRules::mustHold(unsigned lanes) const {
+  return lanes == 1 ||
+         (laneStrides.empty() && getKnownFactor(rowLength) % lanes == 0 &&
+          llvm::all_of(offsets, [&](const Offset &offset) {
+            return getKnownFactor(offset.value) % offset.getAlignment(lanes) ==
+                   0;
+          }));
+}
+
+Bool VectorRules::test(unsigned lanes) const {
+  if (lanes == 1)
+    return true;
+  Bool holds = isMultipleOf(rowLength, lanes);
+  for (Int stride : laneStrides)
+    holds = holds & (stride == 1);
+  for (const Offset &offset : offsets)
+    holds = holds & isMultipleOf(offset.value, offset.getAlignment(lanes));
+  return holds;
+}
+
+//===----------------------------------------------------------------------===//
+// Space
+//===----------------------------------------------------------------------===//
+
+Space::Space(ArrayRef<Int> shape, int64_t numParts) : extents(shape) {
+  extents.push_back(numParts);
+}
+
+Access &Space::addFunction(ArrayRef<Int> strides, Int partStride) {
+  assert(strides.size() + 1 == extents.size() && "one stride for each axis");
+  Access &access = accesses.emplace_back();
+  access.strides = Shape(strides);
+  access.strides.push_back(partStride);
+  return access;
+}
+
+Access &Space::add(const Array &array, ArrayRef<Int> strides) {
+  Access &access = addFunction(strides, array.numParts == 1 ? 0 : 1);
+  access.buffer = array.buffer;
+  access.origin = array.origin;
+  return access;
+}
+
+Access &Space::addCoordinate(size_t axis) {
+  Access &access = addFunction(Shape(extents.size() - 1));
+  access.strides[axis] = 1;
+  return access;
+}
+
+void Space::eraseAxis(size_t axis) {
+  extents.erase(extents.begin() + axis);
+  for (Access &access : accesses)
+    access.strides.erase(access.strides.begin() + axis);
+}
+
+void Space::collapse() {
+  for (size_t axis = extents.size(); axis-- > 0;)
+    if (extents[axis].is(1))
+      eraseAxis(axis);
+
+  for (size_t inner = extents.size(); inner-- > 1;) {
+    size_t outer = inner - 1;
+    if (llvm::all_of(accesses, [&](const Access &access) {
+          return isKnownProduct(access.strides[outer], access.strides[inner],
+                                extents[inner]);
+        })) {
+      extents[inner] = extents[outer] * extents[inner];
+      eraseAxis(outer);
+    }
+  }
+}
+
+VectorRules Space::getVectorRules() const {
+  VectorRules rules;
+  if (extents.empty())
+    return rules;
+  rules.rowLength = extents.back();
+  for (const Access &access : accesses) {
+    // Any other constant stride is served by one scalar access a lane.
+    Int laneStride = access.getLaneStride();
+    if (!access.buffer.memref || laneStride.getConstant().value_or(1) != 1)
+      continue;
+    if (!laneStride.is(1))
+      rules.laneStrides.push_back(laneStride);
+    unsigned bytes = access.buffer.getScalarBytes();
+    rules.offsets.push_back({access.buffer.address + access.origin, bytes});
+    for (Int stride : ArrayRef(access.strides).drop_back())
+      rules.offsets.push_back({stride, bytes});
+    for (Int stride : access.computedStrides)
+      rules.offsets.push_back({stride, bytes});
+  }
+  return rules;
+}
+
+SmallVector<Int> Space::getBounds() const {
+  SmallVector<Int> bounds{product(extents)};
+  for (const Access &access : accesses)
+    if (access.buffer.memref)
+      bounds.push_back(access.buffer.size);
+  return bounds;
+}

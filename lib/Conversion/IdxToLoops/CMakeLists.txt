@@ -1,0 +1,12 @@
+add_idx_library(IdxToLoops
+  Elements.cpp
+  IdxToLoops.cpp
+  Indexer.cpp
+
+  LINK_LIBS
+  IdxConversionCommon
+
+  MLIR_LIBS
+  MLIRComplexDialect
+  MLIRPass
+  )

@@ -1,0 +1,180 @@
+//===- IdxToLoops.cpp - The reference lowering to loops -------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// This lowering is meant to be read beside the ops' descriptions, and is what
+// the others are compared with. It shares only the shape checks with them.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/Common/ControlFlow.h"
+#include "Conversion/Common/Diagnostics.h"
+#include "Dialect/RT/RT.h"
+#include "Elements.h"
+#include "Indexer.h"
+#include "idx/Conversion/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::idx {
+#define GEN_PASS_DEF_CONVERTIDXTOLOOPSPASS
+#include "idx/Conversion/Passes.h.inc"
+} // namespace mlir::idx
+
+using namespace mlir;
+using namespace mlir::idx;
+using namespace mlir::idx::loops;
+
+using Point = ArrayRef<Int>;
+
+/// Lists `table[indices]`, with zeros where an index is invalid.
+static void forEachGathered(ImplicitLocOpBuilder &b, Indexer &indexer,
+                            Value table, TermCallback callback) {
+  Value zero = getZero(b, getElementTypeOrSelf(table));
+  indexer.forEach([&](Point point, Point tablePoint, Bool isValid) {
+    auto read = [&] { return load(b, table, tablePoint); };
+    callback(emitGuarded(isValid, read, zero), point);
+  });
+}
+
+/// Writes the terms of a gradient to `dest`, summed where it is broadcast.
+static void writeGradient(ImplicitLocOpBuilder &b, Value dest, Bool isFull,
+                          function_ref<void(TermCallback)> forEachTerm) {
+  emitIf(
+      isFull,
+      [&] {
+        forEachTerm([&](Value term, Point point) {
+          storeBroadcast(b, term, dest, point);
+        });
+      },
+      [&] {
+        fillWithZeros(b, dest);
+        accumulate(b, dest, forEachTerm);
+      });
+}
+
+static void lower(ImplicitLocOpBuilder &b, GatherOp op) {
+  Indexer indexer(b, op);
+  checkShape(b, op, "'dest'", op.getDest(), indexer.getShapes().getAddressed());
+  indexer.reportBadIndices();
+  forEachGathered(b, indexer, op.getTable(), [&](Value element, Point point) {
+    store(b, element, op.getDest(), point);
+  });
+}
+
+static void lower(ImplicitLocOpBuilder &b, ScatterAddOp op) {
+  Indexer indexer(b, op);
+  checkShape(b, op, "'updates'", op.getUpdates(),
+             indexer.getShapes().getAddressed());
+  indexer.reportBadIndices();
+  if (op.getZeroInit())
+    fillWithZeros(b, op.getDest());
+  accumulate(b, op.getDest(), [&](TermCallback add) {
+    indexer.forEach([&](Point point, Point destPoint, Bool isValid) {
+      emitIf(isValid, [&] { add(load(b, op.getUpdates(), point), destPoint); });
+    });
+  });
+}
+
+static void lower(ImplicitLocOpBuilder &b, IndexPutGradOp op) {
+  Value outGrad = op.getOutGrad();
+  Value xGrad = op.getXGrad();
+  Indexer indexer(b, op);
+  const IndexedShapes &shapes = indexer.getShapes();
+  if (xGrad)
+    checkShape(b, op, "'x_grad'", xGrad, shapes.table);
+
+  if (Value valueGrad = op.getValueGrad()) {
+    GradientShape shape =
+        checkGradient(b, op, "'value_grad'", valueGrad, shapes.getAddressed());
+    writeGradient(b, valueGrad, shape.isFull, [&](TermCallback callback) {
+      forEachGathered(b, indexer, outGrad, callback);
+    });
+  }
+  indexer.reportBadIndices();
+  if (!xGrad)
+    return;
+
+  emitLoopNest(b, shapes.table, [&](Point point) {
+    store(b, load(b, outGrad, point), xGrad, point);
+  });
+  if (op.getAccumulate())
+    return;
+  Value zero = getZero(b, getElementTypeOrSelf(xGrad));
+  indexer.forEach([&](Point, Point tablePoint, Bool isValid) {
+    emitIf(isValid, [&] { store(b, zero, xGrad, tablePoint); });
+  });
+}
+
+static void lower(ImplicitLocOpBuilder &b, StridedSliceGradOp op) {
+  SmallVector<SliceRange> ranges =
+      checkSlices(b, op, getShape(b, op.getDest()));
+  fillWithZeros(b, op.getDest());
+  emitLoopNest(b, getShape(b, op.getOutGrad()), [&](Point point) {
+    Shape destPoint;
+    const Int *coordinate = point.begin();
+    for (const SliceRange &range : ranges)
+      destPoint.push_back(range.isSqueezed
+                              ? range.start
+                              : range.start + *coordinate++ * range.step);
+    store(b, load(b, op.getOutGrad(), point), op.getDest(), destPoint);
+  });
+}
+
+static void lower(ImplicitLocOpBuilder &b, SelectGradOp op) {
+  Shape full = getShape(b, op.getOutGrad());
+  checkBroadcast(b, op, "'cond'", op.getCond(), full);
+  auto check = [&](StringRef name, Value dest) -> Bool {
+    return dest ? checkGradient(b, op, name, dest, full).isFull : true;
+  };
+  Bool isXFull = check("'x_grad'", op.getXGrad());
+  Bool isYFull = check("'y_grad'", op.getYGrad());
+
+  Value zero = getZero(b, getElementTypeOrSelf(op.getOutGrad()));
+  auto write = [&](Value dest, Bool isFull, bool takesTrue) {
+    writeGradient(b, dest, isFull, [&](TermCallback callback) {
+      emitLoopNest(b, full, [&](Point point) {
+        Bool cond(b, loadBroadcast(b, op.getCond(), point));
+        Value element = load(b, op.getOutGrad(), point);
+        callback(selectValue(takesTrue ? cond : !cond, element, zero), point);
+      });
+    });
+  };
+  if (op.getXGrad())
+    write(op.getXGrad(), isXFull, /*takesTrue=*/true);
+  if (op.getYGrad())
+    write(op.getYGrad(), isYFull, /*takesTrue=*/false);
+}
+
+namespace {
+struct ConvertIdxToLoopsPass
+    : idx::impl::ConvertIdxToLoopsPassBase<ConvertIdxToLoopsPass> {
+  void runOnOperation() override {
+    SmallVector<Operation *> ops;
+    WalkResult result = getOperation().walk([&](Operation *op) -> WalkResult {
+      if (!isa_and_present<IdxDialect>(op->getDialect()))
+        return WalkResult::advance();
+      ops.push_back(op);
+      return checkIsBufferized(op);
+    });
+    if (result.wasInterrupted())
+      return signalPassFailure();
+
+    for (Operation *op : ops) {
+      ImplicitLocOpBuilder b(op->getLoc(), op);
+      TypeSwitch<Operation *>(op)
+          .Case<GatherOp, ScatterAddOp, IndexPutGradOp, StridedSliceGradOp,
+                SelectGradOp>([&](auto typed) { lower(b, typed); });
+      op->erase();
+    }
+  }
+};
+} // namespace

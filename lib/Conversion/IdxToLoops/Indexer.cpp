@@ -1,0 +1,136 @@
+//===- Indexer.cpp - Addressing in the reference loops --------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Indexer.h"
+
+#include "Conversion/Common/ControlFlow.h"
+#include "Dialect/RT/RT.h"
+#include "Elements.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+
+using namespace mlir;
+using namespace mlir::idx;
+using namespace mlir::idx::loops;
+
+Indexer::Indexer(ImplicitLocOpBuilder &b, IndexedOpInterface op)
+    : b(b), op(op), shapes(checkAddressing(
+                        b, op, [&](Value mask) { return listMask(mask); })) {}
+
+Indexer::~Indexer() {
+  for (auto &[mask, list] : masks)
+    memref::DeallocOp::create(b, list.coordinates);
+}
+
+Int Indexer::listMask(Value mask) {
+  if (masks.contains(mask))
+    return masks[mask].count;
+
+  Shape shape = getShape(b, mask);
+  Value list =
+      allocate(b, b.getIndexType(),
+               {product(shape), static_cast<int64_t>(shape.size())});
+  Value counter = allocate(b, b.getIndexType(), {});
+  fillWithZeros(b, counter);
+  emitLoopNest(b, shape, [&](ArrayRef<Int> point) {
+    emitIf(Bool(b, load(b, mask, point)), [&] {
+      Int count(b, load(b, counter, {}));
+      for (auto [axis, coordinate] : llvm::enumerate(point))
+        store(b, coordinate.asIndex(b), list,
+              {count, static_cast<int64_t>(axis)});
+      store(b, (count + 1).asIndex(b), counter, {});
+    });
+  });
+  Int count(b, load(b, counter, {}));
+  memref::DeallocOp::create(b, counter);
+  masks[mask] = {list, count};
+  return count;
+}
+
+Indexer::Component Indexer::resolve(Value element, Int extent) {
+  bool isUnsigned = element.getType().isUnsignedInteger();
+  Value bits = toSignless(b, element);
+  Int written =
+      isUnsigned || bits.getType().isIndex()
+          ? Int(b, bits).castTo(b.getIndexType())
+          : Int(b, arith::IndexCastOp::create(b, b.getIndexType(), bits)
+                       .getResult());
+
+  Int index = written;
+  if (!isUnsigned && !op.getNoWrap())
+    index = select(slt(index, 0), index + extent, index);
+
+  switch (op.getOutOfBounds()) {
+  case OutOfBounds::Assume:
+    return {written, index, true, isUnsigned};
+  case OutOfBounds::Clamp:
+    index = umin(isUnsigned ? index : smax(index, 0), extent - 1);
+    return {written, index, extent != 0, isUnsigned};
+  case OutOfBounds::Error:
+  case OutOfBounds::Drop:
+    return {written, index, ult(index, extent), isUnsigned};
+  }
+  llvm_unreachable("unknown bounds mode");
+}
+
+SmallVector<Indexer::Component> Indexer::readTuple(ArrayRef<Int> indexPoint) {
+  SmallVector<Component> tuple;
+  for (Value index : op.getIndices()) {
+    for (int64_t part : llvm::seq(op.getNumAxesAddressedBy(index))) {
+      if (isMask(index)) {
+        const MaskList &list = masks[index];
+        Int row = select(list.count == 1, 0, indexPoint.back());
+        Int coordinate(b, load(b, list.coordinates, {row, part}));
+        tuple.push_back({coordinate, coordinate, true, false});
+        continue;
+      }
+      Shape point(indexPoint);
+      if (op.getPacked())
+        point.push_back(part);
+      tuple.push_back(resolve(loadBroadcast(b, index, point),
+                              shapes.table[shapes.axis + tuple.size()]));
+    }
+  }
+  return tuple;
+}
+
+void Indexer::reportBadIndices() {
+  if (!op.canReportIndexError())
+    return;
+  emitLoopNest(b, shapes.index, [&](ArrayRef<Int> indexPoint) {
+    size_t axis = shapes.axis;
+    for (const Component &component : readTuple(indexPoint)) {
+      emitIf(!component.isValid, [&] {
+        Int extent = shapes.table[axis];
+        Int lowest = component.isUnsigned || op.getNoWrap() ? 0 : 0 - extent;
+        rt::IndexErrorOp::create(
+            b, getIndexErrorMessage(op, axis, component.isUnsigned),
+            asIndices(b, {component.written, lowest, extent}));
+      });
+      ++axis;
+    }
+  });
+}
+
+void Indexer::forEach(
+    function_ref<void(ArrayRef<Int>, ArrayRef<Int>, Bool)> body) {
+  emitLoopNest(b, shapes.getAddressed(), [&](ArrayRef<Int> point) {
+    Shape indexPoint;
+    for (size_t axis : llvm::seq(shapes.index.size()))
+      indexPoint.push_back(point[shapes.getAddressedAxis(axis)]);
+
+    Shape tablePoint(point.take_front(shapes.axis));
+    Bool isValid = true;
+    for (const Component &component : readTuple(indexPoint)) {
+      tablePoint.push_back(component.coordinate);
+      isValid = isValid & component.isValid;
+    }
+    llvm::append_range(tablePoint, point.take_back(shapes.getNumInnerAxes()));
+    body(point, tablePoint, isValid);
+  });
+}

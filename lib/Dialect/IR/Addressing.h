@@ -1,0 +1,30 @@
+//===- Addressing.h - Verification of IndexedOpInterface ------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_LIB_DIALECT_IR_ADDRESSING_H
+#define IDX_LIB_DIALECT_IR_ADDRESSING_H
+
+#include "idx/Dialect/IR/Idx.h"
+
+namespace mlir::idx {
+
+/// Checks the constraints (A1) to (A7). The shape accessors of the interface
+/// rely on them.
+LogicalResult verifyAddressing(IndexedOpInterface op);
+
+/// Returns whether two extents can be equal at run time.
+inline bool mayBeEqual(int64_t lhs, int64_t rhs) {
+  return lhs == rhs || ShapedType::isDynamic(lhs) || ShapedType::isDynamic(rhs);
+}
+
+/// Returns a shape as diagnostics show it, such as "[2, ?]".
+std::string formatShape(ArrayRef<int64_t> shape);
+
+} // namespace mlir::idx
+
+#endif // IDX_LIB_DIALECT_IR_ADDRESSING_H

@@ -1,0 +1,176 @@
+//===- IdxOps.cpp - Syntax, result types and effects of the ops -----------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "SliceSyntax.h"
+#include "idx/Dialect/IR/Idx.h"
+#include "mlir/IR/Builders.h"
+
+using namespace mlir;
+using namespace mlir::idx;
+
+//===----------------------------------------------------------------------===//
+// custom<OutOfBounds>
+//===----------------------------------------------------------------------===//
+
+static ParseResult parseOutOfBounds(OpAsmParser &parser,
+                                    OutOfBoundsAttr &attr) {
+  SMLoc loc = parser.getCurrentLocation();
+  StringRef keyword;
+  if (parser.parseKeyword(&keyword))
+    return failure();
+  std::optional<OutOfBounds> mode = symbolizeOutOfBounds(keyword);
+  if (!mode)
+    return parser.emitError(loc)
+           << "out_of_bounds must be error, clamp, drop or assume, but is '"
+           << keyword << "'";
+  attr = OutOfBoundsAttr::get(parser.getContext(), *mode);
+  return success();
+}
+
+static void printOutOfBounds(OpAsmPrinter &printer, Operation *,
+                             OutOfBoundsAttr attr) {
+  printer << stringifyOutOfBounds(attr.getValue());
+}
+
+#define GET_OP_CLASSES
+#include "idx/Dialect/IR/IdxOps.cpp.inc"
+
+//===----------------------------------------------------------------------===//
+// Destinations and result types
+//===----------------------------------------------------------------------===//
+
+/// Returns the last operands of `op`, one for each destination that is present.
+static MutableOperandRange getTrailingDestinations(Operation *op, Value first,
+                                                   Value second) {
+  unsigned count = (first ? 1 : 0) + (second ? 1 : 0);
+  return MutableOperandRange(op, op->getNumOperands() - count, count);
+}
+
+MutableOperandRange IndexPutGradOp::getDpsInitsMutable() {
+  return getTrailingDestinations(*this, getXGrad(), getValueGrad());
+}
+
+MutableOperandRange SelectGradOp::getDpsInitsMutable() {
+  return getTrailingDestinations(*this, getXGrad(), getYGrad());
+}
+
+/// Each destination that is present and a tensor gives a result of its type.
+static LogicalResult inferFromDestinations(ArrayRef<Value> destinations,
+                                           SmallVectorImpl<Type> &types) {
+  for (Value destination : destinations)
+    if (destination && isa<RankedTensorType>(destination.getType()))
+      types.push_back(destination.getType());
+  return success();
+}
+
+LogicalResult GatherOp::inferReturnTypes(MLIRContext *, std::optional<Location>,
+                                         Adaptor adaptor,
+                                         SmallVectorImpl<Type> &types) {
+  return inferFromDestinations(adaptor.getDest(), types);
+}
+
+LogicalResult ScatterAddOp::inferReturnTypes(MLIRContext *,
+                                             std::optional<Location>,
+                                             Adaptor adaptor,
+                                             SmallVectorImpl<Type> &types) {
+  return inferFromDestinations(adaptor.getDest(), types);
+}
+
+LogicalResult IndexPutGradOp::inferReturnTypes(MLIRContext *,
+                                               std::optional<Location>,
+                                               Adaptor adaptor,
+                                               SmallVectorImpl<Type> &types) {
+  return inferFromDestinations({adaptor.getXGrad(), adaptor.getValueGrad()},
+                               types);
+}
+
+LogicalResult
+StridedSliceGradOp::inferReturnTypes(MLIRContext *, std::optional<Location>,
+                                     Adaptor adaptor,
+                                     SmallVectorImpl<Type> &types) {
+  return inferFromDestinations(adaptor.getDest(), types);
+}
+
+LogicalResult SelectGradOp::inferReturnTypes(MLIRContext *,
+                                             std::optional<Location>,
+                                             Adaptor adaptor,
+                                             SmallVectorImpl<Type> &types) {
+  return inferFromDestinations({adaptor.getXGrad(), adaptor.getYGrad()}, types);
+}
+
+//===----------------------------------------------------------------------===//
+// Memory effects
+//===----------------------------------------------------------------------===//
+
+using EffectList = SmallVectorImpl<MemoryEffects::EffectInstance>;
+
+static void addEffects(DestinationStyleOpInterface op, EffectList &effects,
+                       bool readsDestination = false) {
+  for (OpOperand &operand : op->getOpOperands()) {
+    if (!isa<MemRefType>(operand.get().getType()))
+      continue;
+    bool isDestination = op.isDpsInit(&operand);
+    if (!isDestination || readsDestination)
+      effects.emplace_back(MemoryEffects::Read::get(), &operand);
+    if (isDestination)
+      effects.emplace_back(MemoryEffects::Write::get(), &operand, /*stage=*/1,
+                           /*effectOnFullRegion=*/!readsDestination);
+  }
+  auto indexed = dyn_cast<IndexedOpInterface>(op.getOperation());
+  if (indexed && indexed.canReportIndexError())
+    effects.emplace_back(MemoryEffects::Write::get(), StatusResource::get());
+}
+
+void GatherOp::getEffects(EffectList &effects) { addEffects(*this, effects); }
+
+void ScatterAddOp::getEffects(EffectList &effects) {
+  addEffects(*this, effects, /*readsDestination=*/!getZeroInit());
+}
+
+void IndexPutGradOp::getEffects(EffectList &effects) {
+  addEffects(*this, effects);
+}
+
+void StridedSliceGradOp::getEffects(EffectList &effects) {
+  addEffects(*this, effects);
+}
+
+void SelectGradOp::getEffects(EffectList &effects) {
+  addEffects(*this, effects);
+}
+
+//===----------------------------------------------------------------------===//
+// StridedSliceGradOp
+//===----------------------------------------------------------------------===//
+
+SmallVector<AxisSlice> StridedSliceGradOp::getAxisSlices() {
+  int64_t rank = getDest().getType().getRank();
+  SmallVector<AxisSlice> result(rank);
+  auto at = [&](int64_t axis) -> AxisSlice & {
+    return result[axis < 0 ? axis + rank : axis];
+  };
+
+  auto operand = getDynamicBounds().begin();
+  auto resolve = [&](std::optional<int64_t> bound) -> OpFoldResult {
+    if (!bound)
+      return {};
+    if (ShapedType::isDynamic(*bound))
+      return *operand++;
+    return Builder(getContext()).getIndexAttr(*bound);
+  };
+  std::optional<ArrayRef<int64_t>> axes = getAxes();
+  for (auto [position, slice] :
+       llvm::enumerate(getSlices().getAsRange<SliceAttr>())) {
+    at(axes ? (*axes)[position] : static_cast<int64_t>(position)) = {
+        resolve(slice.getStart()), resolve(slice.getEnd()),
+        resolve(slice.getStep())};
+  }
+  for (int64_t axis : getSqueeze().value_or(ArrayRef<int64_t>()))
+    at(axis).isSqueezed = true;
+  return result;
+}

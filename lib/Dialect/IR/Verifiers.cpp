@@ -1,0 +1,314 @@
+//===- Verifiers.cpp - Verifiers of the idx ops ---------------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Each diagnostic ends with the number of its constraint in the op's
+// description.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Addressing.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/SmallBitVector.h"
+
+using namespace mlir;
+using namespace mlir::idx;
+
+namespace {
+/// An operand, null if it is absent, and what diagnostics call it.
+struct NamedOperand {
+  StringRef name;
+  TypedValue<ShapedType> value;
+
+  ArrayRef<int64_t> getShape() const { return value.getType().getShape(); }
+};
+} // namespace
+
+//===----------------------------------------------------------------------===//
+// Constraints that ops share
+//===----------------------------------------------------------------------===//
+
+static LogicalResult verifyArray(Operation *op, OpOperand &operand,
+                                 NamedOperand data) {
+  auto type = cast<ShapedType>(operand.get().getType());
+  auto emitError = [&] {
+    return op->emitOpError("operand #") << operand.getOperandNumber();
+  };
+  auto memref = dyn_cast<MemRefType>(type);
+  bool wantsMemRef = isa<MemRefType>(data.value.getType());
+  if (wantsMemRef != static_cast<bool>(memref))
+    return emitError() << " must be a " << (wantsMemRef ? "memref" : "tensor")
+                       << " like '" << data.name << "', but is " << type
+                       << " (C1)";
+  if (memref && !memref.isStrided())
+    return emitError() << " must have a strided layout, but is " << type
+                       << " (C1)";
+  if (type.getRank() > kMaxRank)
+    return emitError() << " must have a rank of at most " << kMaxRank
+                       << ", but has " << type.getRank() << " (C2)";
+  return success();
+}
+
+/// Checks (C1) to (C4).
+static LogicalResult verifyOperands(Operation *op, NamedOperand data,
+                                    ArrayRef<NamedOperand> destinations) {
+  for (OpOperand &operand : op->getOpOperands())
+    if (isa<ShapedType>(operand.get().getType()) &&
+        failed(verifyArray(op, operand, data)))
+      return failure();
+
+  Type elementType = getElementTypeOrSelf(data.value);
+  for (auto [name, value] : destinations) {
+    if (!value)
+      continue;
+    if (getElementTypeOrSelf(value) != elementType)
+      return op->emitOpError("'")
+             << name << "' must have the element type " << elementType
+             << " of '" << data.name << "', but has "
+             << getElementTypeOrSelf(value) << " (C3)";
+    if (isa<MemRefType>(value.getType()) &&
+        llvm::count(op->getOperands(), value) > 1)
+      return op->emitOpError("'")
+             << name << "' is written, so it must not also be another operand "
+             << "(C4)";
+  }
+  return success();
+}
+
+static LogicalResult verifySummable(Operation *op, NamedOperand operand) {
+  Type elementType = getElementTypeOrSelf(operand.value);
+  if (isSummable(elementType))
+    return success();
+  return op->emitOpError("'")
+         << operand.name << "' is a sum, but elements of type " << elementType
+         << " cannot be summed (C5)";
+}
+
+static LogicalResult verifyShape(Operation *op, NamedOperand operand,
+                                 ArrayRef<int64_t> expected, StringRef what,
+                                 StringRef constraint) {
+  if (llvm::equal(operand.getShape(), expected, mayBeEqual))
+    return success();
+  return op->emitOpError("'")
+         << operand.name << "' must have " << what << ", "
+         << formatShape(expected) << ", but has "
+         << formatShape(operand.getShape()) << " (" << constraint << ")";
+}
+
+/// Returns whether `shape` may broadcast to `full`, given leading 1s for
+/// whichever has the lower rank.
+static bool mayBroadcastTo(ArrayRef<int64_t> shape, ArrayRef<int64_t> full) {
+  for (auto [extent, target] :
+       llvm::zip_longest(llvm::reverse(shape), llvm::reverse(full)))
+    if (extent.value_or(1) != 1 && !mayBeEqual(*extent, target.value_or(1)))
+      return false;
+  return true;
+}
+
+static LogicalResult emitBroadcastError(Operation *op, NamedOperand operand,
+                                        ArrayRef<int64_t> full, StringRef what,
+                                        StringRef constraint) {
+  return op->emitOpError("'")
+         << operand.name << "' must broadcast to " << what << ", "
+         << formatShape(full) << ", but has the shape "
+         << formatShape(operand.getShape()) << " (" << constraint << ")";
+}
+
+/// Checks a gradient that is summed down from the shape `full`, if present.
+static LogicalResult verifySummedGradient(Operation *op, NamedOperand gradient,
+                                          ArrayRef<int64_t> full,
+                                          StringRef what,
+                                          StringRef constraint) {
+  if (!gradient.value)
+    return success();
+  if (!mayBroadcastTo(gradient.getShape(), full))
+    return emitBroadcastError(op, gradient, full, what, constraint);
+  for (auto [extent, target] : llvm::zip_longest(
+           llvm::reverse(gradient.getShape()), llvm::reverse(full)))
+    if (!mayBeEqual(extent.value_or(1), target.value_or(1)))
+      return verifySummable(op, gradient);
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Indexed ops
+//===----------------------------------------------------------------------===//
+
+static constexpr StringLiteral kAddressedShape = "the addressed shape";
+static constexpr StringLiteral kOutGradShape = "the shape of 'out_grad'";
+
+LogicalResult GatherOp::verify() {
+  IndexedOpInterface indexed = *this;
+  NamedOperand dest{"dest", getDest()};
+  if (failed(verifyOperands(*this, {"table", getTable()}, dest)) ||
+      failed(verifyAddressing(indexed)))
+    return failure();
+  return verifyShape(*this, dest, indexed.getAddressedShape(), kAddressedShape,
+                     "G1");
+}
+
+LogicalResult ScatterAddOp::verify() {
+  IndexedOpInterface indexed = *this;
+  NamedOperand updates{"updates", getUpdates()};
+  NamedOperand dest{"dest", getDest()};
+  if (failed(verifyOperands(*this, updates, dest)) ||
+      failed(verifySummable(*this, dest)) || failed(verifyAddressing(indexed)))
+    return failure();
+  return verifyShape(*this, updates, indexed.getAddressedShape(),
+                     kAddressedShape, "S1");
+}
+
+LogicalResult IndexPutGradOp::verify() {
+  IndexedOpInterface indexed = *this;
+  NamedOperand outGrad{"out_grad", getOutGrad()};
+  NamedOperand xGrad{"x_grad", getXGrad()};
+  NamedOperand valueGrad{"value_grad", getValueGrad()};
+  if (!xGrad.value && !valueGrad.value)
+    return emitOpError("needs 'x_grad', 'value_grad' or both (P1)");
+  if (failed(verifyOperands(*this, outGrad, {xGrad, valueGrad})) ||
+      failed(verifyAddressing(indexed)))
+    return failure();
+  if (xGrad.value && failed(verifyShape(*this, xGrad, outGrad.getShape(),
+                                        kOutGradShape, "P2")))
+    return failure();
+  return verifySummedGradient(*this, valueGrad, indexed.getAddressedShape(),
+                              kAddressedShape, "P3");
+}
+
+//===----------------------------------------------------------------------===//
+// StridedSliceGradOp
+//===----------------------------------------------------------------------===//
+
+/// Returns `axes` as a set, or diagnoses one that is out of range or repeated.
+static FailureOr<llvm::SmallBitVector> collectAxes(StridedSliceGradOp op,
+                                                   ArrayRef<int64_t> axes,
+                                                   StringRef what,
+                                                   StringRef constraint) {
+  int64_t rank = op.getDest().getType().getRank();
+  llvm::SmallBitVector seen(rank);
+  for (int64_t axis : axes) {
+    if (axis < -rank || axis >= rank)
+      return op.emitOpError(what)
+             << " axis " << axis << " is out of range for 'dest' of rank "
+             << rank << " (" << constraint << ")";
+    int64_t position = axis < 0 ? axis + rank : axis;
+    if (seen.test(position))
+      return op.emitOpError(what) << " axis " << axis << " is named twice ("
+                                  << constraint << ")";
+    seen.set(position);
+  }
+  return seen;
+}
+
+static LogicalResult verifySliceAxes(StridedSliceGradOp op) {
+  auto numSlices = static_cast<int64_t>(op.getSlices().size());
+  auto leading = llvm::to_vector(llvm::seq(numSlices));
+  ArrayRef<int64_t> axes = op.getAxes().value_or(leading);
+  if (axes.size() != leading.size())
+    return op.emitOpError("has ")
+           << numSlices << " slices, but " << axes.size() << " axes (L1)";
+  FailureOr<llvm::SmallBitVector> sliced =
+      collectAxes(op, axes, "sliced", "L1");
+  if (failed(sliced))
+    return failure();
+
+  FailureOr<llvm::SmallBitVector> squeezed = collectAxes(
+      op, op.getSqueeze().value_or(ArrayRef<int64_t>()), "squeezed", "L4");
+  if (failed(squeezed))
+    return failure();
+  if (squeezed->reset(*sliced).any())
+    return op.emitOpError("squeezed axis ")
+           << squeezed->find_first() << " is not sliced (L4)";
+  return success();
+}
+
+static LogicalResult verifySliceBounds(StridedSliceGradOp op) {
+  size_t numDynamic = 0;
+  for (auto [position, slice] :
+       llvm::enumerate(op.getSlices().getAsRange<SliceAttr>())) {
+    numDynamic += llvm::count(slice.getBounds(), ShapedType::kDynamic);
+    if (slice.getStep() == 0)
+      return op.emitOpError("the step of slice #")
+             << position << " must not be 0 (L3)";
+  }
+  if (numDynamic != op.getDynamicBounds().size())
+    return op.emitOpError("has ")
+           << numDynamic << " dynamic bounds, but "
+           << op.getDynamicBounds().size() << " operands for them (L2)";
+  return success();
+}
+
+/// Returns how many of `extent` elements a slice selects. An operand counts as
+/// dynamic even if it is a constant, so that folding cannot invalidate the op.
+static int64_t getSliceLength(const AxisSlice &slice, int64_t extent) {
+  auto isOperand = [](OpFoldResult bound) {
+    return isa_and_present<Value>(bound);
+  };
+  if (ShapedType::isDynamic(extent) || isOperand(slice.start) ||
+      isOperand(slice.end) || isOperand(slice.step))
+    return ShapedType::kDynamic;
+
+  int64_t step = slice.step ? *getConstantIntValue(slice.step) : 1;
+  int64_t lowest = step > 0 ? 0 : -1;
+  int64_t highest = lowest + extent;
+  auto normalize = [&](OpFoldResult bound, int64_t fallback) {
+    if (!bound)
+      return fallback;
+    int64_t value = *getConstantIntValue(bound);
+    return std::clamp(value < 0 ? value + extent : value, lowest, highest);
+  };
+  int64_t distance =
+      step > 0 ? normalize(slice.end, highest) - normalize(slice.start, lowest)
+               : normalize(slice.start, highest) - normalize(slice.end, lowest);
+  return distance > 0 ? (distance - 1) / std::abs(step) + 1 : 0;
+}
+
+LogicalResult StridedSliceGradOp::verify() {
+  NamedOperand outGrad{"out_grad", getOutGrad()};
+  NamedOperand dest{"dest", getDest()};
+  if (failed(verifyOperands(*this, outGrad, dest)) ||
+      failed(verifySliceAxes(*this)) || failed(verifySliceBounds(*this)))
+    return failure();
+
+  SmallVector<int64_t> sliceShape;
+  for (auto [axis, slice] : llvm::enumerate(getAxisSlices())) {
+    int64_t length = getSliceLength(slice, dest.getShape()[axis]);
+    if (!slice.isSqueezed)
+      sliceShape.push_back(length);
+    else if (!mayBeEqual(length, 1))
+      return emitOpError("squeezed axis ")
+             << axis << " must select one element, but selects " << length
+             << " (L4)";
+  }
+  return verifyShape(*this, outGrad, sliceShape, "the shape of the slice",
+                     "L5");
+}
+
+//===----------------------------------------------------------------------===//
+// SelectGradOp
+//===----------------------------------------------------------------------===//
+
+LogicalResult SelectGradOp::verify() {
+  NamedOperand cond{"cond", getCond()};
+  NamedOperand outGrad{"out_grad", getOutGrad()};
+  NamedOperand gradients[] = {{"x_grad", getXGrad()}, {"y_grad", getYGrad()}};
+  if (!getXGrad() && !getYGrad())
+    return emitOpError("needs 'x_grad', 'y_grad' or both (W1)");
+  if (failed(verifyOperands(*this, outGrad, gradients)))
+    return failure();
+
+  ArrayRef<int64_t> full = outGrad.getShape();
+  if (cond.getShape().size() > full.size() ||
+      !mayBroadcastTo(cond.getShape(), full))
+    return emitBroadcastError(*this, cond, full, kOutGradShape, "W2");
+  for (NamedOperand gradient : gradients)
+    if (failed(
+            verifySummedGradient(*this, gradient, full, kOutGradShape, "W3")))
+      return failure();
+  return success();
+}

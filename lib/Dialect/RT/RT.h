@@ -1,0 +1,32 @@
+//===- RT.h - The internal idx_rt dialect ---------------------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_LIB_DIALECT_RT_RT_H
+#define IDX_LIB_DIALECT_RT_RT_H
+
+#include "mlir/Bytecode/BytecodeOpInterface.h"
+#include "mlir/IR/BuiltinTypes.h"
+#include "mlir/IR/Dialect.h"
+#include "mlir/IR/OpDefinition.h"
+#include "mlir/Interfaces/SideEffectInterfaces.h"
+#include "mlir/Interfaces/ViewLikeInterface.h"
+
+#include "Dialect/RT/RTDialect.h.inc"
+
+#define GET_OP_CLASSES
+#include "Dialect/RT/RTOps.h.inc"
+
+namespace mlir::idx::rt {
+
+/// Marks the memref ops with which deallocation keeps its books. Their memory
+/// is the host's on every target; all other memrefs are the device's.
+inline constexpr StringLiteral kHostAttrName = "idx_rt.host";
+
+} // namespace mlir::idx::rt
+
+#endif // IDX_LIB_DIALECT_RT_RT_H

@@ -1,0 +1,16 @@
+add_idx_library(IdxTransforms
+  BufferizableOpInterfaceImpl.cpp
+  Bufferize.cpp
+
+  LINK_LIBS
+  IdxDialect
+  IdxRTDialect
+
+  MLIR_LIBS
+  MLIRBufferizationDialect
+  MLIRBufferizationToMemRef
+  MLIRBufferizationTransforms
+  MLIRLinalgDialect
+  MLIRPass
+  MLIRTransforms
+  )

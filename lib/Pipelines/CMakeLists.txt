@@ -1,0 +1,31 @@
+add_idx_library(IdxPipelines
+  Pipelines.cpp
+  Registration.cpp
+
+  LINK_LIBS
+  IdxGPUToNVVM
+  IdxGPUToSim
+  IdxHostToLLVM
+  IdxToGPU
+  IdxToLoops
+  IdxTransforms
+
+  MLIR_LIBS
+  MLIRAffineToStandard
+  MLIRArithTransforms
+  MLIRBuiltinToLLVMIRTranslation
+  MLIRComplexToStandard
+  MLIRControlFlowTransforms
+  MLIRGPUToLLVMIRTranslation
+  MLIRGPUTransforms
+  MLIRLinalgTransforms
+  MLIRLLVMToLLVMIRTranslation
+  MLIRMemRefTransforms
+  MLIRNVVMTarget
+  MLIRNVVMToLLVMIRTranslation
+  MLIRReconcileUnrealizedCasts
+  MLIRSCFToControlFlow
+  MLIRSCFTransforms
+  MLIRTensorInferTypeOpInterfaceImpl
+  MLIRTensorTransforms
+  )

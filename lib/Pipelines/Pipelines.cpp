@@ -1,0 +1,85 @@
+//===- Pipelines.cpp - Lowering pipelines ---------------------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "idx/Pipelines.h"
+
+#include "idx/Conversion/Passes.h"
+#include "idx/Dialect/Transforms/Passes.h"
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
+#include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/GPU/Transforms/Passes.h"
+#include "mlir/Dialect/Linalg/Passes.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+
+void idx::buildLowerToCPUPipeline(OpPassManager &pm) {
+  pm.addPass(createIdxBufferizePass());
+  pm.addPass(createConvertIdxToLoopsPass());
+  pm.addPass(createConvertLinalgToLoopsPass());
+  pm.addPass(createCSEPass());
+  buildLowerHostPipeline(pm);
+}
+
+void idx::buildLowerToGPUPipeline(OpPassManager &pm,
+                                  const GPUPipelineOptions &options) {
+  ConvertIdxToGPUPassOptions passOptions;
+  passOptions.printPlan = options.printPlan;
+  passOptions.scatterStrategy = options.scatterStrategy;
+  passOptions.maxVectorBytes = options.maxVectorBytes;
+  passOptions.indexBits = options.indexBits;
+  passOptions.maxBlocks = options.maxBlocks;
+
+  pm.addPass(createIdxBufferizePass());
+  pm.addPass(createConvertIdxToGPUPass(passOptions));
+  pm.addPass(createCSEPass());
+  pm.addPass(createCanonicalizerPass());
+}
+
+void idx::buildLowerToNVVMPipeline(OpPassManager &pm,
+                                   const NVVMPipelineOptions &options) {
+  buildLowerToGPUPipeline(pm, options);
+  pm.addPass(createIdxGPUToNVVMPass({options.chip}));
+  pm.addNestedPass<gpu::GPUModuleOp>(createReconcileUnrealizedCastsPass());
+  if (options.format == KernelFormat::NVVM)
+    return;
+  GpuModuleToBinaryPassOptions binary;
+  binary.compilationTarget = options.format == KernelFormat::ISA ? "isa" : "bin";
+  pm.addPass(createGpuModuleToBinaryPass(binary));
+}
+
+void idx::buildLowerToSimPipeline(OpPassManager &pm,
+                                  const GPUPipelineOptions &options) {
+  buildLowerToGPUPipeline(pm, options);
+  pm.addPass(createIdxGPUToSimPass());
+  buildLowerHostPipeline(pm);
+}
+
+void idx::buildLowerHostPipeline(OpPassManager &pm) {
+  pm.addPass(memref::createExpandStridedMetadataPass());
+  pm.addPass(createLowerAffinePass());
+  pm.addPass(createConvertComplexToStandardPass());
+
+  // Left to LLVM, bf16 needs library functions that many systems lack.
+  arith::ArithEmulateUnsupportedFloatsOptions emulation;
+  emulation.sourceTypeStrs = {"bf16"};
+  emulation.targetTypeStr = "f32";
+  pm.addPass(arith::createArithEmulateUnsupportedFloats(emulation));
+  arith::ArithExpandOpsPassOptions expansion;
+  expansion.includeBf16 = true;
+  pm.addPass(arith::createArithExpandOpsPass(expansion));
+
+  pm.addPass(createSCFToControlFlowPass());
+  pm.addPass(createIdxHostToLLVMPass());
+  pm.addPass(createReconcileUnrealizedCastsPass());
+}

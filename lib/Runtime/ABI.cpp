@@ -1,0 +1,163 @@
+//===- ABI.cpp - What generated code calls --------------------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Runtime/ABI.h"
+
+#include "Runtime/Context.h"
+#include "Runtime/Simulator.h"
+
+#include <algorithm>
+#include <cstdio>
+#include <mutex>
+
+using namespace idxrt;
+
+/// Returns the running context, or null if there is no more work to do.
+static Context *getActiveContext() {
+  Context *context = Context::getRunning();
+  if (!context) {
+    static std::once_flag once;
+    std::call_once(once, [] {
+      std::fputs("idx: a lowered function was called outside idxContextRun, "
+                 "and did nothing\n",
+                 stderr);
+    });
+  }
+  return context && !context->hasStopped() ? context : nullptr;
+}
+
+int32_t idxrtHasStopped() { return getActiveContext() == nullptr; }
+
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+static Error getArraySize(int64_t elementSize, int64_t rank,
+                          const int64_t *shape, int64_t &size) {
+  const int64_t *end = shape + rank;
+  const int64_t *negative =
+      std::find_if(shape, end, [](int64_t extent) { return extent < 0; });
+  if (negative != end)
+    return {IdxStatusShapeError, "cannot allocate an array with the extent " +
+                                     std::to_string(*negative)};
+  size = std::count(shape, end, 0) ? 0 : elementSize;
+  for (int64_t axis = 0; axis < rank; ++axis)
+    if (__builtin_mul_overflow(size, shape[axis], &size))
+      return {IdxStatusOutOfMemory,
+              "out of memory: an array's size does not fit in 63 bits"};
+  return {};
+}
+
+void *idxrtAllocate(int64_t elementSize, int64_t rank, const int64_t *shape) {
+  Context *context = getActiveContext();
+  if (!context)
+    return nullptr;
+  int64_t size = 0;
+  void *memory = nullptr;
+  context->stop(getArraySize(elementSize, rank, shape, size));
+  if (!context->hasStopped())
+    context->stop(context->allocate(size, memory));
+  return memory;
+}
+
+void idxrtFree(void *memory) {
+  if (Context *context = getActiveContext())
+    context->stop(context->free(memory));
+}
+
+void idxrtUpload(const void *host, void *device, int64_t size) {
+  if (Context *context = getActiveContext())
+    context->stop(context->getDevice().copyToDevice(device, host, size,
+                                                    context->getStream()));
+}
+
+//===----------------------------------------------------------------------===//
+// Errors
+//===----------------------------------------------------------------------===//
+
+void idxrtShapeError(const char *format, const int64_t *values) {
+  if (Context *context = getActiveContext())
+    context->stop({IdxStatusShapeError, formatMessage(format, values)});
+}
+
+void idxrtIndexError(const char *format, const int64_t *values) {
+  if (Context *context = getActiveContext())
+    context->fail({IdxStatusIndexError, formatMessage(format, values)});
+}
+
+void *idxrtGetStatus() {
+  Context *context = getActiveContext();
+  return context ? context->getDevice().getStatus() : nullptr;
+}
+
+int64_t idxrtInternMessage(const char *format, int64_t isShapeError) {
+  Context *context = getActiveContext();
+  if (!context)
+    return 0;
+  return context->intern(
+      isShapeError ? IdxStatusShapeError : IdxStatusIndexError, format);
+}
+
+//===----------------------------------------------------------------------===//
+// Library calls and kernels
+//===----------------------------------------------------------------------===//
+
+/// Runs a library call with a workspace from the context's allocator.
+template <typename Call>
+static void runWithWorkspace(const Call &call) {
+  Context *context = getActiveContext();
+  if (!context)
+    return;
+  Device &device = context->getDevice();
+  Workspace workspace;
+  context->stop(device.run(call, workspace, context->getStream()));
+  if (!context->hasStopped())
+    context->stop(context->allocate(workspace.size, workspace.memory));
+  if (context->hasStopped())
+    return;
+  context->stop(device.run(call, workspace, context->getStream()));
+  context->stop(context->free(workspace.memory));
+}
+
+void idxrtSortPairs(const void *keys, const void *values, void *sortedKeys,
+                    void *sortedValues, int64_t count, int64_t wordSize,
+                    int64_t bits) {
+  runWithWorkspace(
+      SortPairs{keys, values, sortedKeys, sortedValues, count, wordSize, bits});
+}
+
+void idxrtNonZero(const uint8_t *flags, int64_t *list, int64_t count) {
+  runWithWorkspace(NonZero{flags, list, count});
+}
+
+void idxrtLaunch(const void *image, void **library, const char *name,
+                 void **kernel, int64_t blocks, int64_t threads,
+                 void **parameters) {
+  if (Context *context = getActiveContext())
+    context->stop(context->getDevice().launch(
+        {image, library, name, kernel, blocks, threads, parameters},
+        context->getStream()));
+}
+
+void idxrtUnload(void *library) {
+  if (library)
+    unloadCudaLibrary(library);
+}
+
+void idxrtSimulate(SimulatedKernel kernel, const char *name, int64_t blocks,
+                   int64_t threads, void **parameters) {
+  Context *context = getActiveContext();
+  if (!context)
+    return;
+  if (context->getTarget() == Target::CudaSim)
+    context->stop(simulate(kernel, name, blocks, threads, parameters));
+  else
+    context->stop({IdxStatusInvalidArgument,
+                   "the kernel '" + std::string(name) +
+                       "' needs a context for 'cuda-sim'"});
+}

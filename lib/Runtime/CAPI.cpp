@@ -1,0 +1,161 @@
+//===- CAPI.cpp - The runtime's C API -------------------------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Runtime/Context.h"
+
+using namespace idxrt;
+
+//===----------------------------------------------------------------------===//
+// Errors and targets
+//===----------------------------------------------------------------------===//
+
+static thread_local std::string lastError;
+
+IdxStatus idxrt::publish(Error error) {
+  if (error)
+    lastError = std::move(error.message);
+  return error.status;
+}
+
+IdxStatus idxrt::publishNull(const char *name) {
+  return publish({IdxStatusInvalidArgument,
+                  "'" + std::string(name) + "' must not be null"});
+}
+
+const char *idxGetLastError() { return lastError.c_str(); }
+
+const char *idxrt::getName(Target target) {
+  switch (target) {
+  case Target::Cpu:
+    return "cpu";
+  case Target::Cuda:
+    return "cuda";
+  case Target::CudaSim:
+    return "cuda-sim";
+  }
+  __builtin_unreachable();
+}
+
+Error idxrt::parseTarget(std::string_view name, Target &target) {
+  for (Target candidate : {Target::Cpu, Target::Cuda, Target::CudaSim}) {
+    if (name == getName(candidate)) {
+      target = candidate;
+      return {};
+    }
+  }
+  return {IdxStatusInvalidArgument,
+          "the target must be cpu, cuda or cuda-sim, but is '" +
+              std::string(name) + "'"};
+}
+
+//===----------------------------------------------------------------------===//
+// Contexts
+//===----------------------------------------------------------------------===//
+
+static Error createDevice(Target target, int ordinal,
+                          std::unique_ptr<Device> &device) {
+  if (target == Target::Cuda)
+    return createCudaDevice(ordinal, device);
+  if (ordinal != 0)
+    return {IdxStatusInvalidArgument,
+            "the device ordinal of '" + std::string(getName(target)) +
+                "' must be 0, but is " + std::to_string(ordinal)};
+  device = target == Target::Cpu ? createHostDevice() : createSimDevice();
+  return {};
+}
+
+IdxStatus idxContextCreate(const char *target, int device,
+                           IdxContext *context) {
+  if (!target || !context)
+    return publishNull(target ? "context" : "target");
+  *context = nullptr;
+  Target parsed = Target::Cpu;
+  if (Error error = parseTarget(target, parsed))
+    return publish(error);
+  std::unique_ptr<Device> created;
+  if (Error error = createDevice(parsed, device, created))
+    return publish(error);
+  *context =
+      reinterpret_cast<IdxContext>(new Context(parsed, std::move(created)));
+  return IdxStatusOk;
+}
+
+void idxContextDestroy(IdxContext context) { delete unwrap(context); }
+
+IdxStatus idxContextSetStream(IdxContext context, void *stream) {
+  if (!context)
+    return publishNull("context");
+  unwrap(context)->setStream(stream);
+  return IdxStatusOk;
+}
+
+IdxStatus idxContextSetAllocator(IdxContext context,
+                                 const IdxAllocator *allocator) {
+  if (!context)
+    return publishNull("context");
+  if (allocator && (!allocator->allocate || !allocator->deallocate))
+    return publishNull(allocator->allocate ? "deallocate" : "allocate");
+  unwrap(context)->setAllocator(allocator ? std::optional(*allocator)
+                                          : std::nullopt);
+  return IdxStatusOk;
+}
+
+/// Calls `action` with the unwrapped context, and its device current.
+template <typename Action>
+static IdxStatus onDevice(IdxContext handle, Action action) {
+  if (!handle)
+    return publishNull("context");
+  Context &context = *unwrap(handle);
+  return publish(context.onDevice([&] { return action(context); }));
+}
+
+IdxStatus idxContextSynchronize(IdxContext context) {
+  return onDevice(context, [](Context &self) { return self.synchronize(); });
+}
+
+IdxStatus idxContextAllocate(IdxContext context, size_t size, void **memory) {
+  if (!memory)
+    return publishNull("memory");
+  return onDevice(context,
+                  [&](Context &self) { return self.allocate(size, *memory); });
+}
+
+IdxStatus idxContextFree(IdxContext context, void *memory) {
+  return onDevice(context, [&](Context &self) {
+    return memory ? self.free(memory) : Error();
+  });
+}
+
+IdxStatus idxContextCopyToDevice(IdxContext context, void *device,
+                                 const void *host, size_t size) {
+  if (size == 0)
+    return IdxStatusOk;
+  if (!device || !host)
+    return publishNull(device ? "host" : "device");
+  return onDevice(context, [&](Context &self) {
+    return self.getDevice().copyToDevice(device, host, size, self.getStream());
+  });
+}
+
+IdxStatus idxContextCopyToHost(IdxContext context, void *host,
+                               const void *device, size_t size) {
+  if (size == 0)
+    return IdxStatusOk;
+  if (!device || !host)
+    return publishNull(device ? "host" : "device");
+  return onDevice(context, [&](Context &self) {
+    return self.getDevice().copyToHost(host, device, size, self.getStream());
+  });
+}
+
+IdxStatus idxContextRun(IdxContext context, void (*body)(void *userData),
+                        void *userData) {
+  if (!context || !body)
+    return publishNull(context ? "body" : "context");
+  return publish(unwrap(context)->run(body, userData));
+}

@@ -1,0 +1,15 @@
+set(sources ABI.cpp CAPI.cpp Context.cpp HostDevice.cpp SimDevice.cpp)
+set(libraries Threads::Threads)
+if(IDX_HAVE_CUDA)
+  list(APPEND sources CudaDevice.cpp CudaPrimitives.cu)
+  # The static runtime loads the driver only when it is first called.
+  list(APPEND libraries CUDA::cudart_static)
+else()
+  list(APPEND sources NoCudaDevice.cpp)
+endif()
+
+add_idx_library(IdxRuntime ${sources} LINK_LIBS ${libraries})
+if(IDX_HAVE_CUDA)
+  target_include_directories(obj.IdxRuntime SYSTEM
+    PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+endif()

@@ -1,0 +1,153 @@
+//===- Context.cpp - The state behind an IdxContext -----------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Runtime/Context.h"
+
+#include <algorithm>
+#include <utility>
+
+using namespace idxrt;
+
+std::string idxrt::formatMessage(std::string_view format,
+                                        const int64_t *values) {
+  std::string message;
+  for (size_t i = 0; i < format.size(); ++i) {
+    if (format[i] != '%' || i + 1 == format.size()) {
+      message += format[i];
+      continue;
+    }
+    char conversion = format[++i];
+    if (conversion == 'd')
+      message += std::to_string(*values++);
+    else if (conversion == 'u')
+      message += std::to_string(static_cast<uint64_t>(*values++));
+    else
+      message += conversion;
+  }
+  return message;
+}
+
+Context::~Context() {
+  (void)onDevice([&] {
+    freeAllSince(0);
+    return Error();
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Memory
+//===----------------------------------------------------------------------===//
+
+Error Context::allocate(size_t size, void *&memory) {
+  // An empty array gets an address of its own, since addresses are identities.
+  size = std::max<size_t>(size, 1);
+  memory = nullptr;
+  if (size <= PTRDIFF_MAX)
+    memory = allocator ? allocator->allocate(allocator->userData, size, stream)
+                       : device->allocate(size, stream);
+  if (!memory)
+    return {IdxStatusOutOfMemory, "out of memory: could not allocate " +
+                                      std::to_string(size) + " bytes on '" +
+                                      getName(target) + "'"};
+  allocations[memory] = {size, allocator, nextSerial++};
+  if (reinterpret_cast<uintptr_t>(memory) % 16 == 0)
+    return {};
+  (void)free(std::exchange(memory, nullptr));
+  return {IdxStatusInvalidArgument,
+          "the allocator returned memory that is not aligned to 16 bytes"};
+}
+
+Error Context::free(void *memory) {
+  auto node = allocations.extract(memory);
+  if (!node)
+    return {IdxStatusInvalidArgument,
+            "the memory to free is not an allocation of this context"};
+  const Allocation &allocation = node.mapped();
+  if (!allocation.allocator)
+    return device->deallocate(memory, allocation.size, stream);
+  allocation.allocator->deallocate(allocation.allocator->userData, memory,
+                                   stream);
+  return {};
+}
+
+void Context::freeAllSince(uint64_t serial) {
+  std::vector<void *> doomed;
+  for (const auto &[memory, allocation] : allocations)
+    if (allocation.serial >= serial)
+      doomed.push_back(memory);
+  // This cleans up after another failure, which is the one worth reporting.
+  for (void *memory : doomed)
+    (void)free(memory);
+}
+
+//===----------------------------------------------------------------------===//
+// Runs and their errors
+//===----------------------------------------------------------------------===//
+
+static thread_local Context *runningContext = nullptr;
+
+Context *Context::getRunning() { return runningContext; }
+
+Error Context::run(void (*body)(void *), void *userData) {
+  if (isRunning)
+    return {IdxStatusInvalidArgument, "the context is already running a call"};
+  return onDevice([&] {
+    uint64_t firstSerial = nextSerial;
+    Context *outer = std::exchange(runningContext, this);
+    isRunning = true;
+    body(userData);
+    isRunning = stopped = false;
+    runningContext = outer;
+    if (runError)
+      freeAllSince(firstSerial);
+    return std::exchange(runError, {});
+  });
+}
+
+void Context::fail(Error error) {
+  if (!runError)
+    runError = std::move(error);
+}
+
+void Context::stop(Error error) {
+  stopped |= static_cast<bool>(error);
+  fail(std::move(error));
+}
+
+int64_t Context::intern(IdxStatus status, std::string_view format) {
+  auto found = messageNumbers.find(format);
+  if (found == messageNumbers.end()) {
+    found = messageNumbers.emplace(format, messages.size()).first;
+    messages.push_back({status, found->first});
+  }
+  return found->second;
+}
+
+Error Context::synchronize() {
+  StatusRecord record{};
+  if (Error error = device->copyToHost(&record, device->getStatus(),
+                                       sizeof(record), stream))
+    return error;
+  if (record.claims == 0)
+    return {};
+
+  static const StatusRecord kCleared{};
+  if (Error error = device->copyToDevice(device->getStatus(), &kCleared,
+                                         sizeof(kCleared), stream))
+    return error;
+  // Wait for the clearing too, as the next call may use another stream.
+  StatusRecord ignored{};
+  if (Error error = device->copyToHost(&ignored, device->getStatus(),
+                                       sizeof(ignored), stream))
+    return error;
+
+  if (static_cast<uint64_t>(record.message) >= messages.size())
+    return {IdxStatusDeviceError, "the status word was overwritten"};
+  const Error &reported = messages[record.message];
+  return {reported.status, formatMessage(reported.message, record.values)};
+}

@@ -1,0 +1,104 @@
+//===- Device.h - What a target provides to the runtime -------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_LIB_RUNTIME_DEVICE_H
+#define IDX_LIB_RUNTIME_DEVICE_H
+
+#include "Runtime/ABI.h"
+#include "Runtime/Error.h"
+
+#include <memory>
+#include <optional>
+#include <string_view>
+
+namespace idxrt {
+
+enum class Target { Cpu, Cuda, CudaSim };
+
+/// Finds the target with the name that users know it by.
+Error parseTarget(std::string_view name, Target &target);
+const char *getName(Target target);
+
+/// The arguments of `idxrtSortPairs`.
+struct SortPairs {
+  const void *keys;
+  const void *values;
+  void *sortedKeys;
+  void *sortedValues;
+  int64_t count;
+  int64_t wordSize;
+  int64_t bits;
+};
+
+/// The arguments of `idxrtNonZero`.
+struct NonZero {
+  const uint8_t *flags;
+  int64_t *list;
+  int64_t count;
+};
+
+/// The arguments of `idxrtLaunch`.
+struct Launch {
+  const void *image;
+  void **library;
+  const char *name;
+  void **kernel;
+  int64_t blocks;
+  int64_t threads;
+  void **parameters;
+};
+
+/// Temporary memory of a library call. As in CUB, a call with null `memory`
+/// only sets `size`.
+struct Workspace {
+  void *memory = nullptr;
+  size_t size = 0;
+};
+
+/// Memory, copies and library calls on one device, in the order of a stream.
+class Device {
+public:
+  virtual ~Device() = default;
+
+  /// Makes this the calling thread's device, until `leave`.
+  virtual Error enter() { return {}; }
+  virtual void leave() {}
+
+  /// The default allocator. Returns null if there is no memory.
+  virtual void *allocate(size_t size, void *stream) = 0;
+  virtual Error deallocate(void *memory, size_t size, void *stream) = 0;
+
+  virtual Error copyToDevice(void *device, const void *host, size_t size,
+                             void *stream) = 0;
+  /// Waits for the copy, and so for all that was queued before it.
+  virtual Error copyToHost(void *host, const void *device, size_t size,
+                           void *stream) = 0;
+
+  /// Returns the device's address of the status record, which starts as zeros.
+  virtual StatusRecord *getStatus() = 0;
+
+  virtual Error run(const SortPairs &sort, Workspace &workspace,
+                    void *stream) = 0;
+  virtual Error run(const NonZero &nonZero, Workspace &workspace,
+                    void *stream) = 0;
+  virtual Error launch(const Launch &launch, void *stream) = 0;
+};
+
+std::unique_ptr<Device> createHostDevice();
+std::unique_ptr<Device> createSimDevice();
+Error createCudaDevice(int ordinal, std::unique_ptr<Device> &device);
+
+/// Gets the chip of the calling thread's CUDA device, such as 90 for sm_90.
+Error getCurrentCudaChip(int &chip);
+
+/// Unloads a library that a CUDA device's `launch` loaded.
+void unloadCudaLibrary(void *library);
+
+} // namespace idxrt
+
+#endif // IDX_LIB_RUNTIME_DEVICE_H

@@ -1,0 +1,83 @@
+//===- HostDevice.cpp - The host as a device ------------------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Runtime/HostDevice.h"
+
+#include <algorithm>
+#include <cstdlib>
+#include <cstring>
+#include <numeric>
+
+using namespace idxrt;
+
+void *HostDevice::allocate(size_t size, void *) { return std::malloc(size); }
+
+Error HostDevice::deallocate(void *memory, size_t, void *) {
+  std::free(memory);
+  return {};
+}
+
+Error HostDevice::copyToDevice(void *device, const void *host, size_t size,
+                               void *) {
+  std::memmove(device, host, size);
+  return {};
+}
+
+Error HostDevice::copyToHost(void *host, const void *device, size_t size,
+                             void *) {
+  std::memmove(host, device, size);
+  return {};
+}
+
+template <typename Word>
+static void sortPairs(const SortPairs &sort) {
+  const auto *keys = static_cast<const Word *>(sort.keys);
+  const auto *values = static_cast<const Word *>(sort.values);
+  auto *sortedKeys = static_cast<Word *>(sort.sortedKeys);
+  auto *order = static_cast<Word *>(sort.sortedValues);
+  // Like a radix sort, ignore the high bits, so that asking for too few shows.
+  uint64_t mask = (uint64_t{1} << sort.bits) - 1;
+  std::iota(order, order + sort.count, Word{0});
+  std::sort(order, order + sort.count, [&](Word lhs, Word rhs) {
+    return std::pair(keys[lhs] & mask, lhs) < std::pair(keys[rhs] & mask, rhs);
+  });
+  for (int64_t i = 0; i < sort.count; ++i) {
+    sortedKeys[i] = keys[order[i]];
+    order[i] = values[order[i]];
+  }
+}
+
+Error HostDevice::run(const SortPairs &sort, Workspace &workspace, void *) {
+  if (!workspace.memory)
+    return {};
+  if (sort.wordSize == sizeof(uint32_t))
+    sortPairs<uint32_t>(sort);
+  else
+    sortPairs<uint64_t>(sort);
+  return {};
+}
+
+Error HostDevice::run(const NonZero &nonZero, Workspace &workspace, void *) {
+  if (!workspace.memory)
+    return {};
+  int64_t found = 0;
+  for (int64_t i = 0; i < nonZero.count; ++i)
+    if (nonZero.flags[i])
+      nonZero.list[++found] = i;
+  nonZero.list[0] = found;
+  return {};
+}
+
+Error HostDevice::launch(const Launch &launch, void *) {
+  return {IdxStatusInvalidArgument, "the kernel '" + std::string(launch.name) +
+                                        "' needs a context for 'cuda'"};
+}
+
+std::unique_ptr<Device> idxrt::createHostDevice() {
+  return std::make_unique<HostDevice>();
+}

@@ -1,0 +1,2 @@
+add_subdirectory(idx-opt)
+add_subdirectory(idx-run)

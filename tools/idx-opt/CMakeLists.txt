@@ -1,0 +1,8 @@
+add_executable(idx-opt idx-opt.cpp)
+target_link_libraries(idx-opt PRIVATE IdxPipelines)
+idx_link_mlir(idx-opt PRIVATE
+  MLIROptLib
+  MLIRRegisterAllDialects
+  MLIRRegisterAllExtensions
+  MLIRRegisterAllPasses
+  )

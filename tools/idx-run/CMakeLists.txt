@@ -1,0 +1,10 @@
+add_executable(idx-run
+  HostArray.cpp
+  Inputs.cpp
+  Npy.cpp
+  Runner.cpp
+  idx-run.cpp
+  )
+target_link_libraries(idx-run PRIVATE idx LLVMSupport)
+target_link_options(idx-run PRIVATE -Wl,--gc-sections,--as-needed)
+set_target_properties(idx-run PROPERTIES BUILD_RPATH_USE_ORIGIN ON)

@@ -1,0 +1,152 @@
+//===- idx-run.cpp - Compiles and runs a function -------------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Inputs.h"
+#include "Npy.h"
+#include "Runner.h"
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/WithColor.h"
+
+using namespace idxrun;
+using namespace llvm;
+
+static cl::OptionCategory category("idx-run options");
+
+static cl::opt<std::string> path(cl::Positional, cl::Required,
+                                 cl::desc("<file.mlir>"), cl::cat(category));
+static cl::opt<std::string> target("target", cl::init("cpu"),
+                                   cl::desc("cpu, cuda or cuda-sim"),
+                                   cl::cat(category));
+static cl::opt<std::string>
+    functionName("function",
+                 cl::desc("The function to run (default: the only one, or "
+                          "main)"),
+                 cl::cat(category));
+static cl::opt<std::string>
+    options("options",
+            cl::desc("Options of the target's pipeline, such as \"print-plan\""),
+            cl::cat(category));
+static cl::list<std::string>
+    inputs("input",
+           cl::desc("The next argument: FILE.npy, a number, random or "
+                    "random:2x3 (default: random)"),
+           cl::cat(category));
+static cl::list<std::string>
+    outputs("output",
+            cl::desc("The .npy file for the next output: the results, then the "
+                     "memref arguments that are written"),
+            cl::cat(category));
+static cl::opt<unsigned>
+    dynamicExtent("dynamic-extent", cl::init(16),
+                  cl::desc("What a random input has for a dynamic extent"),
+                  cl::cat(category));
+static cl::opt<uint64_t> seed("seed", cl::desc("The seed of random inputs"),
+                              cl::cat(category));
+static cl::opt<bool> compareWithCpu("compare",
+                                    cl::desc("Compare the outputs with cpu's"),
+                                    cl::cat(category));
+static cl::opt<double>
+    tolerance("tolerance", cl::init(-1),
+              cl::desc("The error that --compare allows in floats, relative to "
+                       "the largest one (default: a few roundings)"),
+              cl::cat(category));
+static cl::opt<bool> timeCall("time", cl::desc("Time the call"),
+                              cl::cat(category));
+static cl::opt<bool> printPTX("print-ptx",
+                              cl::desc("Print the kernels' PTX and stop"),
+                              cl::cat(category));
+
+static void printOutput(size_t position, const HostArray &array) {
+  constexpr size_t kMostShown = 8;
+  outs() << "output #" << position << ": " << array.formatType() << " = [";
+  interleaveComma(seq(std::min(array.getNumScalars(), kMostShown)), outs(),
+                  [&](size_t scalar) { outs() << array.formatScalar(scalar); });
+  outs() << (array.getNumScalars() > kMostShown ? ", ...]\n" : "]\n");
+}
+
+static Error compareOutputs(MemoryBufferRef source,
+                            ArrayRef<HostArray> arguments,
+                            ArrayRef<HostArray> actual) {
+  Expected<Runner> reference = Runner::compile(source, "cpu", "", functionName);
+  if (!reference)
+    return reference.takeError();
+  Expected<std::vector<HostArray>> expected = reference->run(arguments);
+  if (!expected)
+    return expected.takeError();
+  for (auto [position, found, wanted] : enumerate(actual, *expected))
+    if (Error error = compare(found, wanted, tolerance))
+      return createStringError(formatv("output #{0} differs from cpu's: {1}",
+                                       position, toString(std::move(error))));
+  outs() << target << " matches cpu\n";
+  return Error::success();
+}
+
+static Error run() {
+  auto file = MemoryBuffer::getFileOrSTDIN(path);
+  if (!file)
+    return createFileError(path, file.getError());
+  if (printPTX && target != "cuda")
+    return createStringError("--print-ptx needs --target=cuda");
+  Expected<Runner> runner =
+      Runner::compile(**file, target, options, functionName);
+  if (!runner)
+    return runner.takeError();
+  errs() << idxProgramGetDiagnostics(runner->getProgram());
+  if (printPTX) {
+    outs() << idxProgramGetPTX(runner->getProgram());
+    return Error::success();
+  }
+  if (outputs.size() > runner->getNumOutputs())
+    return createStringError(
+        formatv("the function has {0} outputs, but there are {1} files for them",
+                runner->getNumOutputs(), outputs.size()));
+
+  std::vector<HostArray> arguments, results;
+  if (Error error =
+          makeInputs(runner->getFunction(), {inputs, dynamicExtent, seed})
+              .moveInto(arguments))
+    return error;
+  if (Error error = runner->run(arguments).moveInto(results))
+    return error;
+  for (auto [position, result] : enumerate(results))
+    printOutput(position, result);
+
+  if (compareWithCpu)
+    if (Error error = compareOutputs(**file, arguments, results))
+      return error;
+  if (timeCall) {
+    Expected<double> microseconds = runner->time();
+    if (!microseconds)
+      return microseconds.takeError();
+    outs() << formatv("time: {0:f1} us a call\n", *microseconds);
+  }
+  for (auto [output, result] : zip(outputs, results))
+    if (Error error = writeNpy(output, result))
+      return error;
+  return Error::success();
+}
+
+int main(int argc, char **argv) {
+  InitLLVM initialization(argc, argv);
+  cl::HideUnrelatedOptions(category);
+  cl::ParseCommandLineOptions(argc, argv,
+                              "Compiles and runs a function of idx ops\n");
+  Error error = run();
+  if (!error)
+    return 0;
+  // The compiler's diagnostics say for themselves that they are errors.
+  std::string message = toString(std::move(error));
+  outs().flush();
+  if (StringRef(message).contains(": error: "))
+    errs() << message << '\n';
+  else
+    WithColor::error(errs(), "idx-run") << message << '\n';
+  return 1;
+}
