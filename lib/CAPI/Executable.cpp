@@ -62,6 +62,21 @@ static std::string addEntry(Function &function) {
   return entry->getName().str();
 }
 
+/// LLVM holds a bf16 in a float at times, and calls this to get it back. Many
+/// systems' libraries lack it. The result is the low half of a float register.
+template <typename Float>
+static float roundToBFloat(Float value) {
+  // A value that was only moved keeps its bits, even a signaling NaN.
+  if constexpr (std::is_same_v<Float, float>)
+    if (auto bits = bit_cast<uint32_t>(value); (bits & 0xffff) == 0)
+      return bit_cast<float>(bits >> 16);
+  APFloat rounded(value);
+  bool losesInfo = false;
+  rounded.convert(APFloat::BFloat(), APFloat::rmNearestTiesToEven, &losesInfo);
+  return bit_cast<float>(
+      static_cast<uint32_t>(rounded.bitcastToAPInt().getZExtValue()));
+}
+
 static Error defineRuntime(orc::LLJIT &jit) {
   orc::SymbolMap symbols;
   auto define = [&](StringRef name, auto *function) {
@@ -83,6 +98,8 @@ static Error defineRuntime(orc::LLJIT &jit) {
   DEFINE(idxrtSortPairs);
   DEFINE(idxrtUpload);
 #undef DEFINE
+  define("__truncsfbf2", roundToBFloat<float>);
+  define("__truncdfbf2", roundToBFloat<double>);
   return jit.getMainJITDylib().define(orc::absoluteSymbols(std::move(symbols)));
 }
 
@@ -113,6 +130,9 @@ Error Executable::load(ModuleOp source, ArrayRef<StringRef> functions,
   auto host = orc::JITTargetMachineBuilder::detectHost();
   if (!host)
     return host.takeError();
+  // These replace `roundToBFloat` with an instruction that drops subnormals.
+  if (host->getTargetTriple().isX86())
+    host->addFeatures({"-avx512bf16", "-avxneconvert"});
   host->setCodeGenOptLevel(optimize ? CodeGenOptLevel::Less
                                     : CodeGenOptLevel::None);
   if (Error error =

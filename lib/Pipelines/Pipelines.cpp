@@ -70,11 +70,7 @@ void idx::buildLowerHostPipeline(OpPassManager &pm) {
   pm.addPass(createLowerAffinePass());
   pm.addPass(createConvertComplexToStandardPass());
 
-  // Left to LLVM, bf16 needs library functions that many systems lack.
-  arith::ArithEmulateUnsupportedFloatsOptions emulation;
-  emulation.sourceTypeStrs = {"bf16"};
-  emulation.targetTypeStr = "f32";
-  pm.addPass(arith::createArithEmulateUnsupportedFloats(emulation));
+  // Some processors' own conversion to bf16 flushes subnormals to zero.
   arith::ArithExpandOpsPassOptions expansion;
   expansion.includeBf16 = true;
   pm.addPass(arith::createArithExpandOpsPass(expansion));

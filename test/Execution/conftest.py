@@ -7,6 +7,7 @@ pytest --target=cuda --target=cpu     only these
 pytest --large -m large               the cases with buffers of gigabytes
 """
 
+import collections
 import functools
 
 import pytest
@@ -42,6 +43,14 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker(pytest.mark.skip(reason="needs up to 20 GiB of memory; pass --large"))
     config.hook.pytest_deselected(items=dropped)
     items[:] = kept
+
+
+def pytest_terminal_summary(terminalreporter):
+    """Says why tests were skipped, once for each reason."""
+    reports = terminalreporter.stats.get("skipped", [])
+    reasons = collections.Counter(report.longrepr[2] for report in reports)
+    for reason, count in reasons.most_common():
+        terminalreporter.write_line(f"{count} x {reason}")
 
 
 @functools.cache

@@ -9,7 +9,7 @@ from numpy import inf, nan, s_
 import idx
 from arrays import array, assert_all_same, ids, lay_out, ones
 from cases import gather, index_put_grad, scatter_add, select_grad, strided_slice_grad
-from sources import DYNAMIC, MEMREF, STATIC
+from sources import DYNAMIC, MEMREF, STATIC, STRIDED
 
 T, F = True, False
 DY = array([1, 2, 3])
@@ -122,7 +122,9 @@ def test_the_reference_gives_the_answer(name):
 
 @pytest.mark.parametrize("name", ANSWERS)
 def test_answer(runner, name):
-    assert_all_same(runner.run(ANSWERS[name][0], MEMREF), literals(name))
+    case = ANSWERS[name][0]
+    is_dense = all(operand.flags.c_contiguous for operand in case.inputs)
+    assert_all_same(runner.run(case, MEMREF if is_dense else STRIDED), literals(name))
 
 
 @pytest.mark.parametrize("name", BAD_INDICES)

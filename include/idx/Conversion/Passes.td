@@ -15,7 +15,7 @@ def ConvertIdxToLoopsPass : Pass<"convert-idx-to-loops", "ModuleOp"> {
   let summary = "Lower idx ops on memrefs to plain loops";
   let description = [{
     The reference lowering: one element at a time, with floating-point sums in
-    `f64`.
+    `f64`. It also lowers `memref.copy`.
   }];
   let dependentDialects = [
     "arith::ArithDialect", "complex::ComplexDialect", "memref::MemRefDialect",

@@ -39,10 +39,13 @@ static SmallVector<Value> captureHostValues(gpu::GPUFuncOp kernel) {
   auto builder = OpBuilder::atBlockBegin(&entry);
   SmallVector<Value> arguments;
   DenseMap<Value, Value> captured;
+  // The host's regions are still being built, and cannot be asked for parents.
+  DenseSet<Block *> ownBlocks;
+  kernel.walk([&](Block *block) { ownBlocks.insert(block); });
   kernel.walk([&](Operation *op) {
     for (OpOperand &operand : op->getOpOperands()) {
       Value value = operand.get();
-      if (kernel.getBody().isAncestor(value.getParentRegion()))
+      if (ownBlocks.contains(value.getParentBlock()))
         continue;
       Value &inner = captured[value];
       Operation *source = value.getDefiningOp();

@@ -35,6 +35,12 @@ using namespace mlir::idx::loops;
 
 using Point = ArrayRef<Int>;
 
+static void copy(ImplicitLocOpBuilder &b, Value from, Value to) {
+  emitLoopNest(b, getShape(b, to), [&](Point point) {
+    store(b, load(b, from, point), to, point);
+  });
+}
+
 /// Lists `table[indices]`, with zeros where an index is invalid.
 static void forEachGathered(ImplicitLocOpBuilder &b, Indexer &indexer,
                             Value table, TermCallback callback) {
@@ -103,9 +109,7 @@ static void lower(ImplicitLocOpBuilder &b, IndexPutGradOp op) {
   if (!xGrad)
     return;
 
-  emitLoopNest(b, shapes.table, [&](Point point) {
-    store(b, load(b, outGrad, point), xGrad, point);
-  });
+  copy(b, outGrad, xGrad);
   if (op.getAccumulate())
     return;
   Value zero = getZero(b, getElementTypeOrSelf(xGrad));
@@ -154,13 +158,19 @@ static void lower(ImplicitLocOpBuilder &b, SelectGradOp op) {
     write(op.getYGrad(), isYFull, /*takesTrue=*/false);
 }
 
+/// Upstream copies strided memrefs in a library of its own, which we do not link.
+static void lower(ImplicitLocOpBuilder &b, memref::CopyOp op) {
+  checkShape(b, op, "the source", op.getSource(), getShape(b, op.getTarget()));
+  copy(b, op.getSource(), op.getTarget());
+}
+
 namespace {
 struct ConvertIdxToLoopsPass
     : idx::impl::ConvertIdxToLoopsPassBase<ConvertIdxToLoopsPass> {
   void runOnOperation() override {
     SmallVector<Operation *> ops;
     WalkResult result = getOperation().walk([&](Operation *op) -> WalkResult {
-      if (!isa_and_present<IdxDialect>(op->getDialect()))
+      if (!isa_and_present<IdxDialect>(op->getDialect()) && !isa<memref::CopyOp>(op))
         return WalkResult::advance();
       ops.push_back(op);
       return checkIsBufferized(op);
@@ -172,7 +182,7 @@ struct ConvertIdxToLoopsPass
       ImplicitLocOpBuilder b(op->getLoc(), op);
       TypeSwitch<Operation *>(op)
           .Case<GatherOp, ScatterAddOp, IndexPutGradOp, StridedSliceGradOp,
-                SelectGradOp>([&](auto typed) { lower(b, typed); });
+                SelectGradOp, memref::CopyOp>([&](auto typed) { lower(b, typed); });
       op->erase();
     }
   }

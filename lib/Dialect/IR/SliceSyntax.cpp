@@ -115,3 +115,13 @@ void idx::printSlices(OpAsmPrinter &printer, Operation *, ArrayAttr slices,
       });
   printer << ']';
 }
+
+ParseResult idx::parseAxes(OpAsmParser &parser, DenseI64ArrayAttr &axes) {
+  axes = cast_or_null<DenseI64ArrayAttr>(DenseI64ArrayAttr::parse(parser, {}));
+  return success(axes != nullptr);
+}
+
+void idx::printAxes(OpAsmPrinter &printer, Operation *,
+                    DenseI64ArrayAttr axes) {
+  axes.print(printer);
+}

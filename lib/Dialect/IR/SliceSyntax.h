@@ -1,4 +1,4 @@
-//===- SliceSyntax.h - The custom<Slices> directive -----------------------===//
+//===- SliceSyntax.h - Directives for slices and their axes ---------------===//
 //
 // Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 // See LICENSE for license information.
@@ -21,6 +21,10 @@ parseSlices(OpAsmParser &parser, ArrayAttr &slices,
 
 void printSlices(OpAsmPrinter &printer, Operation *op, ArrayAttr slices,
                  OperandRange dynamicBounds);
+
+/// Parses `[0, -1]`.
+ParseResult parseAxes(OpAsmParser &parser, DenseI64ArrayAttr &axes);
+void printAxes(OpAsmPrinter &printer, Operation *op, DenseI64ArrayAttr axes);
 
 } // namespace mlir::idx
 

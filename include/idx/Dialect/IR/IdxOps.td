@@ -196,7 +196,7 @@ def Idx_StridedSliceGradOp : Idx_Op<"strided_slice_grad"> {
 
   let assemblyFormat = [{
     $out_grad `into` $dest `` custom<Slices>($slices, $dynamic_bounds)
-    oilist(`axes` $axes | `squeeze` $squeeze)
+    oilist(`axes` custom<Axes>($axes) | `squeeze` custom<Axes>($squeeze))
     attr-dict `:` type($out_grad) `into` type($dest)
   }];
 
