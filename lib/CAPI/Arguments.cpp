@@ -190,10 +190,11 @@ Error idx::checkArguments(const Signature &signature,
       continue;
     for (auto [other, range] : llvm::enumerate(ranges))
       if (other != position && range.overlaps(ranges[position]))
-        return blame(position,
-                     makeError(IdxStatusInvalidArgument,
-                               "is written, so it must not overlap argument #{0}",
-                               other));
+        return blame(
+            position,
+            makeError(IdxStatusInvalidArgument,
+                      "is written, so it must not overlap argument #{0}",
+                      other));
   }
   return {};
 }
@@ -238,7 +239,8 @@ IdxBuffer idx::readResult(const IdxValueType &type, const int64_t *words) {
   result.rank = type.rank;
   result.allocation = llvm::bit_cast<void *>(words[kAllocated]);
   result.data = llvm::bit_cast<void *>(
-      words[kAligned] + words[kOffset] * idxElementTypeGetSize(type.elementType));
+      words[kAligned] +
+      words[kOffset] * idxElementTypeGetSize(type.elementType));
   std::copy_n(words + kFirstExtent, type.rank, result.shape);
   std::copy_n(words + kFirstExtent + type.rank, type.rank, result.strides);
   return result;

@@ -22,7 +22,7 @@ namespace mlir::idx {
 /// Fails unless `arguments` fit `signature`, and what is written overlaps
 /// nothing.
 idxrt::Error checkArguments(const Signature &signature,
-                                     ArrayRef<IdxBuffer> arguments);
+                            ArrayRef<IdxBuffer> arguments);
 
 /// Returns whether the elements of `buffer` lie in row-major order, unspaced.
 bool isDense(const IdxBuffer &buffer);

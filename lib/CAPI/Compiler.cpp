@@ -31,8 +31,9 @@ static Error parseOptions(const Source &source, detail::PassOptions &options) {
   StringRef cause = StringRef(message).trim();
   cause.consume_front("<Pass-Options-Parser>: ");
   return {IdxStatusInvalidArgument,
-          ("the options '" + source.options + "' are not valid for the target '" +
-           getName(source.target) + "'" + (cause.empty() ? "" : ": ") + cause)
+          ("the options '" + source.options +
+           "' are not valid for the target '" + getName(source.target) + "'" +
+           (cause.empty() ? "" : ": ") + cause)
               .str()};
 }
 
@@ -144,9 +145,10 @@ static LogicalResult lowerAndLoad(ModuleOp module, PassManager &pm,
     if (failed(pm.run(module)))
       return failure();
   }
-  auto names = llvm::map_to_vector(
-      result.signatures,
-      [](const Signature &signature) { return StringRef(signature.name); });
+  auto names =
+      llvm::map_to_vector(result.signatures, [](const Signature &signature) {
+        return StringRef(signature.name);
+      });
   // Only on "cpu" does the speed of host code matter to users.
   result.executable = Executable::create(module, names, target == Target::Cpu);
   return success(result.executable != nullptr);
@@ -170,7 +172,8 @@ Error idx::compile(const Source &source, const Specialization *specialization,
 
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
   if (module &&
-      succeeded(collectSignatures(*module, specialization, result.signatures)) &&
+      succeeded(
+          collectSignatures(*module, specialization, result.signatures)) &&
       succeeded(lowerAndLoad(*module, pm, source.target, result)))
     return {};
   return {IdxStatusCompileError, StringRef(result.diagnostics).rtrim().str()};

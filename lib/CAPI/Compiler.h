@@ -46,9 +46,8 @@ struct Compilation {
 idxrt::Error chooseChip(Source &source);
 
 /// Compiles all public functions, or only `specialization` if that is not null.
-idxrt::Error compile(const Source &source,
-                              const Specialization *specialization,
-                              Compilation &result);
+idxrt::Error compile(const Source &source, const Specialization *specialization,
+                     Compilation &result);
 
 } // namespace mlir::idx
 

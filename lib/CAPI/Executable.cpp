@@ -135,9 +135,10 @@ Error Executable::load(ModuleOp source, ArrayRef<StringRef> functions,
     host->addFeatures({"-avx512bf16", "-avxneconvert"});
   host->setCodeGenOptLevel(optimize ? CodeGenOptLevel::Less
                                     : CodeGenOptLevel::None);
-  if (Error error =
-          orc::LLJITBuilder().setJITTargetMachineBuilder(*host).create().moveInto(
-              jit))
+  if (Error error = orc::LLJITBuilder()
+                        .setJITTargetMachineBuilder(*host)
+                        .create()
+                        .moveInto(jit))
     return error;
   module->setDataLayout(jit->getDataLayout());
   module->setTargetTriple(jit->getTargetTriple());
@@ -149,9 +150,9 @@ Error Executable::load(ModuleOp source, ArrayRef<StringRef> functions,
   scope_exit stopReporting(
       [&] { jit->getExecutionSession().setErrorReporter(consumeError); });
 
-  if (Error error = joinErrors(
-          defineRuntime(*jit),
-          jit->addIRModule({std::move(module), std::move(context)})))
+  if (Error error =
+          joinErrors(defineRuntime(*jit),
+                     jit->addIRModule({std::move(module), std::move(context)})))
     return error;
   for (auto [function, name] : zip_equal(functions, entryNames)) {
     Expected<orc::ExecutorAddr> address = jit->lookup(name);

@@ -200,7 +200,8 @@ static Error call(IdxOpaqueFunction &function, Context &context,
   for (const IdxValueType &type : signature.results)
     invocation.results.append(getNumWords(type), 0);
 
-  if (Error error = function.program->getEntry(specialization, invocation.entry))
+  if (Error error =
+          function.program->getEntry(specialization, invocation.entry))
     return error;
   if (Error error = context.run(Invocation::run, &invocation))
     return error;

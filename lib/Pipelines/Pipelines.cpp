@@ -54,7 +54,8 @@ void idx::buildLowerToNVVMPipeline(OpPassManager &pm,
   if (options.format == KernelFormat::NVVM)
     return;
   GpuModuleToBinaryPassOptions binary;
-  binary.compilationTarget = options.format == KernelFormat::ISA ? "isa" : "bin";
+  binary.compilationTarget =
+      options.format == KernelFormat::ISA ? "isa" : "bin";
   pm.addPass(createGpuModuleToBinaryPass(binary));
 }
 

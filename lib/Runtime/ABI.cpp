@@ -157,7 +157,7 @@ void idxrtSimulate(SimulatedKernel kernel, const char *name, int64_t blocks,
   if (context->getTarget() == Target::CudaSim)
     context->stop(simulate(kernel, name, blocks, threads, parameters));
   else
-    context->stop({IdxStatusInvalidArgument,
-                   "the kernel '" + std::string(name) +
-                       "' needs a context for 'cuda-sim'"});
+    context->stop(
+        {IdxStatusInvalidArgument, "the kernel '" + std::string(name) +
+                                       "' needs a context for 'cuda-sim'"});
 }

@@ -14,7 +14,7 @@
 using namespace idxrt;
 
 std::string idxrt::formatMessage(std::string_view format,
-                                        const int64_t *values) {
+                                 const int64_t *values) {
   std::string message;
   for (size_t i = 0; i < format.size(); ++i) {
     if (format[i] != '%' || i + 1 == format.size()) {

@@ -172,8 +172,7 @@ private:
 };
 } // namespace
 
-Error idxrt::createCudaDevice(int ordinal,
-                                     std::unique_ptr<Device> &device) {
+Error idxrt::createCudaDevice(int ordinal, std::unique_ptr<Device> &device) {
   int count = 0;
   RETURN_IF_FAILS(cudaGetDeviceCount, &count);
   if (ordinal < 0 || ordinal >= count)

@@ -26,17 +26,15 @@ static cudaError_t sortPairs(const SortPairs &sort, Workspace &workspace,
       /*begin_bit=*/0, static_cast<int>(sort.bits), stream);
 }
 
-cudaError_t idxrt::runWithCub(const SortPairs &sort,
-                                     Workspace &workspace,
-                                     cudaStream_t stream) {
+cudaError_t idxrt::runWithCub(const SortPairs &sort, Workspace &workspace,
+                              cudaStream_t stream) {
   if (sort.wordSize == sizeof(uint32_t))
     return sortPairs<uint32_t>(sort, workspace, stream);
   return sortPairs<uint64_t>(sort, workspace, stream);
 }
 
-cudaError_t idxrt::runWithCub(const NonZero &nonZero,
-                                     Workspace &workspace,
-                                     cudaStream_t stream) {
+cudaError_t idxrt::runWithCub(const NonZero &nonZero, Workspace &workspace,
+                              cudaStream_t stream) {
   return cub::DeviceSelect::Flagged(
       workspace.memory, workspace.size, thrust::counting_iterator<int64_t>(0),
       nonZero.flags, nonZero.list + 1, nonZero.list, nonZero.count, stream);

@@ -94,9 +94,8 @@ int32_t idxrtCheckAccess(const void *base, int64_t size, int64_t elementSize,
   return true;
 }
 
-Error idxrt::simulate(SimulatedKernel kernel, const char *name,
-                             int64_t blocks, int64_t threads,
-                             void **parameters) {
+Error idxrt::simulate(SimulatedKernel kernel, const char *name, int64_t blocks,
+                      int64_t threads, void **parameters) {
   auto fail = [&](const std::string &what) -> Error {
     return {IdxStatusDeviceError,
             "cuda-sim: the kernel '" + std::string(name) + "' " + what};

@@ -41,8 +41,8 @@ Shape idxrun::getDenseStrides(ArrayRef<int64_t> shape) {
 }
 
 void idxrun::copyStrided(ArrayRef<int64_t> shape, size_t elementSize,
-                           const char *from, ArrayRef<int64_t> fromStrides,
-                           char *to, ArrayRef<int64_t> toStrides) {
+                         const char *from, ArrayRef<int64_t> fromStrides,
+                         char *to, ArrayRef<int64_t> toStrides) {
   if (is_contained(shape, 0))
     return;
   if (shape.empty()) {
@@ -126,7 +126,7 @@ std::string HostArray::formatScalar(size_t scalar) const {
 }
 
 Error idxrun::compare(const HostArray &actual, const HostArray &expected,
-                        double tolerance) {
+                      double tolerance) {
   if (actual.formatType() != expected.formatType())
     return createStringError("it is " + actual.formatType() + ", not " +
                              expected.formatType());

@@ -45,9 +45,8 @@ static Expected<HostArray> parseScalar(StringRef text, int32_t elementType) {
 }
 
 /// Creates the array for "random" or "random:2x3", still without values.
-static Expected<HostArray> createRandom(StringRef text,
-                                        const IdxValueType &type,
-                                        int64_t dynamicExtent) {
+static Expected<HostArray>
+createRandom(StringRef text, const IdxValueType &type, int64_t dynamicExtent) {
   Shape shape(type.shape, type.shape + type.rank);
   replace(shape, int64_t{IDX_DYNAMIC}, dynamicExtent);
   if (text.consume_front("random:")) {
@@ -78,8 +77,9 @@ static void fillWithIndices(HostArray &array, const IdxIndexUse &use,
   std::vector<uint64_t> indices(array.getNumScalars());
   uint64_t spacing = std::max<uint64_t>(limit / (indices.size() + 1), 1);
   for (auto [position, index] : enumerate(indices))
-    index = (use.isUnique ? position * spacing + random() % spacing : random()) %
-            limit;
+    index =
+        (use.isUnique ? position * spacing + random() % spacing : random()) %
+        limit;
   if (use.isSorted)
     sort(indices);
   else
@@ -133,8 +133,9 @@ idxrun::makeInputs(IdxFunction function, const InputOptions &options) {
       return createStringError(
           formatv("input #{0}: {1}", position, toString(array.takeError())));
     if (array->getShape().size() != static_cast<size_t>(type.rank))
-      return createStringError(formatv("input #{0} must have rank {1}, but is {2}",
-                                       position, type.rank, array->formatType()));
+      return createStringError(
+          formatv("input #{0} must have rank {1}, but is {2}", position,
+                  type.rank, array->formatType()));
 
     if (isRandom && idxFunctionGetIndexUse(function, position))
       randomIndices.push_back(position);

@@ -28,10 +28,10 @@ Expected<Runner> Runner::compile(MemoryBufferRef source,
   Runner runner;
   runner.target = target;
   IdxProgram program = nullptr;
-  if (Error error = check(idxProgramCompile(
-          source.getBufferStart(), source.getBufferSize(),
-          source.getBufferIdentifier().str().c_str(), target.c_str(),
-          options.c_str(), &program)))
+  if (Error error = check(
+          idxProgramCompile(source.getBufferStart(), source.getBufferSize(),
+                            source.getBufferIdentifier().str().c_str(),
+                            target.c_str(), options.c_str(), &program)))
     return error;
   runner.program.reset(program);
   if (Error error = check(idxProgramLookupFunction(
@@ -54,8 +54,8 @@ struct Staging {
     for (auto [extent, stride] : zip(shape, buffer.strides))
       (stride < 0 ? lowest : highest) += (extent - 1) * stride;
     bool isEmpty = is_contained(shape, 0);
-    Expected<HostArray> span =
-        HostArray::create(buffer.elementType, isEmpty ? 0 : highest - lowest + 1);
+    Expected<HostArray> span = HostArray::create(
+        buffer.elementType, isEmpty ? 0 : highest - lowest + 1);
     if (!span)
       return span.takeError();
     size_t origin = isEmpty ? 0 : -lowest * span->getElementSize();
@@ -83,7 +83,8 @@ Expected<IdxBuffer> Runner::upload(const HostArray &array,
     int64_t fixed = type.strides[axis];
     buffer.shape[axis] = array.getShape()[axis];
     buffer.strides[axis] = fixed == IDX_DYNAMIC ? reach : fixed;
-    reach = std::max(reach, std::abs(buffer.strides[axis]) * buffer.shape[axis]);
+    reach =
+        std::max(reach, std::abs(buffer.strides[axis]) * buffer.shape[axis]);
   }
 
   Expected<Staging> staging = Staging::create(buffer);
@@ -184,7 +185,8 @@ Expected<double> Runner::timeBatch(int64_t calls) {
     SmallPtrSet<void *, 4> freed;
     for (const IdxBuffer &result : results)
       if (freed.insert(result.allocation).second)
-        if (Error error = check(idxContextFree(context.get(), result.allocation)))
+        if (Error error =
+                check(idxContextFree(context.get(), result.allocation)))
           return error;
   }
   if (Error error = check(idxContextSynchronize(context.get())))

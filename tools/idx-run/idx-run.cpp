@@ -29,10 +29,10 @@ static cl::opt<std::string>
                  cl::desc("The function to run (default: the only one, or "
                           "main)"),
                  cl::cat(category));
-static cl::opt<std::string>
-    options("options",
-            cl::desc("Options of the target's pipeline, such as \"print-plan\""),
-            cl::cat(category));
+static cl::opt<std::string> options(
+    "options",
+    cl::desc("Options of the target's pipeline, such as \"print-plan\""),
+    cl::cat(category));
 static cl::list<std::string>
     inputs("input",
            cl::desc("The next argument: FILE.npy, a number, random or "
@@ -104,9 +104,9 @@ static Error run() {
     return Error::success();
   }
   if (outputs.size() > runner->getNumOutputs())
-    return createStringError(
-        formatv("the function has {0} outputs, but there are {1} files for them",
-                runner->getNumOutputs(), outputs.size()));
+    return createStringError(formatv(
+        "the function has {0} outputs, but there are {1} files for them",
+        runner->getNumOutputs(), outputs.size()));
 
   std::vector<HostArray> arguments, results;
   if (Error error =

@@ -11,8 +11,8 @@
 using namespace mlir::idx;
 
 llvm::ArrayRef<Chip> mlir::idx::getChips() {
-  static constexpr Chip kChips[] = {
-      {75, 83}, {80, 83},  {86, 83},  {87, 83},  {88, 90},  {89, 83},
-      {90, 83}, {100, 86}, {103, 88}, {110, 90}, {120, 87}, {121, 88}};
+  static constexpr Chip kChips[] = {{75, 83},  {80, 83},  {86, 83},  {87, 83},
+                                    {88, 90},  {89, 83},  {90, 83},  {100, 86},
+                                    {103, 88}, {110, 90}, {120, 87}, {121, 88}};
   return kChips;
 }

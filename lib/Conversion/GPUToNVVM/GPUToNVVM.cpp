@@ -94,12 +94,12 @@ struct AtomicAddLowering : ConvertOpToLLVMPattern<rt::AtomicAddOp> {
   LogicalResult
   matchAndRewrite(rt::AtomicAddOp op, OpAdaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
-    Value start = getStridedElementPtr(rewriter, op.getLoc(),
-                                       op.getBase().getType(),
-                                       adaptor.getBase(), adaptor.getIndex());
+    Value start =
+        getStridedElementPtr(rewriter, op.getLoc(), op.getBase().getType(),
+                             adaptor.getBase(), adaptor.getIndex());
     ImplicitLocOpBuilder b(op.getLoc(), rewriter);
-    Type global = getPtrType(
-        static_cast<unsigned>(NVVM::NVVMMemorySpace::Global));
+    Type global =
+        getPtrType(static_cast<unsigned>(NVVM::NVVMMemorySpace::Global));
     start = LLVM::AddrSpaceCastOp::create(b, global, start);
 
     Value data = adaptor.getValue();
@@ -114,8 +114,9 @@ struct AtomicAddLowering : ConvertOpToLLVMPattern<rt::AtomicAddOp> {
             b, data, data, llvm::to_vector(llvm::seq(first, first + width)));
       else if (vectorType)
         piece = getElement(b, data, first);
-      emitAdd(b, LLVM::GEPOp::create(b, global, scalarType, start,
-                                     ArrayRef<LLVM::GEPArg>{first}),
+      emitAdd(b,
+              LLVM::GEPOp::create(b, global, scalarType, start,
+                                  ArrayRef<LLVM::GEPArg>{first}),
               piece);
     }
     rewriter.eraseOp(op);

@@ -40,8 +40,8 @@ static void guard(Operation *access, Value base, ValueRange indices, Type type,
   if (indices.size() != 1 || !getElementTypeOrSelf(base).isIntOrFloat())
     return;
   ImplicitLocOpBuilder b(access->getLoc(), access);
-  Bool isLegal(b, rt::CheckAccessOp::create(b, b.getI1Type(), base, indices.front(),
-                                            getLanes(type),
+  Bool isLegal(b, rt::CheckAccessOp::create(b, b.getI1Type(), base,
+                                            indices.front(), getLanes(type),
                                             alignment.value_or(1)));
   if (access->getNumResults() == 0) {
     emitIf(isLegal, [&] { b.clone(*access); });
@@ -141,8 +141,7 @@ struct IdxGPUToSimPass : idx::impl::IdxGPUToSimPassBase<IdxGPUToSimPass> {
     ModuleOp parent = getOperation();
     SymbolTable symbols(parent);
     DenseMap<SymbolRefAttr, func::FuncOp> functions;
-    for (auto module :
-         llvm::to_vector(parent.getOps<gpu::GPUModuleOp>())) {
+    for (auto module : llvm::to_vector(parent.getOps<gpu::GPUModuleOp>())) {
       for (auto kernel : module.getOps<gpu::GPUFuncOp>()) {
         FailureOr<func::FuncOp> function = convertKernel(kernel, symbols);
         if (failed(function))

@@ -95,8 +95,8 @@ static void returnWhenStopped(LLVM::LLVMFuncOp function,
 /// Upstream's address arithmetic assumes that no stride is negative.
 static void allowNegativeStrides(Operation *op) {
   if (auto gep = dyn_cast<LLVM::GEPOp>(op))
-    gep.setNoWrapFlags(LLVM::bitEnumClear(gep.getNoWrapFlags(),
-                                          LLVM::GEPNoWrapFlags::nuw));
+    gep.setNoWrapFlags(
+        LLVM::bitEnumClear(gep.getNoWrapFlags(), LLVM::GEPNoWrapFlags::nuw));
   else if (isa<LLVM::AddOp, LLVM::MulOp>(op))
     cast<LLVM::IntegerOverflowFlagsInterface>(op).setOverflowFlags(
         LLVM::IntegerOverflowFlags::none);
@@ -112,8 +112,8 @@ static LogicalResult convert(ModuleOp module, RuntimeCalls &runtime,
   cf::populateAssertToLLVMConversionPattern(converter, patterns);
   cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
   index::populateIndexToLLVMConversionPatterns(converter, patterns);
-  populateComplexToLLVMConversionPatterns(
-      converter, patterns, complex::ComplexRangeFlags::basic);
+  populateComplexToLLVMConversionPatterns(converter, patterns,
+                                          complex::ComplexRangeFlags::basic);
   populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns);
   populateFuncToLLVMConversionPatterns(converter, patterns);
   populateMathToLLVMConversionPatterns(converter, patterns);

@@ -49,9 +49,9 @@ public:
 
   Value lower(rt::ViewOp op, rt::ViewOp::Adaptor adaptor) {
     MemRefType type = op.getType();
-    Value start = LLVM::GEPOp::create(b, pointerType, type.getElementType(),
-                                      getData(adaptor.getSource()),
-                                      adaptor.getOffset());
+    Value start =
+        LLVM::GEPOp::create(b, pointerType, type.getElementType(),
+                            getData(adaptor.getSource()), adaptor.getOffset());
     return describe(type, start, adaptor.getSize());
   }
 
@@ -68,13 +68,15 @@ public:
   //===--------------------------------------------------------------------===//
 
   Value lower(rt::ShapeErrorOp op, rt::ShapeErrorOp::Adaptor adaptor) {
-    return call("idxrtShapeError", {runtime.getString(b, op.getMessage()),
-                                    runtime.storeWords(b, adaptor.getValues())});
+    return call("idxrtShapeError",
+                {runtime.getString(b, op.getMessage()),
+                 runtime.storeWords(b, adaptor.getValues())});
   }
 
   Value lower(rt::IndexErrorOp op, rt::IndexErrorOp::Adaptor adaptor) {
-    return call("idxrtIndexError", {runtime.getString(b, op.getMessage()),
-                                    runtime.storeWords(b, adaptor.getValues())});
+    return call("idxrtIndexError",
+                {runtime.getString(b, op.getMessage()),
+                 runtime.storeWords(b, adaptor.getValues())});
   }
 
   Value lower(rt::StatusOp op, rt::StatusOp::Adaptor) {

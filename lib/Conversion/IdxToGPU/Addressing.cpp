@@ -85,7 +85,8 @@ Resolver::Resolver(ImplicitLocOpBuilder &b, Space &space,
   for (Value index : op.getIndices()) {
     size_t numAxes = op.getNumAxesAddressedBy(index);
     if (isMask(index)) {
-      maskTerms.push_back({addressing.masks->lists.lookup(index), axis, numAxes});
+      maskTerms.push_back(
+          {addressing.masks->lists.lookup(index), axis, numAxes});
       axis += numAxes;
       continue;
     }

@@ -191,9 +191,10 @@ void kernels::emitScatter(Lowering &lowering, StringRef subject,
     if (plan.strategy == Strategy::Sorted)
       return emitSorted(lowering, plan, scatter, size);
     bool isAtomic = plan.strategy == Strategy::Atomic;
-    lowering.launchBest(
-        isAtomic ? "atomic" : "direct", plan, scatter, size,
-        [&](Kernel &kernel) { emitPointwiseKernel(kernel, scatter, isAtomic); });
+    lowering.launchBest(isAtomic ? "atomic" : "direct", plan, scatter, size,
+                        [&](Kernel &kernel) {
+                          emitPointwiseKernel(kernel, scatter, isAtomic);
+                        });
   });
 }
 
@@ -204,11 +205,10 @@ void kernels::emitIndexCheck(Lowering &lowering, const Addressing &addressing) {
   emitIf(indices.numPositions != 0, [&] {
     lowering.launchBest("check", lowering.plan("indices", indices), indices,
                         indices.numPositions, [&](Kernel &kernel) {
-                          kernel.forEachBatch(indices.space,
-                                              [&](ArrayRef<Point> points) {
-                                                indices.rows.resolve(kernel,
-                                                                     points);
-                                              });
+                          kernel.forEachBatch(
+                              indices.space, [&](ArrayRef<Point> points) {
+                                indices.rows.resolve(kernel, points);
+                              });
                         });
   });
 }

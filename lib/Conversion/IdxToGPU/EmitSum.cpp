@@ -91,8 +91,8 @@ Value SumEmitter::addTerms(Kernel &kernel, Int first, Int step, Int end,
   Type indexType = kernel.getIndexType();
   Int begin(b, first.materialize(b, indexType));
   return emitFold(
-      b, begin, end, step * kTermsInFlight, selectValue(end == 0, zero, neutral),
-      [&](Int start, Value total) {
+      b, begin, end, step * kTermsInFlight,
+      selectValue(end == 0, zero, neutral), [&](Int start, Value total) {
         SmallVector<Bool> exists{true};
         SmallVector<Int> terms{start};
         for (int64_t ahead = 1; ahead < kTermsInFlight; ++ahead) {

@@ -106,9 +106,9 @@ std::pair<Int, Int> Kernel::divide(Int dividend, Int divisor) {
   if (indexType.isInteger(32)) {
     // The sum cannot overflow, as dividends are below 2^31.
     Reciprocal reciprocal = getReciprocal(divisor);
-    auto product =
-        arith::MulUIExtendedOp::create(b, dividend.materialize(b, indexType),
-                                       reciprocal.multiplier.materialize(b, indexType));
+    auto product = arith::MulUIExtendedOp::create(
+        b, dividend.materialize(b, indexType),
+        reciprocal.multiplier.materialize(b, indexType));
     quotient = lshr(Int(b, product.getHigh()) + dividend, reciprocal.shift);
   } else {
     quotient = udiv(dividend, onHost([&] { return umax(divisor, 1); }));

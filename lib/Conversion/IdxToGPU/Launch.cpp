@@ -69,10 +69,12 @@ void Lowering::launch(StringRef name, const Plan &plan, Variant variant,
 
   OpBuilder::InsertPoint host = b.saveInsertionPoint();
   b.clearInsertionPoint();
-  std::string fullName = (op->getName().stripDialect() + "_" + name + "_x" +
-                          Twine(variant.lanes) + "_i" + Twine(variant.indexBits))
-                             .str();
-  auto function = gpu::GPUFuncOp::create(b, fullName, b.getFunctionType({}, {}));
+  std::string fullName =
+      (op->getName().stripDialect() + "_" + name + "_x" + Twine(variant.lanes) +
+       "_i" + Twine(variant.indexBits))
+          .str();
+  auto function =
+      gpu::GPUFuncOp::create(b, fullName, b.getFunctionType({}, {}));
   function->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), b.getUnitAttr());
   function.setKnownBlockSize(
       ArrayRef<int32_t>{static_cast<int32_t>(plan.threads), 1, 1});

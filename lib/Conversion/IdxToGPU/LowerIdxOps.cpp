@@ -202,8 +202,9 @@ static void lowerAsSelection(Lowering &lowering, IndexPutGradOp op,
   if (op.getXGrad())
     emitMap(lowering, "x_grad", Array::get(b, op.getXGrad(), shapes.table),
             [&](Space &space) {
-              return op.getAccumulate() ? readArray(space, outGrad)
-                                        : makeWhere(mask, false, outGrad)(space);
+              return op.getAccumulate()
+                         ? readArray(space, outGrad)
+                         : makeWhere(mask, false, outGrad)(space);
             });
 }
 

@@ -98,7 +98,8 @@ static bool isSupportedElement(Type type) {
     return complex.getElementType().isF32() || complex.getElementType().isF64();
   return type.isIndex() || type.isInteger(1) ||
          (type.isIntOrFloat() &&
-          llvm::is_contained({8U, 16U, 32U, 64U}, type.getIntOrFloatBitWidth()));
+          llvm::is_contained({8U, 16U, 32U, 64U},
+                             type.getIntOrFloatBitWidth()));
 }
 
 /// Returns whether `op` is a copy or fill, which needs no arithmetic.
@@ -127,7 +128,8 @@ LogicalResult kernels::checkUpstreamOp(Operation *op) {
             : !map.isProjectedPermutation(/*allowZeroInResults=*/true))
       return op->emitOpError("must be element-wise to run on a GPU, but "
                              "operand #")
-             << operand.getOperandNumber() << " has the indexing map " << AffineMapAttr::get(map);
+             << operand.getOperandNumber() << " has the indexing map "
+             << AffineMapAttr::get(map);
   }
   for (Operation &inner : linalg.getBlock()->without_terminator())
     if (!isa_and_present<arith::ArithDialect>(inner.getDialect()))

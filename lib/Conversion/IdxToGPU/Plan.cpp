@@ -43,7 +43,8 @@ static SmallVector<unsigned, 2> chooseIndexBits(const Description &description,
 static SmallVector<unsigned> vectorize(const Description &description,
                                        const PlannerOptions &options) {
   SmallVector<unsigned> choices;
-  unsigned lanes = std::max(options.maxVectorBytes / description.scalarBytes, 1U);
+  unsigned lanes =
+      std::max(options.maxVectorBytes / description.scalarBytes, 1U);
   for (; !description.vectorRules.mustHold(lanes); lanes /= 2)
     if (description.vectorRules.mayHold(lanes))
       choices.push_back(lanes);
@@ -187,8 +188,9 @@ std::string Plan::str(const Description &description) const {
   std::string text;
   llvm::raw_string_ostream os(text);
   os << "strategy = " << getName(strategy) << ", space = [";
-  llvm::interleaveComma(description.space.getExtents(), os,
-                        [&](Int extent) { os << format(extent.getConstant()); });
+  llvm::interleaveComma(description.space.getExtents(), os, [&](Int extent) {
+    os << format(extent.getConstant());
+  });
   os << "], vectorize = [";
   llvm::interleaveComma(variants, os, [&](Variant variant) {
     os << variant.lanes * description.scalarBytes << "B/i" << variant.indexBits;
@@ -201,7 +203,7 @@ std::string Plan::str(const Description &description) const {
                          variants.front().lanes * getItemsPerBlock()),
         maxBlocks);
   os << "], launch = " << format(blocks) << " blocks x " << threads
-     << " threads x " << batchSize << " vectors, scratch = "
-     << format(scratchBytes) << "B";
+     << " threads x " << batchSize
+     << " vectors, scratch = " << format(scratchBytes) << "B";
   return text;
 }

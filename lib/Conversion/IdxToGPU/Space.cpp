@@ -39,8 +39,9 @@ static MemRefType getFlatType(Type scalarType) {
 }
 
 Buffer Buffer::allocate(ImplicitLocOpBuilder &b, Type scalarType, Int size) {
-  auto alloc = gpu::AllocOp::create(b, getFlatType(scalarType), Type(),
-                                    ValueRange(), size.asIndex(b), ValueRange());
+  auto alloc =
+      gpu::AllocOp::create(b, getFlatType(scalarType), Type(), ValueRange(),
+                           size.asIndex(b), ValueRange());
   return {alloc.getMemref(), size, /*address=*/0};
 }
 

@@ -36,9 +36,8 @@ using namespace mlir::idx::loops;
 using Point = ArrayRef<Int>;
 
 static void copy(ImplicitLocOpBuilder &b, Value from, Value to) {
-  emitLoopNest(b, getShape(b, to), [&](Point point) {
-    store(b, load(b, from, point), to, point);
-  });
+  emitLoopNest(b, getShape(b, to),
+               [&](Point point) { store(b, load(b, from, point), to, point); });
 }
 
 /// Lists `table[indices]`, with zeros where an index is invalid.
@@ -158,7 +157,8 @@ static void lower(ImplicitLocOpBuilder &b, SelectGradOp op) {
     write(op.getYGrad(), isYFull, /*takesTrue=*/false);
 }
 
-/// Upstream copies strided memrefs in a library of its own, which we do not link.
+/// Upstream copies strided memrefs in a library of its own, which we do not
+/// link.
 static void lower(ImplicitLocOpBuilder &b, memref::CopyOp op) {
   checkShape(b, op, "the source", op.getSource(), getShape(b, op.getTarget()));
   copy(b, op.getSource(), op.getTarget());
@@ -170,7 +170,8 @@ struct ConvertIdxToLoopsPass
   void runOnOperation() override {
     SmallVector<Operation *> ops;
     WalkResult result = getOperation().walk([&](Operation *op) -> WalkResult {
-      if (!isa_and_present<IdxDialect>(op->getDialect()) && !isa<memref::CopyOp>(op))
+      if (!isa_and_present<IdxDialect>(op->getDialect()) &&
+          !isa<memref::CopyOp>(op))
         return WalkResult::advance();
       ops.push_back(op);
       return checkIsBufferized(op);
@@ -182,7 +183,8 @@ struct ConvertIdxToLoopsPass
       ImplicitLocOpBuilder b(op->getLoc(), op);
       TypeSwitch<Operation *>(op)
           .Case<GatherOp, ScatterAddOp, IndexPutGradOp, StridedSliceGradOp,
-                SelectGradOp, memref::CopyOp>([&](auto typed) { lower(b, typed); });
+                SelectGradOp, memref::CopyOp>(
+              [&](auto typed) { lower(b, typed); });
       op->erase();
     }
   }

@@ -32,9 +32,8 @@ Int Indexer::listMask(Value mask) {
     return masks[mask].count;
 
   Shape shape = getShape(b, mask);
-  Value list =
-      allocate(b, b.getIndexType(),
-               {product(shape), static_cast<int64_t>(shape.size())});
+  Value list = allocate(b, b.getIndexType(),
+                        {product(shape), static_cast<int64_t>(shape.size())});
   Value counter = allocate(b, b.getIndexType(), {});
   fillWithZeros(b, counter);
   emitLoopNest(b, shape, [&](ArrayRef<Int> point) {

@@ -104,7 +104,8 @@ bool IndexedOpInterface::canReportIndexError() {
   if (getOutOfBounds() != OutOfBounds::Clamp)
     return getOutOfBounds() == OutOfBounds::Error;
   return llvm::any_of(
-      getShape(getTable()).slice(getFirstAddressedAxis(), getNumAddressedAxes()),
+      getShape(getTable())
+          .slice(getFirstAddressedAxis(), getNumAddressedAxes()),
       [](int64_t extent) { return mayBeEqual(extent, 0); });
 }
 

@@ -198,8 +198,8 @@ static FailureOr<llvm::SmallBitVector> collectAxes(StridedSliceGradOp op,
              << rank << " (" << constraint << ")";
     int64_t position = axis < 0 ? axis + rank : axis;
     if (seen.test(position))
-      return op.emitOpError(what) << " axis " << axis << " is named twice ("
-                                  << constraint << ")";
+      return op.emitOpError(what)
+             << " axis " << axis << " is named twice (" << constraint << ")";
     seen.set(position);
   }
   return seen;

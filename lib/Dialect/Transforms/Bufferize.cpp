@@ -211,7 +211,8 @@ struct IdxBufferizePass : idx::impl::IdxBufferizePassBase<IdxBufferizePass> {
 
     getOperation().walk([&](Operation *op) {
       auto dealloc = dyn_cast<memref::DeallocOp>(op);
-      Operation *alloc = dealloc ? dealloc.getMemref().getDefiningOp() : nullptr;
+      Operation *alloc =
+          dealloc ? dealloc.getMemref().getDefiningOp() : nullptr;
       bool isNew = isa<memref::AllocOp, memref::LoadOp, memref::StoreOp>(op) &&
                    !op->removeDiscardableAttr(known);
       if (isNew || (alloc && alloc->hasAttr(idx::rt::kHostAttrName)))
