@@ -170,6 +170,13 @@ IDX_CAPI_EXPORTED IdxStatus idxFunctionCall(
     IdxFunction function, IdxContext context, const IdxBuffer *arguments,
     size_t numArguments, IdxBuffer *results, size_t numResults);
 
+/// Gets the most bytes of scratch that the call would hold at one time, which
+/// leaves out its results. Nothing is allocated, launched or read, except for
+/// scalar arguments. The "cpu" target has no such query.
+IDX_CAPI_EXPORTED IdxStatus idxFunctionGetScratchSize(
+    IdxFunction function, IdxContext context, const IdxBuffer *arguments,
+    size_t numArguments, size_t *size);
+
 #ifdef __cplusplus
 }
 #endif

@@ -85,8 +85,10 @@ static Error defineRuntime(orc::LLJIT &jit) {
   };
 #define DEFINE(function) define(#function, &(function))
   DEFINE(idxrtAllocate);
+  DEFINE(idxrtBarrier);
   DEFINE(idxrtCheckAccess);
   DEFINE(idxrtFree);
+  DEFINE(idxrtGetSharedMemory);
   DEFINE(idxrtGetStatus);
   DEFINE(idxrtHasStopped);
   DEFINE(idxrtIndexError);

@@ -171,9 +171,9 @@ struct Invocation {
 };
 } // namespace
 
-static Error call(IdxOpaqueFunction &function, Context &context,
-                  ArrayRef<IdxBuffer> arguments,
-                  MutableArrayRef<IdxBuffer> results) {
+/// Checks the arguments, and readies `invocation` for them.
+static Error prepare(IdxOpaqueFunction &function, Context &context,
+                     ArrayRef<IdxBuffer> arguments, Invocation &invocation) {
   const Signature &signature = *function.signature;
   Target target = function.program->source.target;
   if (context.getTarget() != target)
@@ -181,16 +181,9 @@ static Error call(IdxOpaqueFunction &function, Context &context,
             "'" + signature.name + "' was compiled for the target '" +
                 getName(target) + "', but the context is for '" +
                 getName(context.getTarget()) + "'"};
-  if (results.size() != signature.results.size())
-    return {IdxStatusInvalidArgument,
-            "'" + signature.name + "' has " +
-                std::to_string(signature.results.size()) +
-                " results, but there is room for " +
-                std::to_string(results.size())};
   if (Error error = checkArguments(signature, arguments))
     return error;
 
-  Invocation invocation;
   Specialization specialization{signature.name, {}};
   for (auto [position, parameter] : llvm::enumerate(signature.parameters)) {
     appendWords(parameter, arguments[position], invocation.arguments);
@@ -199,9 +192,21 @@ static Error call(IdxOpaqueFunction &function, Context &context,
   }
   for (const IdxValueType &type : signature.results)
     invocation.results.append(getNumWords(type), 0);
+  return function.program->getEntry(specialization, invocation.entry);
+}
 
-  if (Error error =
-          function.program->getEntry(specialization, invocation.entry))
+static Error call(IdxOpaqueFunction &function, Context &context,
+                  ArrayRef<IdxBuffer> arguments,
+                  MutableArrayRef<IdxBuffer> results) {
+  const Signature &signature = *function.signature;
+  if (results.size() != signature.results.size())
+    return {IdxStatusInvalidArgument,
+            "'" + signature.name + "' has " +
+                std::to_string(signature.results.size()) +
+                " results, but there is room for " +
+                std::to_string(results.size())};
+  Invocation invocation;
+  if (Error error = prepare(function, context, arguments, invocation))
     return error;
   if (Error error = context.run(Invocation::run, &invocation))
     return error;
@@ -227,4 +232,21 @@ IdxStatus idxFunctionCall(IdxFunction function, IdxContext context,
     return publishNull("results");
   return publish(call(*function, *unwrap(context), {arguments, numArguments},
                       {results, numResults}));
+}
+
+IdxStatus idxFunctionGetScratchSize(IdxFunction function, IdxContext context,
+                                    const IdxBuffer *arguments,
+                                    size_t numArguments, size_t *size) {
+  if (!function || !context)
+    return publishNull(function ? "context" : "function");
+  if (!size || (!arguments && numArguments != 0))
+    return publishNull(size ? "arguments" : "size");
+  if (function->program->source.target == Target::Cpu)
+    return publish({IdxStatusInvalidArgument,
+                    "the scratch size cannot be queried on the target 'cpu'"});
+  Invocation invocation;
+  if (Error error = prepare(*function, *unwrap(context),
+                            {arguments, numArguments}, invocation))
+    return publish(error);
+  return publish(unwrap(context)->measure(Invocation::run, &invocation, *size));
 }

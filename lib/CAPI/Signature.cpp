@@ -83,8 +83,8 @@ static std::optional<IdxIndexUse> getIndexUse(Value argument) {
     auto op = dyn_cast<IndexedOpInterface>(user);
     if (!op)
       continue;
-    ArrayRef<int64_t> rest = op.getTable().getType().getShape().drop_front(
-        op.getFirstAddressedAxis());
+    ArrayRef<int64_t> rest =
+        op.getTableShape().drop_front(op.getFirstAddressedAxis());
     for (Value index : op.getIndices()) {
       ArrayRef<int64_t> extents =
           rest.take_front(op.getNumAxesAddressedBy(index));

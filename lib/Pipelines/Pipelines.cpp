@@ -23,8 +23,14 @@
 
 using namespace mlir;
 
+static void addBufferization(OpPassManager &pm) {
+  // Equal ops, such as two sorts of one set of indices, merge only on tensors.
+  pm.addPass(createCSEPass());
+  pm.addPass(idx::createIdxBufferizePass());
+}
+
 void idx::buildLowerToCPUPipeline(OpPassManager &pm) {
-  pm.addPass(createIdxBufferizePass());
+  addBufferization(pm);
   pm.addPass(createConvertIdxToLoopsPass());
   pm.addPass(createConvertLinalgToLoopsPass());
   pm.addPass(createCSEPass());
@@ -40,7 +46,7 @@ void idx::buildLowerToGPUPipeline(OpPassManager &pm,
   passOptions.indexBits = options.indexBits;
   passOptions.maxBlocks = options.maxBlocks;
 
-  pm.addPass(createIdxBufferizePass());
+  addBufferization(pm);
   pm.addPass(createConvertIdxToGPUPass(passOptions));
   pm.addPass(createCSEPass());
   pm.addPass(createCanonicalizerPass());

@@ -31,6 +31,12 @@ static Context *getActiveContext() {
   return context && !context->hasStopped() ? context : nullptr;
 }
 
+/// Like `getActiveContext`, but also null in a run that only measures.
+static Context *getWorkingContext() {
+  Context *context = getActiveContext();
+  return context && !context->isMeasuring() ? context : nullptr;
+}
+
 int32_t idxrtHasStopped() { return getActiveContext() == nullptr; }
 
 //===----------------------------------------------------------------------===//
@@ -71,7 +77,7 @@ void idxrtFree(void *memory) {
 }
 
 void idxrtUpload(const void *host, void *device, int64_t size) {
-  if (Context *context = getActiveContext())
+  if (Context *context = getWorkingContext())
     context->stop(context->getDevice().copyToDevice(device, host, size,
                                                     context->getStream()));
 }
@@ -120,7 +126,8 @@ static void runWithWorkspace(const Call &call) {
     context->stop(context->allocate(workspace.size, workspace.memory));
   if (context->hasStopped())
     return;
-  context->stop(device.run(call, workspace, context->getStream()));
+  if (!context->isMeasuring())
+    context->stop(device.run(call, workspace, context->getStream()));
   context->stop(context->free(workspace.memory));
 }
 
@@ -137,11 +144,12 @@ void idxrtNonZero(const uint8_t *flags, int64_t *list, int64_t count) {
 
 void idxrtLaunch(const void *image, void **library, const char *name,
                  void **kernel, int64_t blocks, int64_t threads,
-                 void **parameters) {
-  if (Context *context = getActiveContext())
-    context->stop(context->getDevice().launch(
-        {image, library, name, kernel, blocks, threads, parameters},
-        context->getStream()));
+                 int64_t sharedBytes, void **parameters) {
+  if (Context *context = getWorkingContext())
+    context->stop(
+        context->getDevice().launch({image, library, name, kernel, blocks,
+                                     threads, sharedBytes, parameters},
+                                    context->getStream()));
 }
 
 void idxrtUnload(void *library) {
@@ -150,12 +158,14 @@ void idxrtUnload(void *library) {
 }
 
 void idxrtSimulate(SimulatedKernel kernel, const char *name, int64_t blocks,
-                   int64_t threads, void **parameters) {
-  Context *context = getActiveContext();
+                   int64_t threads, int64_t sharedBytes, int64_t isCooperative,
+                   void **parameters) {
+  Context *context = getWorkingContext();
   if (!context)
     return;
   if (context->getTarget() == Target::CudaSim)
-    context->stop(simulate(kernel, name, blocks, threads, parameters));
+    context->stop(simulate({kernel, name, blocks, threads, sharedBytes,
+                            isCooperative != 0, parameters}));
   else
     context->stop(
         {IdxStatusInvalidArgument, "the kernel '" + std::string(name) +

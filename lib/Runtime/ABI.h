@@ -33,6 +33,9 @@ struct StatusRecord {
 using SimulatedKernel = void (*)(int64_t block, int64_t thread, int64_t blocks,
                                  int64_t threads, void **parameters);
 
+/// The shared memory that a block can have on every chip.
+inline constexpr int kMaxSharedBytes = 64 << 10;
+
 /// Ends the name of each global that holds a loaded image, for `idxrtUnload`.
 inline constexpr char kLibrarySuffix[] = "_library";
 
@@ -70,14 +73,20 @@ IDX_CAPI_EXPORTED void idxrtUpload(const void *host, void *device,
 IDX_CAPI_EXPORTED void idxrtLaunch(const void *image, void **library,
                                    const char *name, void **kernel,
                                    int64_t blocks, int64_t threads,
-                                   void **parameters);
+                                   int64_t sharedBytes, void **parameters);
 
 /// Unloads what `idxrtLaunch` left in `library`. Needs no context.
 IDX_CAPI_EXPORTED void idxrtUnload(void *library);
 
 IDX_CAPI_EXPORTED void idxrtSimulate(idxrt::SimulatedKernel kernel,
                                      const char *name, int64_t blocks,
-                                     int64_t threads, void **parameters);
+                                     int64_t threads, int64_t sharedBytes,
+                                     int64_t isCooperative, void **parameters);
+
+// Simulated kernels call these.
+
+IDX_CAPI_EXPORTED void idxrtBarrier(void);
+IDX_CAPI_EXPORTED void *idxrtGetSharedMemory(int64_t *size);
 IDX_CAPI_EXPORTED int32_t idxrtCheckAccess(const void *base, int64_t size,
                                            int64_t elementSize, int64_t index,
                                            int64_t count, int64_t alignment);

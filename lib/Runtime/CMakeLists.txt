@@ -1,4 +1,11 @@
-set(sources ABI.cpp CAPI.cpp Context.cpp HostDevice.cpp SimDevice.cpp)
+set(sources
+  ABI.cpp
+  CAPI.cpp
+  Context.cpp
+  HostDevice.cpp
+  SimDevice.cpp
+  Simulator.cpp
+  )
 set(libraries Threads::Threads)
 if(IDX_HAVE_CUDA)
   list(APPEND sources CudaDevice.cpp CudaPrimitives.cu)

@@ -9,6 +9,7 @@
 #include "Runtime/Context.h"
 
 #include <algorithm>
+#include <deque>
 #include <utility>
 
 using namespace idxrt;
@@ -43,10 +44,59 @@ Context::~Context() {
 // Memory
 //===----------------------------------------------------------------------===//
 
+/// Hands out made-up addresses, and notes for how long each was held.
+class idxrt::ScratchMeter {
+public:
+  void *allocate(size_t size) {
+    Block &block = blocks.emplace_back(Block{size, false});
+    events.emplace_back(&block, true);
+    return &block;
+  }
+
+  void free(void *memory) {
+    for (Block &block : blocks) {
+      if (&block == memory) {
+        block.isFreed = true;
+        events.emplace_back(&block, false);
+      }
+    }
+  }
+
+  size_t getPeak() const {
+    size_t held = 0, peak = 0;
+    for (auto [block, isAllocation] : events) {
+      if (block->isFreed)
+        held = isAllocation ? held + block->size : held - block->size;
+      peak = std::max(peak, held);
+    }
+    return peak;
+  }
+
+private:
+  struct alignas(16) Block {
+    size_t size;
+    bool isFreed;
+  };
+
+  std::deque<Block> blocks;
+  std::vector<std::pair<const Block *, bool>> events;
+};
+
+Error Context::measure(void (*body)(void *), void *userData, size_t &peak) {
+  ScratchMeter measured;
+  ScratchMeter *outer = std::exchange(meter, &measured);
+  Error error = run(body, userData);
+  meter = outer;
+  peak = measured.getPeak();
+  return error;
+}
+
 Error Context::allocate(size_t size, void *&memory) {
   // An empty array gets an address of its own, since addresses are identities.
   size = std::max<size_t>(size, 1);
-  memory = nullptr;
+  memory = meter ? meter->allocate(size) : nullptr;
+  if (memory)
+    return {};
   if (size <= PTRDIFF_MAX)
     memory = allocator ? allocator->allocate(allocator->userData, size, stream)
                        : device->allocate(size, stream);
@@ -63,6 +113,10 @@ Error Context::allocate(size_t size, void *&memory) {
 }
 
 Error Context::free(void *memory) {
+  if (meter) {
+    meter->free(memory);
+    return {};
+  }
   auto node = allocations.extract(memory);
   if (!node)
     return {IdxStatusInvalidArgument,

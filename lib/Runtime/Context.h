@@ -20,6 +20,8 @@ namespace idxrt {
 /// Returns `format` with each `%d` or `%u` replaced by the next of `values`.
 std::string formatMessage(std::string_view format, const int64_t *values);
 
+class ScratchMeter;
+
 /// A device with a stream and an allocator. It owns what it allocates, so that
 /// a run that stops half-way leaks nothing.
 class Context {
@@ -59,6 +61,11 @@ public:
   /// Implements `idxContextRun`.
   Error run(void (*body)(void *), void *userData);
 
+  /// Like `run`, but allocates and launches nothing, and gets the most memory
+  /// that `body` would hold at one time, apart from what it does not free.
+  Error measure(void (*body)(void *), void *userData, size_t &peak);
+  bool isMeasuring() const { return meter != nullptr; }
+
   /// Makes the current run fail, unless `error` is success. The first error is
   /// the one that the run returns.
   void fail(Error error);
@@ -89,6 +96,8 @@ private:
 
   std::unordered_map<void *, Allocation> allocations;
   uint64_t nextSerial = 0;
+  /// Stands in for the allocator during `measure`.
+  ScratchMeter *meter = nullptr;
 
   std::map<std::string, int64_t, std::less<>> messageNumbers;
   /// By number; each holds a format in place of a message.

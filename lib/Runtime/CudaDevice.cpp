@@ -54,7 +54,7 @@ static Error loadKernel(const Launch &launch, void *&kernel) {
 
   static std::mutex mutex;
   std::scoped_lock lock(mutex);
-  auto library = static_cast<cudaLibrary_t>(*launch.library);
+  auto *library = static_cast<cudaLibrary_t>(*launch.library);
   if (!library) {
     RETURN_IF_FAILS(cudaLibraryLoadData, &library, launch.image, nullptr,
                     nullptr, 0, nullptr, nullptr, 0);
@@ -158,8 +158,17 @@ public:
     void *kernel = nullptr;
     if (Error error = loadKernel(launch, kernel))
       return error;
+    // More than this has to be asked for. Always asking for the same amount
+    // keeps threads that launch one kernel from undoing each other's request.
+    constexpr int kDefaultSharedBytes = 48 << 10;
+    if (launch.sharedBytes > kDefaultSharedBytes) {
+      RETURN_IF_FAILS(cudaKernelSetAttributeForDevice,
+                      static_cast<cudaKernel_t>(kernel),
+                      cudaFuncAttributeMaxDynamicSharedMemorySize,
+                      kMaxSharedBytes, ordinal);
+    }
     RETURN_IF_FAILS(cudaLaunchKernel, kernel, dim3(launch.blocks),
-                    dim3(launch.threads), launch.parameters, /*sharedMem=*/0,
+                    dim3(launch.threads), launch.parameters, launch.sharedBytes,
                     asStream(stream));
     return {};
   }

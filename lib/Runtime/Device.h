@@ -50,6 +50,7 @@ struct Launch {
   void **kernel;
   int64_t blocks;
   int64_t threads;
+  int64_t sharedBytes;
   void **parameters;
 };
 

@@ -41,7 +41,7 @@ static void sortPairs(const SortPairs &sort) {
   auto *sortedKeys = static_cast<Word *>(sort.sortedKeys);
   auto *order = static_cast<Word *>(sort.sortedValues);
   // Like a radix sort, ignore the high bits, so that asking for too few shows.
-  uint64_t mask = (uint64_t{1} << sort.bits) - 1;
+  uint64_t mask = UINT64_MAX >> (64 - sort.bits);
   std::iota(order, order + sort.count, Word{0});
   std::sort(order, order + sort.count, [&](Word lhs, Word rhs) {
     return std::pair(keys[lhs] & mask, lhs) < std::pair(keys[rhs] & mask, rhs);

@@ -6,22 +6,17 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// A device that is harsher than a GPU: memory is poisoned and lies between
-// guard pages, threads run in shuffled order, and each access is checked.
+// A device that is harsher than a GPU: its memory is poisoned, and lies between
+// guard pages.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Runtime/HostDevice.h"
-#include "Runtime/Simulator.h"
 
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <cstring>
-#include <numeric>
-#include <random>
-#include <vector>
 
 using namespace idxrt;
 
@@ -72,55 +67,4 @@ public:
 
 std::unique_ptr<Device> idxrt::createSimDevice() {
   return std::make_unique<SimDevice>();
-}
-
-/// What the running kernel did wrong; empty if nothing.
-static thread_local std::string fault;
-
-int32_t idxrtCheckAccess(const void *base, int64_t size, int64_t elementSize,
-                         int64_t index, int64_t count, int64_t alignment) {
-  if (index < 0 || index > size - count) {
-    fault = "accessed " + std::to_string(count) + " elements at " +
-            std::to_string(index) + " in a buffer of " + std::to_string(size);
-    return false;
-  }
-  uintptr_t address = reinterpret_cast<uintptr_t>(base) + index * elementSize;
-  if (uintptr_t excess = address & (alignment - 1)) {
-    fault = "made an access that needs " + std::to_string(alignment) +
-            "-byte alignment at an address that is off by " +
-            std::to_string(excess);
-    return false;
-  }
-  return true;
-}
-
-Error idxrt::simulate(SimulatedKernel kernel, const char *name, int64_t blocks,
-                      int64_t threads, void **parameters) {
-  auto fail = [&](const std::string &what) -> Error {
-    return {IdxStatusDeviceError,
-            "cuda-sim: the kernel '" + std::string(name) + "' " + what};
-  };
-  if (blocks < 1 || blocks > INT32_MAX || threads < 1 || threads > 1024)
-    return fail("cannot be launched with " + std::to_string(blocks) +
-                " blocks of " + std::to_string(threads) + " threads");
-
-  // The seed is fixed, so that a program's runs can be repeated.
-  static thread_local std::minstd_rand random;
-  auto shuffled = [](int64_t count) {
-    std::vector<int32_t> order(count);
-    std::iota(order.begin(), order.end(), 0);
-    std::shuffle(order.begin(), order.end(), random);
-    return order;
-  };
-  std::vector<int32_t> threadOrder = shuffled(threads);
-  fault.clear();
-  for (int32_t block : shuffled(blocks)) {
-    for (int32_t thread : threadOrder) {
-      kernel(block, thread, blocks, threads, parameters);
-      if (!fault.empty())
-        return fail(fault + " (block " + std::to_string(block) + ", thread " +
-                    std::to_string(thread) + ")");
-    }
-  }
-  return {};
 }

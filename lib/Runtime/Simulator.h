@@ -14,10 +14,20 @@
 
 namespace idxrt {
 
+/// The arguments of `idxrtSimulate`.
+struct Simulation {
+  SimulatedKernel kernel;
+  const char *name;
+  int64_t blocks;
+  int64_t threads;
+  int64_t sharedBytes;
+  bool isCooperative;
+  void **parameters;
+};
+
 /// Runs every thread of a launch, in an order that changes from one launch to
 /// the next. Fails if a GPU would refuse the launch, or if the kernel faults.
-Error simulate(SimulatedKernel kernel, const char *name, int64_t blocks,
-               int64_t threads, void **parameters);
+Error simulate(const Simulation &launch);
 
 } // namespace idxrt
 

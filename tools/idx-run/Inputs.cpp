@@ -153,6 +153,12 @@ idxrun::makeInputs(IdxFunction function, const InputOptions &options) {
     int64_t bound = use.addressesDynamicExtent
                         ? std::min(use.staticBound, dynamicBound)
                         : use.staticBound;
+    if (use.isUnique &&
+        static_cast<int64_t>(arrays[position].getNumScalars()) > bound)
+      return createStringError(
+          formatv("input #{0} is promised to be unique, and cannot be made up "
+                  "from the {1} indices of one axis; pass a file",
+                  position, bound));
     fillWithIndices(arrays[position], use, bound, random);
   }
   return arrays;

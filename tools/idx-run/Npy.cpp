@@ -110,7 +110,7 @@ static Expected<HostArray> parse(StringRef contents, int32_t elementType) {
   if (header->isFortranOrder)
     stored = Shape(reverse(getDenseStrides(Shape(reverse(header->shape)))));
   MutableArrayRef<char> bytes = array->getBytes();
-  copyStrided(header->shape, array->getElementSize(), contents.data(), stored,
+  copyStrided(header->shape, array->getElementSize(), contents.begin(), stored,
               bytes.data(), dense);
   if (header->type.starts_with(">"))
     for (char *at = bytes.begin(); at != bytes.end();

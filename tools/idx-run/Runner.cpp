@@ -213,3 +213,10 @@ Expected<double> Runner::time() {
   sort(times);
   return times[times.size() / 2];
 }
+
+size_t Runner::getScratchSize() const {
+  size_t size = 0;
+  IdxStatus status = idxFunctionGetScratchSize(
+      function, context.get(), arguments.data(), arguments.size(), &size);
+  return status == IdxStatusOk ? size : 0;
+}

@@ -36,6 +36,9 @@ public:
   /// median of five batches of back-to-back calls.
   llvm::Expected<double> time();
 
+  /// Returns the scratch bytes of such a call, or 0 if the target cannot tell.
+  size_t getScratchSize() const;
+
 private:
   bool isOutput(size_t argument) const;
   llvm::Expected<IdxBuffer> upload(const HostArray &array,

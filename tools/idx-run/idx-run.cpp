@@ -100,7 +100,11 @@ static Error run() {
     return runner.takeError();
   errs() << idxProgramGetDiagnostics(runner->getProgram());
   if (printPTX) {
-    outs() << idxProgramGetPTX(runner->getProgram());
+    StringRef ptx = idxProgramGetPTX(runner->getProgram());
+    if (ptx.empty())
+      return createStringError("there is no PTX: the program has no kernels, "
+                               "or its format is not isa");
+    outs() << ptx;
     return Error::success();
   }
   if (outputs.size() > runner->getNumOutputs())
@@ -125,6 +129,8 @@ static Error run() {
     Expected<double> microseconds = runner->time();
     if (!microseconds)
       return microseconds.takeError();
+    if (size_t scratch = runner->getScratchSize())
+      outs() << "scratch: " << scratch << " bytes\n";
     outs() << formatv("time: {0:f1} us a call\n", *microseconds);
   }
   for (auto [output, result] : zip(outputs, results))

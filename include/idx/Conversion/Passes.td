@@ -39,7 +39,8 @@ def ConvertIdxToGPUPass : Pass<"convert-idx-to-gpu", "ModuleOp"> {
     Option<"printPlan", "print-plan", "bool", "false",
            "Emit each plan as a remark">,
     Option<"scatterStrategy", "scatter-strategy", "std::string", "\"auto\"",
-           "Force the strategy of scatter_add: auto, sorted or atomic">,
+           "Force the strategy of scatter_add: auto, sorted, staged, binned, "
+           "scan, atomic or cached">,
     Option<"maxVectorBytes", "max-vector-bytes", "unsigned", "16",
            "The widest access of one thread: 1, 2, 4, 8 or 16">,
     Option<"indexBits", "index-bits", "unsigned", "32",
@@ -69,7 +70,8 @@ def IdxGPUToSimPass : Pass<"idx-gpu-to-sim", "ModuleOp"> {
   let summary = "Turn the kernels into host functions for cuda-sim";
   let description = [{
     Each kernel becomes a function that runs one thread, with every access
-    checked for bounds and alignment. Grids and blocks must be one-dimensional.
+    checked for bounds and alignment. Grids, blocks and memrefs must be
+    one-dimensional, as those of `convert-idx-to-gpu` are.
   }];
   let dependentDialects = [
     "arith::ArithDialect", "func::FuncDialect", "memref::MemRefDialect",
@@ -85,7 +87,8 @@ def IdxHostToLLVMPass : Pass<"idx-host-to-llvm", "ModuleOp"> {
     in a `gpu.binary`, or have been turned into functions for the simulator.
   }];
   let dependentDialects = [
-    "arith::ArithDialect", "cf::ControlFlowDialect", "LLVM::LLVMDialect"
+    "arith::ArithDialect", "cf::ControlFlowDialect", "LLVM::LLVMDialect",
+    "rt::RTDialect"
   ];
 }
 

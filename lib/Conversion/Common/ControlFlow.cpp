@@ -16,10 +16,6 @@ using namespace mlir::idx;
 
 using Values = SmallVector<Value>;
 
-static Type getTypeOrIndex(ImplicitLocOpBuilder &b, Int value) {
-  return value.getValue() ? value.getValue().getType() : b.getIndexType();
-}
-
 /// Returns a region callback of an scf builder that yields what `body` returns.
 /// Such callbacks run with the very builder that was passed to `create`.
 static auto yielding(function_ref<Values()> body) {
@@ -62,10 +58,9 @@ Value idx::emitGuarded(Bool condition, function_ref<Value()> compute,
       .front();
 }
 
-static ResultRange emitLoop(ImplicitLocOpBuilder &b, Int begin, Int end,
-                            Int step, ValueRange initial,
+static ResultRange emitLoop(ImplicitLocOpBuilder &b, Type type, Int begin,
+                            Int end, Int step, ValueRange initial,
                             function_ref<Values(Int, ValueRange)> body) {
-  Type type = getTypeOrIndex(b, begin);
   Value lower = begin.materialize(b, type);
   Value upper = end.materialize(b, type);
   // A 32-bit counter may step past 2^31 on its way out.
@@ -79,26 +74,26 @@ static ResultRange emitLoop(ImplicitLocOpBuilder &b, Int begin, Int end,
       .getResults();
 }
 
-void idx::emitFor(ImplicitLocOpBuilder &b, Int begin, Int end, Int step,
-                  function_ref<void(Int)> body) {
-  emitLoop(b, begin, end, step, {}, [&](Int counter, ValueRange) {
+void idx::emitFor(ImplicitLocOpBuilder &b, Type type, Int begin, Int end,
+                  Int step, function_ref<void(Int)> body) {
+  emitLoop(b, type, begin, end, step, {}, [&](Int counter, ValueRange) {
     body(counter);
     return Values();
   });
 }
 
-Value idx::emitFold(ImplicitLocOpBuilder &b, Int begin, Int end, Int step,
-                    Value initial, function_ref<Value(Int, Value)> body) {
-  return emitLoop(b, begin, end, step, initial,
+Value idx::emitFold(ImplicitLocOpBuilder &b, Type type, Int begin, Int end,
+                    Int step, Value initial,
+                    function_ref<Value(Int, Value)> body) {
+  return emitLoop(b, type, begin, end, step, initial,
                   [&](Int counter, ValueRange state) {
                     return Values{body(counter, state.front())};
                   })
       .front();
 }
 
-Int idx::emitWhile(ImplicitLocOpBuilder &b, Int initial,
+Int idx::emitWhile(ImplicitLocOpBuilder &b, Type type, Int initial,
                    function_ref<Bool(Int)> test, function_ref<Int(Int)> body) {
-  Type type = getTypeOrIndex(b, initial);
   auto loop = scf::WhileOp::create(
       b, type, initial.materialize(b, type),
       [&](OpBuilder &, Location, ValueRange state) {
@@ -121,7 +116,7 @@ static void emitLoopNest(ImplicitLocOpBuilder &b, ArrayRef<Int> shape,
                          function_ref<void(ArrayRef<Int>)> body) {
   if (shape.empty())
     return body(point);
-  emitFor(b, 0, shape.front(), 1, [&](Int coordinate) {
+  emitFor(b, b.getIndexType(), 0, shape.front(), 1, [&](Int coordinate) {
     point.push_back(coordinate);
     emitLoopNest(b, shape.drop_front(), point, body);
   });

@@ -32,17 +32,17 @@ SmallVector<Value> emitIfElse(Bool condition,
 Value emitGuarded(Bool condition, function_ref<Value()> compute,
                   Value fallback);
 
-/// Emits `for (i = begin; i < end; i += step) body(i)`. `i` has the type of
-/// `begin` if that is a value, and otherwise is an `index`.
-void emitFor(ImplicitLocOpBuilder &b, Int begin, Int end, Int step,
+/// Emits `for (i = begin; i < end; i += step) body(i)`, where `i` has `type`.
+void emitFor(ImplicitLocOpBuilder &b, Type type, Int begin, Int end, Int step,
              function_ref<void(Int)> body);
 
 /// Like `emitFor`, with `state = body(i, state)`. Returns the last state.
-Value emitFold(ImplicitLocOpBuilder &b, Int begin, Int end, Int step,
+Value emitFold(ImplicitLocOpBuilder &b, Type type, Int begin, Int end, Int step,
                Value initial, function_ref<Value(Int, Value)> body);
 
-/// Emits `while (test(state)) state = body(state)`. Returns the last state.
-Int emitWhile(ImplicitLocOpBuilder &b, Int initial,
+/// Emits `while (test(state)) state = body(state)`, where `state` has `type`.
+/// Returns the last state.
+Int emitWhile(ImplicitLocOpBuilder &b, Type type, Int initial,
               function_ref<Bool(Int)> test, function_ref<Int(Int)> body);
 
 /// Emits a nest of loops over `shape`, in row-major order.

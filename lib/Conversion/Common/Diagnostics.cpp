@@ -10,18 +10,21 @@
 
 #include "Conversion/Common/ControlFlow.h"
 #include "Dialect/RT/RT.h"
+#include "llvm/ADT/StringExtras.h"
 
 using namespace mlir;
 using namespace mlir::idx;
 
+std::string idx::escapeMessage(StringRef text) {
+  return llvm::join(llvm::split(text, '%'), "%%");
+}
+
 std::string idx::getRuntimeMessage(Operation *op, const Twine &format) {
   std::string message;
   llvm::raw_string_ostream os(message);
-  if (auto loc = op->getLoc()->findInstanceOf<FileLineColLoc>()) {
-    for (char c : loc.getFilename().getValue())
-      os << (c == '%' ? "%" : "") << c;
-    os << ':' << loc.getLine() << ':' << loc.getColumn() << ": ";
-  }
+  if (auto loc = op->getLoc()->findInstanceOf<FileLineColLoc>())
+    os << escapeMessage(loc.getFilename()) << ':' << loc.getLine() << ':'
+       << loc.getColumn() << ": ";
   os << '\'' << op->getName() << "' op " << format;
   return message;
 }

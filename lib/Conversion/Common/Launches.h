@@ -21,11 +21,11 @@ inline LogicalResult checkIsPlainLaunch(gpu::LaunchFuncOp launch) {
   if (llvm::all_of(otherSizes,
                    [](Value size) { return matchPattern(size, m_One()); }) &&
       launch.getGridSizeX().getType().isIndex() && !launch.hasClusterSize() &&
-      !launch.getDynamicSharedMemorySize() && !launch.getAsyncToken() &&
-      !launch.getAsyncObject() && launch.getAsyncDependencies().empty())
+      !launch.getAsyncToken() && !launch.getAsyncObject() &&
+      launch.getAsyncDependencies().empty())
     return success();
   return launch.emitOpError("must be one-dimensional, with index sizes and no "
-                            "clusters, tokens or dynamic shared memory");
+                            "clusters or tokens");
 }
 
 } // namespace mlir::idx

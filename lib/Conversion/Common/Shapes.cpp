@@ -85,6 +85,12 @@ Shape IndexedShapes::getAddressed() const {
   return addressed;
 }
 
+Shape IndexedShapes::getRows() const {
+  Shape rows(ArrayRef(table).take_front(batchDims));
+  llvm::append_range(rows, ArrayRef(table).slice(axis, numAxes));
+  return rows;
+}
+
 std::string idx::getBroadcastFormat(size_t position) {
   return "index #" + std::to_string(position) +
          " has the extent %d, which does not broadcast with the extent %d of "
@@ -115,10 +121,38 @@ static void checkBroadcastWith(ImplicitLocOpBuilder &b, Operation *op,
   }
 }
 
+static Shape checkTableShape(ImplicitLocOpBuilder &b, IndexedOpInterface op) {
+  auto sort = dyn_cast<SortIndicesOp>(op.getOperation());
+  if (!sort)
+    return getShape(b, op.getTable());
+  Shape shape;
+  for (OpFoldResult extent :
+       getMixedValues(sort.getExtents(), sort.getDynamicExtents(), b)) {
+    shape.emplace_back(b, extent);
+    emitShapeCheck(b, op, !slt(shape.back(), 0),
+                   "an extent must not be negative, but is %d", shape.back());
+  }
+  return shape;
+}
+
+void idx::checkOrder(ImplicitLocOpBuilder &b, Operation *op, Value order,
+                     const IndexedShapes &shapes) {
+  Int numPositions = product(shapes.index);
+  checkShape(b, op, isa<SortIndicesOp>(op) ? "'dest'" : "'order'", order,
+             {2, numPositions});
+  Int most = umax(numPositions, product(shapes.getRows()));
+  unsigned bits = getElementTypeOrSelf(order).getIntOrFloatBitWidth();
+  emitShapeCheck(
+      b, op, ult(most, llvm::maxIntN(bits)),
+      "the order must hold numbers up to %u, but its elements are i" +
+          Twine(bits),
+      most);
+}
+
 IndexedShapes idx::checkAddressing(ImplicitLocOpBuilder &b,
                                    IndexedOpInterface op,
                                    function_ref<Int(Value mask)> countTrue) {
-  IndexedShapes shapes{getShape(b, op.getTable()),
+  IndexedShapes shapes{checkTableShape(b, op),
                        Shape(op.getIndexShape().size(), Int(1)),
                        static_cast<size_t>(op.getFirstAddressedAxis()),
                        static_cast<size_t>(op.getNumAddressedAxes()),

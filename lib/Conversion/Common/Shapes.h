@@ -59,6 +59,10 @@ struct IndexedShapes {
   /// Returns `table[:axis] + index[batchDims:] + table[axis+numAxes:]`.
   Shape getAddressed() const;
 
+  /// Returns the batch extents and the addressed ones. Their points, numbered
+  /// in row-major order, are the *rows* of the table.
+  Shape getRows() const;
+
   /// Returns the axis of the addressed shape that is `indexAxis` of `index`.
   size_t getAddressedAxis(size_t indexAxis) const {
     return indexAxis < batchDims ? indexAxis : indexAxis - batchDims + axis;
@@ -78,6 +82,10 @@ struct IndexedShapes {
 /// mask broadcasts.
 IndexedShapes checkAddressing(ImplicitLocOpBuilder &b, IndexedOpInterface op,
                               function_ref<Int(Value mask)> countTrue);
+
+/// Checks that `order` can hold a sort of the indices.
+void checkOrder(ImplicitLocOpBuilder &b, Operation *op, Value order,
+                const IndexedShapes &shapes);
 
 /// Returns the message for indices that do not broadcast. It takes the extent
 /// of the operand `position`, and that of the others.

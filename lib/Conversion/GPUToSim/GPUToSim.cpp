@@ -35,10 +35,13 @@ static int64_t getLanes(Type type) {
 }
 
 /// Makes `access` depend on a check, so that a fault is an error and no crash.
-static void guard(Operation *access, Value base, ValueRange indices, Type type,
+/// Returns false if it is of a kind that cannot be checked.
+static bool guard(Operation *access, Value base, ValueRange indices, Type type,
                   std::optional<uint64_t> alignment) {
-  if (indices.size() != 1 || !getElementTypeOrSelf(base).isIntOrFloat())
-    return;
+  if (indices.size() != 1 ||
+      !getElementTypeOrSelf(base).isSignlessIntOrFloat() ||
+      !cast<MemRefType>(base.getType()).getLayout().isIdentity())
+    return false;
   ImplicitLocOpBuilder b(access->getLoc(), access);
   Bool isLegal(b, rt::CheckAccessOp::create(b, b.getI1Type(), base,
                                             indices.front(), getLanes(type),
@@ -51,6 +54,7 @@ static void guard(Operation *access, Value base, ValueRange indices, Type type,
         isLegal, [&] { return b.clone(*access)->getResult(0); }, zero));
   }
   access->erase();
+  return true;
 }
 
 /// Threads take turns, so a plain update is atomic.
@@ -89,18 +93,30 @@ static LogicalResult convertOp(Operation *op, Block &entry) {
       .Case([&](gpu::ThreadIdOp id) { replaceLaunchValue(id, kThreadId); })
       .Case([&](gpu::GridDimOp id) { replaceLaunchValue(id, kBlocks); })
       .Case([&](gpu::BlockDimOp id) { replaceLaunchValue(id, kThreads); })
+      .Case([](gpu::BarrierOp barrier) {
+        OpBuilder builder(barrier);
+        rt::BarrierOp::create(builder, barrier.getLoc());
+        barrier.erase();
+      })
+      .Case([](gpu::DynamicSharedMemoryOp memory) {
+        OpBuilder builder(memory);
+        memory->replaceAllUsesWith(rt::SharedMemoryOp::create(
+            builder, memory.getLoc(), memory.getType()));
+        memory.erase();
+      })
       .Case([](gpu::ReturnOp exit) {
         OpBuilder builder(exit);
         func::ReturnOp::create(builder, exit.getLoc());
         exit.erase();
       })
-      .Case<memref::LoadOp, vector::LoadOp>([](auto load) {
-        guard(load, load->getOperand(0), load.getIndices(), load.getType(),
-              load.getAlignment());
+      .Case<memref::LoadOp, vector::LoadOp>([&](auto load) {
+        isKnown = guard(load, load->getOperand(0), load.getIndices(),
+                        load.getType(), load.getAlignment());
       })
-      .Case<memref::StoreOp, vector::StoreOp>([](auto store) {
-        guard(store, store->getOperand(1), store.getIndices(),
-              store.getValueToStore().getType(), store.getAlignment());
+      .Case<memref::StoreOp, vector::StoreOp>([&](auto store) {
+        isKnown =
+            guard(store, store->getOperand(1), store.getIndices(),
+                  store.getValueToStore().getType(), store.getAlignment());
       })
       .Default([&](Operation *) {
         isKnown = !isa_and_present<gpu::GPUDialect>(op->getDialect());
@@ -127,6 +143,14 @@ static FailureOr<func::FuncOp> convertKernel(gpu::GPUFuncOp kernel,
   function.getBody().takeBody(kernel.getBody());
   symbols.insert(function);
 
+  // The host has one kind of memory.
+  AttrTypeReplacer replacer;
+  replacer.addReplacement([](MemRefType type) -> MemRefType {
+    return MemRefType::Builder(type).setMemorySpace({});
+  });
+  replacer.recursivelyReplaceElementsIn(function, /*replaceAttrs=*/true,
+                                        /*replaceLocs=*/false,
+                                        /*replaceTypes=*/true);
   function.walk(expandAtomicAdd);
   WalkResult result = function.walk(
       [&](Operation *op) -> WalkResult { return convertOp(op, entry); });
@@ -160,8 +184,14 @@ struct IdxGPUToSimPass : idx::impl::IdxGPUToSimPassBase<IdxGPUToSimPass> {
       if (failed(checkIsPlainLaunch(op)))
         return failure();
       ImplicitLocOpBuilder b(op.getLoc(), op);
+      Value sharedBytes = op.getDynamicSharedMemorySize();
+      bool hasBarrier =
+          function.walk([](rt::BarrierOp) { return WalkResult::interrupt(); })
+              .wasInterrupted();
       rt::SimulateOp::create(b, function.getName(), op.getGridSizeX(),
-                             op.getBlockSizeX(), op.getKernelOperands());
+                             op.getBlockSizeX(),
+                             (sharedBytes ? Int(b, sharedBytes) : 0).asIndex(b),
+                             op.getKernelOperands(), hasBarrier);
       op.erase();
       return success();
     });

@@ -4,7 +4,7 @@ add_idx_library(IdxHostToLLVM
   RuntimePatterns.cpp
 
   LINK_LIBS
-  IdxRTDialect
+  IdxConversionCommon
 
   MLIR_LIBS
   MLIRArithToLLVM

@@ -6,7 +6,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conversion/Common/Diagnostics.h"
 #include "Conversion/Common/Launches.h"
+#include "Dialect/RT/RT.h"
 #include "RuntimePatterns.h"
 #include "idx/Conversion/Passes.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
@@ -21,7 +23,7 @@
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -92,6 +94,19 @@ static void returnWhenStopped(LLVM::LLVMFuncOp function,
   }
 }
 
+/// Makes an assertion fail the call. Upstream's lowering aborts the process.
+static void expandAssert(cf::AssertOp op) {
+  Block *before = op->getBlock();
+  Block *after = before->splitBlock(op);
+  ImplicitLocOpBuilder b(op.getLoc(), op.getContext());
+  Block *failing = b.createBlock(after);
+  rt::ShapeErrorOp::create(b, escapeMessage(op.getMsg()), ValueRange());
+  cf::BranchOp::create(b, after);
+  b.setInsertionPointToEnd(before);
+  cf::CondBranchOp::create(b, op.getArg(), after, failing);
+  op.erase();
+}
+
 /// Upstream's address arithmetic assumes that no stride is negative.
 static void allowNegativeStrides(Operation *op) {
   if (auto gep = dyn_cast<LLVM::GEPOp>(op))
@@ -109,7 +124,6 @@ static LogicalResult convert(ModuleOp module, RuntimeCalls &runtime,
   RewritePatternSet patterns(context);
   populateRuntimePatterns(converter, runtime, images, patterns);
   arith::populateArithToLLVMConversionPatterns(converter, patterns);
-  cf::populateAssertToLLVMConversionPattern(converter, patterns);
   cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);
   index::populateIndexToLLVMConversionPatterns(converter, patterns);
   populateComplexToLLVMConversionPatterns(converter, patterns,
@@ -139,6 +153,10 @@ struct IdxHostToLLVMPass : idx::impl::IdxHostToLLVMPassBase<IdxHostToLLVMPass> {
     };
     if (module.walk(check).wasInterrupted())
       return signalPassFailure();
+
+    SmallVector<cf::AssertOp> assertions;
+    module.walk([&](cf::AssertOp op) { assertions.push_back(op); });
+    llvm::for_each(assertions, expandAssert);
 
     auto functions = llvm::map_to_vector(
         module.getOps<FunctionOpInterface>(),

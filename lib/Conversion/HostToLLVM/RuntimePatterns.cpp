@@ -114,13 +114,17 @@ public:
     StringRef name = op.getKernelName();
     SmallVector<Value> parameters = converter.promoteOperands(
         b.getLoc(), op.getKernelOperands(), adaptor.getKernelOperands(), b);
+    Value sharedBytes = adaptor.getDynamicSharedMemorySize();
+    sharedBytes = sharedBytes
+                      ? LLVM::ZExtOp::create(b, b.getI64Type(), sharedBytes)
+                      : getConstant(0);
     return call(
         "idxrtLaunch",
         {runtime.getString(b, images.at(module)),
          runtime.getSlot(b, module, idxrt::kLibrarySuffix),
          runtime.getString(b, name),
          runtime.getSlot(b, (module.getValue() + "::" + name).str(), "_kernel"),
-         adaptor.getGridSizeX(), adaptor.getBlockSizeX(),
+         adaptor.getGridSizeX(), adaptor.getBlockSizeX(), sharedBytes,
          runtime.storePointersTo(b, parameters)});
   }
 
@@ -131,7 +135,20 @@ public:
     return call("idxrtSimulate",
                 {LLVM::AddressOfOp::create(b, thunk),
                  runtime.getString(b, op.getKernel()), adaptor.getBlocks(),
-                 adaptor.getThreads(), runtime.storePointersTo(b, parameters)});
+                 adaptor.getThreads(), adaptor.getSharedBytes(),
+                 getConstant(op.getCooperative()),
+                 runtime.storePointersTo(b, parameters)});
+  }
+
+  Value lower(rt::BarrierOp, rt::BarrierOp::Adaptor) {
+    return call("idxrtBarrier", {});
+  }
+
+  Value lower(rt::SharedMemoryOp op, rt::SharedMemoryOp::Adaptor) {
+    Value size = runtime.storeWords(b, getConstant(0));
+    Value data = call("idxrtGetSharedMemory", size, pointerType);
+    return describe(op.getType(), data,
+                    Value(LLVM::LoadOp::create(b, b.getI64Type(), size)));
   }
 
   Value lower(rt::CheckAccessOp op, rt::CheckAccessOp::Adaptor adaptor) {
@@ -270,8 +287,8 @@ void idx::populateRuntimePatterns(const LLVMTypeConverter &converter,
                                   const KernelImages &images,
                                   RewritePatternSet &patterns) {
   addPatterns<gpu::AllocOp, gpu::DeallocOp, gpu::LaunchFuncOp, memref::AllocOp,
-              memref::DeallocOp, rt::CheckAccessOp, rt::IndexErrorOp,
-              rt::MessageOp, rt::NonZeroOp, rt::ShapeErrorOp, rt::SimulateOp,
-              rt::SortPairsOp, rt::StatusOp, rt::UploadOp, rt::ViewOp>(
-      patterns, converter, runtime, images);
+              memref::DeallocOp, rt::BarrierOp, rt::CheckAccessOp,
+              rt::IndexErrorOp, rt::MessageOp, rt::NonZeroOp, rt::ShapeErrorOp,
+              rt::SharedMemoryOp, rt::SimulateOp, rt::SortPairsOp, rt::StatusOp,
+              rt::UploadOp, rt::ViewOp>(patterns, converter, runtime, images);
 }

@@ -39,21 +39,10 @@ Resolver Resolver::forElements(ImplicitLocOpBuilder &b, Space &space,
   return {b, space, addressing, access, spaceAxes};
 }
 
-static Shape getRowShape(const IndexedShapes &shapes) {
-  ArrayRef<Int> table = shapes.table;
-  Shape shape(table.take_front(shapes.batchDims));
-  llvm::append_range(shape, table.slice(shapes.axis, shapes.numAxes));
-  return shape;
-}
-
-Int Resolver::countRows(const IndexedShapes &shapes) {
-  return product(getRowShape(shapes));
-}
-
 Resolver Resolver::forRows(ImplicitLocOpBuilder &b, Space &space,
                            const Addressing &addressing) {
   const IndexedShapes &shapes = addressing.shapes;
-  Shape rowStrides = getDenseStrides(getRowShape(shapes));
+  Shape rowStrides = getDenseStrides(shapes.getRows());
   Shape strides(ArrayRef(rowStrides).take_front(shapes.batchDims));
   strides.resize(shapes.index.size());
   Access &access = space.addFunction(strides);
@@ -111,6 +100,9 @@ bool Resolver::variesByLane() const {
   auto varies = [](const Access *access) {
     return access && !access->getLaneStride().is(0);
   };
+  // Rows are looked up one at a time, whatever the kernel's vectors are.
+  if (!table->buffer.memref)
+    return false;
   return varies(maskPosition) ||
          llvm::any_of(indexTerms, [&](const IndexTerm &term) {
            return varies(term.indices);
@@ -159,10 +151,7 @@ SmallVector<Int> Resolver::loadIndices(Kernel &kernel, const IndexTerm &term,
 
 void Resolver::applyMasks(Kernel &kernel, ArrayRef<Point> points,
                           MutableArrayRef<Target> targets) const {
-  auto loadWord = [&](const Buffer &buffer, Int offset) {
-    return kernel.loadInt(buffer, offset).castTo(kernel.getIndexType());
-  };
-  Int length = loadWord(addressing.masks->length, 0);
+  Int length = kernel.loadInt(addressing.masks->length, 0);
   ArrayRef<Int> extents =
       ArrayRef(addressing.shapes.table).drop_front(addressing.shapes.axis);
 
@@ -171,8 +160,8 @@ void Resolver::applyMasks(Kernel &kernel, ArrayRef<Point> points,
     target.isValid = ult(position, length);
     for (const MaskTerm &term : maskTerms) {
       // A single true element broadcasts. Beyond the length, any word will do.
-      Int entry = select(loadWord(term.list, 0) == 1, 1, position + 1);
-      Int flat = loadWord(term.list, select(target.isValid, entry, 0));
+      Int entry = select(kernel.loadInt(term.list, 0) == 1, 1, position + 1);
+      Int flat = kernel.loadInt(term.list, select(target.isValid, entry, 0));
       Shape tuple =
           kernel.delinearize(flat, extents.slice(term.axis, term.numAxes));
       for (auto [part, coordinate] : llvm::enumerate(tuple))
@@ -184,8 +173,7 @@ void Resolver::applyMasks(Kernel &kernel, ArrayRef<Point> points,
 
 void Resolver::applyIndices(Kernel &kernel, const IndexTerm &term,
                             ArrayRef<Int> indices, ArrayRef<Target> masked,
-                            MutableArrayRef<Target> targets,
-                            bool isChecked) const {
+                            MutableArrayRef<Target> targets) const {
   IndexedOpInterface op = addressing.op;
   size_t tableAxis = addressing.shapes.axis + term.axis;
   Int extent = addressing.shapes.table[tableAxis];
@@ -208,8 +196,6 @@ void Resolver::applyIndices(Kernel &kernel, const IndexTerm &term,
     }
     target.offset = target.offset + index.castTo(kernel.getIndexType()) *
                                         table->computedStrides[term.axis];
-    if (!isChecked)
-      continue;
     target.isValid = target.isValid & isInRange;
     if (mode == OutOfBounds::Drop)
       continue;
@@ -225,8 +211,8 @@ void Resolver::applyIndices(Kernel &kernel, const IndexTerm &term,
   });
 }
 
-SmallVector<Target> Resolver::resolve(Kernel &kernel, ArrayRef<Point> points,
-                                      bool isChecked) const {
+SmallVector<Target> Resolver::resolve(Kernel &kernel,
+                                      ArrayRef<Point> points) const {
   // A report is a branch, which no load would be moved above.
   auto indices = llvm::map_to_vector(indexTerms, [&](const IndexTerm &term) {
     return loadIndices(kernel, term, points);
@@ -240,17 +226,8 @@ SmallVector<Target> Resolver::resolve(Kernel &kernel, ArrayRef<Point> points,
 
   SmallVector<Target> targets = masked;
   for (auto [term, loaded] : llvm::zip_equal(indexTerms, indices))
-    applyIndices(kernel, term, loaded, masked, targets, isChecked);
+    applyIndices(kernel, term, loaded, masked, targets);
   return targets;
-}
-
-SmallVector<Target> Resolver::resolve(Kernel &kernel,
-                                      ArrayRef<Point> points) const {
-  return resolve(kernel, points, /*isChecked=*/true);
-}
-
-Int Resolver::resolveValid(Kernel &kernel, const Point &point) const {
-  return resolve(kernel, point, /*isChecked=*/false).front().offset;
 }
 
 //===----------------------------------------------------------------------===//

@@ -44,13 +44,9 @@ public:
   static Resolver forElements(ImplicitLocOpBuilder &b, Space &space,
                               const Addressing &addressing, const Array &table);
 
-  /// For a space of the index shape. The offsets number the *rows*: the
-  /// combinations of batch coordinates and tuples, in row-major order.
+  /// For a space of the index shape. The offsets are the numbers of rows.
   static Resolver forRows(ImplicitLocOpBuilder &b, Space &space,
                           const Addressing &addressing);
-
-  /// Returns how many rows there are.
-  static Int countRows(const IndexedShapes &shapes);
 
   const Access &getTable() const { return *table; }
 
@@ -60,9 +56,6 @@ public:
   /// Returns the target of each point or, if `variesByLane()`, of each lane of
   /// each point. Reports the indices that are errors.
   SmallVector<Target> resolve(Kernel &kernel, ArrayRef<Point> points) const;
-
-  /// Returns the offset for one point whose indices are known to be valid.
-  Int resolveValid(Kernel &kernel, const Point &point) const;
 
 private:
   /// An integer index, which addresses one axis.
@@ -83,8 +76,6 @@ private:
   Resolver(ImplicitLocOpBuilder &b, Space &space, const Addressing &addressing,
            const Access &table, ArrayRef<size_t> spaceAxes);
 
-  SmallVector<Target> resolve(Kernel &kernel, ArrayRef<Point> points,
-                              bool isChecked) const;
   unsigned getTargetsPerPoint(const Kernel &kernel) const;
   SmallVector<Int> getByLane(const Kernel &kernel, const Access &access,
                              ArrayRef<Point> points) const;
@@ -94,7 +85,7 @@ private:
                   MutableArrayRef<Target> targets) const;
   void applyIndices(Kernel &kernel, const IndexTerm &term,
                     ArrayRef<Int> indices, ArrayRef<Target> masked,
-                    MutableArrayRef<Target> targets, bool isChecked) const;
+                    MutableArrayRef<Target> targets) const;
 
   Addressing addressing;
   const Access *table;

@@ -2,7 +2,6 @@ add_idx_library(IdxToGPU
   Addressing.cpp
   Description.cpp
   EmitMap.cpp
-  EmitScatter.cpp
   EmitSum.cpp
   IdxToGPU.cpp
   Kernel.cpp
@@ -12,8 +11,18 @@ add_idx_library(IdxToGPU
   Masks.cpp
   Plan.cpp
   Readers.cpp
+  Scatter/Binned.cpp
+  Scatter/Cached.cpp
+  Scatter/Description.cpp
+  Scatter/Emitters.cpp
+  Scatter/Order.cpp
+  Scatter/Scan.cpp
+  Scatter/Sorted.cpp
+  Scatter/Staged.cpp
+  Scatter/Strategies.cpp
   SliceReader.cpp
   Space.cpp
+  Summation.cpp
 
   LINK_LIBS
   IdxConversionCommon

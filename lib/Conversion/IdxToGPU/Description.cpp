@@ -8,6 +8,8 @@
 
 #include "Description.h"
 
+#include "Kernel.h"
+
 using namespace mlir;
 using namespace mlir::idx;
 using namespace mlir::idx::kernels;
@@ -18,8 +20,6 @@ void Description::finish(unsigned widestScalarBytes) {
   vectorRules = space.getVectorRules();
   bounds = space.getBounds();
 }
-
-static void forbidVectors(VectorRules &rules) { rules.rowLength = 1; }
 
 MapDescription::MapDescription(ArrayRef<Result> results,
                                unsigned widestSourceBytes)
@@ -81,7 +81,7 @@ SumDescription::SumDescription(const Array &array, ArrayRef<Int> full,
   dest = access;
   dest.buffer = array.buffer;
   if (!sumsRows && dest.getLaneStride().is(0))
-    forbidVectors(vectorRules);
+    vectorRules.forbidVectors();
 
   for (auto [extent, stride] :
        llvm::zip_equal(space.getExtents(), output.strides)) {
@@ -93,47 +93,25 @@ SumDescription::SumDescription(const Array &array, ArrayRef<Int> full,
 }
 
 //===----------------------------------------------------------------------===//
-// Scatters
+// Indices
 //===----------------------------------------------------------------------===//
 
 RowsDescription::RowsDescription(ImplicitLocOpBuilder &b,
                                  const Addressing &addressing)
     : Description(addressing.shapes.index, /*numParts=*/1),
       rows(Resolver::forRows(b, space, addressing)),
-      position(space.addFunction(getDenseStrides(addressing.shapes.index))),
+
       numPositions(product(addressing.shapes.index)),
-      numRows(Resolver::countRows(addressing.shapes)) {
+      numRows(product(addressing.shapes.getRows())) {
   finish(sizeof(int64_t));
-  forbidVectors(vectorRules);
+  vectorRules.forbidVectors();
   bounds.push_back(numRows);
 }
 
-static const Access &addPosition(Space &space, const IndexedShapes &shapes) {
-  Shape strides(space.getExtents().size() - 1);
-  for (auto [axis, stride] : llvm::enumerate(getDenseStrides(shapes.index)))
-    strides[shapes.getAddressedAxis(axis)] = stride;
-  return space.addFunction(strides);
-}
-
-ScatterDescription::ScatterDescription(ImplicitLocOpBuilder &b,
-                                       const Addressing &addressing,
-                                       const Array &array,
-                                       ReaderFactory makeSource, Update update,
-                                       bool isRelaxed)
-    : Description(addressing.shapes.getAddressed(), array.numParts),
-      dest(Resolver::forElements(b, space, addressing, array)),
-      source(makeSource(space)), indices(b, addressing),
-      position(addPosition(space, addressing.shapes)), update(update),
-      isRelaxed(isRelaxed) {
-  finish(array.buffer.getScalarBytes());
-  llvm::append_range(bounds, indices.bounds);
-  // The lanes of one vector must go to one row.
-  if (!position.getLaneStride().is(0))
-    forbidVectors(vectorRules);
-
-  // Clamping merges rows, and can change the order of tuples.
-  IndexedOpInterface op = addressing.op;
-  bool clamps = op.getOutOfBounds() == OutOfBounds::Clamp;
-  hasUniqueRows = op.getUnique() && !clamps;
-  hasSortedRows = op.getSorted() && (!clamps || addressing.shapes.numAxes <= 1);
+SmallVector<Target> RowsDescription::getRows(Kernel &kernel,
+                                             ArrayRef<Int> positions) const {
+  return rows.resolve(kernel, llvm::map_to_vector(positions, [&](Int position) {
+                        return Point{
+                            kernel.delinearize(position, space.getExtents())};
+                      }));
 }

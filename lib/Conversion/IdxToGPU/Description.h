@@ -92,37 +92,12 @@ struct SumDescription : Description {
 struct RowsDescription : Description {
   RowsDescription(ImplicitLocOpBuilder &b, const Addressing &addressing);
 
+  /// Returns the row at each flat position, and reports bad indices.
+  SmallVector<Target> getRows(Kernel &kernel, ArrayRef<Int> positions) const;
+
   Resolver rows;
-  /// The flat position in the index shape.
-  const Access &position;
   Int numPositions;
   Int numRows;
-};
-
-/// `dest[indices] += source`, or `=`, over the addressed shape.
-struct ScatterDescription : Description {
-  enum class Update {
-    /// All that are stored to one element are equal.
-    Store,
-    Add,
-    /// The destination holds zeros.
-    AddToZeros,
-  };
-
-  ScatterDescription(ImplicitLocOpBuilder &b, const Addressing &addressing,
-                     const Array &dest, ReaderFactory makeSource, Update update,
-                     bool isRelaxed);
-
-  Resolver dest;
-  ReaderPtr source;
-  RowsDescription indices;
-  /// The flat position in the index shape.
-  const Access &position;
-  Update update;
-  bool isRelaxed;
-  /// What the op's promises say of the rows, after clamping.
-  bool hasUniqueRows;
-  bool hasSortedRows;
 };
 
 } // namespace mlir::idx::kernels

@@ -47,3 +47,25 @@ void kernels::emitMap(Lowering &lowering, StringRef subject, const Array &dest,
                       ReaderFactory makeSource) {
   emitMap(lowering, subject, MapDescription({{dest, makeSource}}));
 }
+
+void kernels::emitZeros(Lowering &lowering, StringRef subject,
+                        const Array &dest) {
+  emitMap(lowering, subject, dest, [&](Space &space) {
+    return readZeros(lowering.b, space, dest.buffer.getScalarType());
+  });
+}
+
+void kernels::emitIndexCheck(Lowering &lowering, const Addressing &addressing) {
+  if (!IndexedOpInterface(addressing.op).canReportIndexError())
+    return;
+  RowsDescription indices(lowering.b, addressing);
+  auto check = [&](Kernel &kernel) {
+    kernel.forEachBatch(indices.space, [&](ArrayRef<Point> points) {
+      indices.rows.resolve(kernel, points);
+    });
+  };
+  emitIf(indices.numPositions != 0, [&] {
+    lowering.launchBest("check", lowering.plan("indices", indices), indices,
+                        indices.numPositions, check);
+  });
+}

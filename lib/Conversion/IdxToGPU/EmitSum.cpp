@@ -14,7 +14,7 @@
 
 #include "Conversion/Common/ControlFlow.h"
 #include "Emitters.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "Summation.h"
 
 using namespace mlir;
 using namespace mlir::idx;
@@ -22,9 +22,6 @@ using namespace mlir::idx::kernels;
 
 /// How many partial sums become one in a launch. It is part of the order.
 static constexpr int64_t kFanIn = 32;
-
-/// How many terms a thread has in flight.
-static constexpr int64_t kTermsInFlight = 4;
 
 namespace {
 /// One partial sum of one output.
@@ -43,15 +40,12 @@ public:
   void emit();
 
 private:
-  /// Gives the data of the terms that have these numbers.
-  using TermReader = function_ref<SmallVector<Value>(ArrayRef<Int>)>;
-
   void emitPartialsKernel(Kernel &kernel);
   void emitCombineKernel(Kernel &kernel, Int numBefore, Int numAfter);
 
   Slot getSlot(Kernel &kernel, Int flat, Int numPartials);
   Int getOffset(Slot slot);
-  Value addTerms(Kernel &kernel, Int first, Int step, Int end, TermReader read);
+  Value sumTerms(Kernel &kernel, Int first, Int step, Int end, TermReader read);
   void write(Kernel &kernel, Slot slot, Bool isTotal, Value data);
 
   Lowering &lowering;
@@ -80,32 +74,14 @@ Int SumEmitter::getOffset(Slot slot) {
                       : slot.partial * order.numOutputs + slot.output;
 }
 
-/// Adds the terms `first`, `first + step`, and so on below `end`, in order.
-Value SumEmitter::addTerms(Kernel &kernel, Int first, Int step, Int end,
+/// Returns the sum of the terms `first`, `first + step`, and so on below `end`.
+Value SumEmitter::sumTerms(Kernel &kernel, Int first, Int step, Int end,
                            TermReader read) {
-  // Adding -0 changes no float, not even +0. An empty sum is +0, however.
-  Value zero = kernel.getZero(accumulatorType);
-  Value neutral = isa<FloatType>(accumulatorType)
-                      ? b.createOrFold<arith::NegFOp>(zero)
-                      : zero;
-  Type indexType = kernel.getIndexType();
-  Int begin(b, first.materialize(b, indexType));
-  return emitFold(
-      b, begin, end, step * kTermsInFlight,
-      selectValue(end == 0, zero, neutral), [&](Int start, Value total) {
-        SmallVector<Bool> exists{true};
-        SmallVector<Int> terms{start};
-        for (int64_t ahead = 1; ahead < kTermsInFlight; ++ahead) {
-          Int term = start + step * ahead;
-          exists.push_back(ult(term, end));
-          terms.push_back(select(exists.back(), term, start));
-        }
-        for (auto [data, counts] : llvm::zip_equal(read(terms), exists)) {
-          Value wide = convertScalars(b, data, accumulatorType);
-          total = add(b, total, selectValue(counts, wide, neutral));
-        }
-        return total;
-      });
+  // An empty sum is +0, while a single term keeps the sign of its zero.
+  Value initial =
+      selectValue(end == 0, kernel.getZero(accumulatorType),
+                  getNeutral(b, kernel.getDataType(accumulatorType)));
+  return addTerms(kernel, initial, first, step, end, read);
 }
 
 void SumEmitter::write(Kernel &kernel, Slot slot, Bool isTotal, Value data) {
@@ -122,25 +98,22 @@ void SumEmitter::write(Kernel &kernel, Slot slot, Bool isTotal, Value data) {
 /// for each output, and each p < numPartials:
 ///   partials[output, p] = the sum of source(output, p + i * numPartials)
 void SumEmitter::emitPartialsKernel(Kernel &kernel) {
-  kernel.forEachBatch([&](ArrayRef<Item> batch) {
-    const Item &item = llvm::getSingleElement(batch);
-    emitIf(item.isActive, [&] {
-      Slot slot = getSlot(kernel, item.first, order.numPartials);
-      Shape kept = kernel.delinearize(slot.output, sum.keptExtents);
-      auto read = [&](ArrayRef<Int> terms) {
-        SmallVector<Point> points;
-        for (Int term : terms) {
-          Shape point = kernel.delinearize(term, sum.summedExtents);
-          for (auto [coordinate, fixed] : llvm::zip_equal(point, kept))
-            coordinate = coordinate + fixed;
-          points.push_back({point});
-        }
-        return sum.source->read(kernel, points);
-      };
-      Value total = addTerms(kernel, slot.partial, order.numPartials,
-                             order.numTerms, read);
-      write(kernel, slot, sum.sumsRows ? false : order.numPartials == 1, total);
-    });
+  kernel.forEachItem([&](Int first) {
+    Slot slot = getSlot(kernel, first, order.numPartials);
+    Shape kept = kernel.delinearize(slot.output, sum.keptExtents);
+    auto read = [&](ArrayRef<Int> terms) {
+      SmallVector<Point> points;
+      for (Int term : terms) {
+        Shape point = kernel.delinearize(term, sum.summedExtents);
+        for (auto [coordinate, fixed] : llvm::zip_equal(point, kept))
+          coordinate = coordinate + fixed;
+        points.push_back({point});
+      }
+      return sum.source->read(kernel, points);
+    };
+    Value total =
+        sumTerms(kernel, slot.partial, order.numPartials, order.numTerms, read);
+    write(kernel, slot, sum.sumsRows ? false : order.numPartials == 1, total);
   });
 }
 
@@ -148,18 +121,15 @@ void SumEmitter::emitPartialsKernel(Kernel &kernel) {
 ///   partials[output, p] = the sum of partials[output, p + i * numAfter]
 void SumEmitter::emitCombineKernel(Kernel &kernel, Int numBefore,
                                    Int numAfter) {
-  kernel.forEachBatch([&](ArrayRef<Item> batch) {
-    const Item &item = llvm::getSingleElement(batch);
-    emitIf(item.isActive, [&] {
-      Slot slot = getSlot(kernel, item.first, numAfter);
-      auto read = [&](ArrayRef<Int> terms) {
-        return llvm::map_to_vector(terms, [&](Int term) {
-          return kernel.load(partials, getOffset({slot.output, term}));
-        });
-      };
-      write(kernel, slot, numAfter == 1,
-            addTerms(kernel, slot.partial, numAfter, numBefore, read));
-    });
+  kernel.forEachItem([&](Int first) {
+    Slot slot = getSlot(kernel, first, numAfter);
+    auto read = [&](ArrayRef<Int> terms) {
+      return llvm::map_to_vector(terms, [&](Int term) {
+        return kernel.load(partials, getOffset({slot.output, term}));
+      });
+    };
+    write(kernel, slot, numAfter == 1,
+          sumTerms(kernel, slot.partial, numAfter, numBefore, read));
   });
 }
 
@@ -175,7 +145,8 @@ void SumEmitter::emit() {
 
   Variant scalar{plan.variants.back().indexBits, /*lanes=*/1};
   emitWhile(
-      b, order.numPartials, [](Int numLeft) { return ult(1, numLeft); },
+      b, b.getIndexType(), order.numPartials,
+      [](Int numLeft) { return ult(1, numLeft); },
       [&](Int numBefore) {
         Int numAfter = ceilDiv(numBefore, kFanIn);
         lowering.launch("combine", plan, scalar, order.numOutputs * numAfter,

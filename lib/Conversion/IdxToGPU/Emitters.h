@@ -24,12 +24,11 @@ void emitMap(Lowering &lowering, StringRef subject, const MapDescription &map);
 void emitMap(Lowering &lowering, StringRef subject, const Array &dest,
              ReaderFactory makeSource);
 
+void emitZeros(Lowering &lowering, StringRef subject, const Array &dest);
+
 /// Sums `source` from the shape `full` down to `dest`, which has the same rank.
 void emitSum(Lowering &lowering, StringRef subject, const Array &dest,
              ArrayRef<Int> full, ReaderFactory makeSource);
-
-void emitScatter(Lowering &lowering, StringRef subject,
-                 const ScatterDescription &scatter);
 
 /// Reports bad indices, and does nothing else.
 void emitIndexCheck(Lowering &lowering, const Addressing &addressing);

@@ -11,9 +11,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conversion/Common/ControlFlow.h"
 #include "Conversion/Common/Diagnostics.h"
 #include "Dialect/RT/RT.h"
 #include "Lower.h"
+#include "Scatter/Strategies.h"
 #include "idx/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -49,14 +51,16 @@ static bool isMemoryOp(Operation *op) {
 
 static LogicalResult checkStrategy(ScatterAddOp op,
                                    const PlannerOptions &options) {
-  Type type = getElementTypeOrSelf(op.getDest());
-  if (options.scatterStrategy != Strategy::Atomic ||
-      allowsAtomics(getScalarType(type), op.getRelaxed()))
+  if (!options.scatterStrategy)
     return success();
-  return op.emitOpError("cannot use scatter-strategy=atomic, which needs 32- "
-                        "or 64-bit integers, or floats and 'relaxed'; the "
-                        "elements are ")
-         << type;
+  Type type = getElementTypeOrSelf(op.getDest());
+  StringRef lack =
+      findLack(*options.scatterStrategy, getScalarType(type), op.getRelaxed());
+  if (lack.empty())
+    return success();
+  return op.emitOpError("cannot use scatter-strategy=")
+         << getName(*options.scatterStrategy) << ", which needs " << lack
+         << "; the elements are " << type;
 }
 
 /// Checks an op that is left for the host to run.
@@ -101,13 +105,22 @@ static void uploadConstant(memref::GetGlobalOp constant) {
   constant.replaceAllUsesWith(device);
   constant.erase();
 
+  auto getBase = [&](Value memref) {
+    return Int(
+        b,
+        memref::ExtractAlignedPointerAsIndexOp::create(b, memref).getResult());
+  };
   for (Block &block : body) {
     if (!block.hasNoSuccessors())
       continue;
     b.setInsertionPoint(block.getTerminator());
-    // The caller owns a constant that is returned.
-    if (!llvm::is_contained(block.getTerminator()->getOperands(), device))
-      gpu::DeallocOp::create(b, Type(), ValueRange(), device);
+    // The caller owns a constant that is returned, in whatever view.
+    Bool isReturned = false;
+    for (Value result : block.getTerminator()->getOperands())
+      if (isa<MemRefType>(result.getType()))
+        isReturned = isReturned | (getBase(result) == getBase(device));
+    emitIf(!isReturned,
+           [&] { gpu::DeallocOp::create(b, Type(), ValueRange(), device); });
   }
 }
 
@@ -139,13 +152,15 @@ struct ConvertIdxToGPUPass
   FailureOr<PlannerOptions> getPlannerOptions() {
     auto emitError = [&] { return mlir::emitError(getOperation().getLoc()); };
     PlannerOptions options{std::nullopt, maxVectorBytes, indexBits, maxBlocks};
-    if (scatterStrategy == "sorted")
-      options.scatterStrategy = Strategy::Sorted;
-    else if (scatterStrategy == "atomic")
-      options.scatterStrategy = Strategy::Atomic;
-    else if (scatterStrategy != "auto")
-      return emitError() << "scatter-strategy must be auto, sorted or atomic, "
-                         << "but is '" << scatterStrategy.getValue() << "'";
+    std::string names = "auto";
+    for (Strategy strategy : kForcibleStrategies) {
+      names += ", " + kernels::getName(strategy).str();
+      if (kernels::getName(strategy) == scatterStrategy.getValue())
+        options.scatterStrategy = strategy;
+    }
+    if (!options.scatterStrategy && scatterStrategy != "auto")
+      return emitError() << "scatter-strategy must be one of " << names
+                         << ", but is '" << scatterStrategy.getValue() << "'";
     if (!llvm::isPowerOf2_32(maxVectorBytes) ||
         maxVectorBytes > kMaxAccessBytes)
       return emitError() << "max-vector-bytes must be 1, 2, 4, 8 or 16, but is "

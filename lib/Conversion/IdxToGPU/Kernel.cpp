@@ -16,7 +16,6 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::idx;
@@ -37,48 +36,88 @@ static Int getLaunchValue(ImplicitLocOpBuilder &b, Type type) {
   return Int(b, Op::create(b, gpu::Dimension::x).getResult()).castTo(type);
 }
 
-void Kernel::forEachBatch(function_ref<void(ArrayRef<Item>)> body) {
-  int64_t tileSize = plan.getItemsPerBlock();
-  Int lastItem = onHost([&] { return numItems - 1; });
-  bool tilesAreFull = getKnownFactor(numItems) % tileSize == 0;
+Int Kernel::getThreadId() {
+  return getLaunchValue<gpu::ThreadIdOp>(b, indexType);
+}
 
-  // Neighbouring threads take neighbouring items, so that accesses coalesce.
-  auto emitTile = [&](Int tile) {
-    Int start = tile * tileSize + getLaunchValue<gpu::ThreadIdOp>(b, indexType);
-    SmallVector<Item> batch;
-    for (int64_t slot : llvm::seq<int64_t>(plan.batchSize)) {
-      Int item = start + slot * plan.threads;
-      if (tilesAreFull)
-        batch.push_back({item * lanes, true});
-      else
-        batch.push_back({umin(item, lastItem) * lanes, ult(item, numItems)});
-    }
-    body(batch);
-  };
+/// Returns the items that this thread takes from `first` on, of `count` in all.
+/// Neighbouring threads take neighbouring items, so that accesses coalesce.
+SmallVector<Item> Kernel::getBatch(Int first, Int count, bool isFull) {
+  Int start = first + getThreadId();
+  SmallVector<Item> batch;
+  for (int64_t slot : llvm::seq<int64_t>(plan.batchSize)) {
+    Int item = start + slot * plan.threads;
+    if (isFull)
+      batch.push_back({item * lanes, true});
+    else
+      batch.push_back({umin(item, count - 1) * lanes, ult(item, count)});
+  }
+  return batch;
+}
 
+void Kernel::forEachTile(function_ref<void(Int)> body) {
+  int64_t tileSize = plan.getItemsPerTile();
   Int block = getLaunchValue<gpu::BlockIdOp>(b, indexType);
   int64_t mostItems = numItems.getConstant().value_or(
       indexType.isInteger(32) ? kMax32BitBound : INT64_MAX);
   if (mostItems <= tileSize * plan.maxBlocks)
-    return emitTile(block);
-  emitFor(b, block, onHost([&] { return ceilDiv(numItems, tileSize); }),
-          getLaunchValue<gpu::GridDimOp>(b, indexType), emitTile);
+    return body(block);
+  emitFor(b, indexType, block,
+          onHost([&] { return ceilDiv(numItems, tileSize); }),
+          getLaunchValue<gpu::GridDimOp>(b, indexType), body);
+}
+
+void Kernel::forEachBatch(BatchCallback body) {
+  int64_t tileSize = plan.getItemsPerTile();
+  forEachTile([&](Int tile) {
+    body(getBatch(tile * tileSize, numItems,
+                  getKnownFactor(numItems) % tileSize == 0));
+  });
+}
+
+SmallVector<Item> Kernel::getFirstBatch() {
+  Int block = getLaunchValue<gpu::BlockIdOp>(b, indexType);
+  return getBatch(block * plan.getItemsPerTile(), numItems, /*isFull=*/false);
+}
+
+SmallVector<Point> Kernel::getPoints(const Space &space, ArrayRef<Item> batch) {
+  SmallVector<Point> points;
+  for (const Item &item : batch)
+    points.push_back(
+        {delinearize(item.first, space.getExtents()), item.isActive});
+  return points;
 }
 
 void Kernel::forEachBatch(const Space &space,
                           function_ref<void(ArrayRef<Point>)> body) {
+  forEachBatch([&](ArrayRef<Item> batch) { body(getPoints(space, batch)); });
+}
+
+void Kernel::forEachItem(function_ref<void(Int)> body) {
   forEachBatch([&](ArrayRef<Item> batch) {
-    SmallVector<Point> points;
     for (const Item &item : batch)
-      points.push_back(
-          {delinearize(item.first, space.getExtents()), item.isActive});
-    body(points);
+      emitIf(item.isActive, [&] { body(item.first); });
   });
 }
 
-Int kernels::getBitsBelow(ImplicitLocOpBuilder &b, Int bound) {
+void Kernel::forEachBatchInBlock(Int numScalars, BatchCallback body) {
+  int64_t step = int64_t{plan.threads} * plan.batchSize;
+  Int count = udiv(numScalars, lanes);
+  emitFor(b, indexType, 0, count, step, [&](Int first) {
+    body(getBatch(first, count, getKnownFactor(count) % step == 0));
+  });
+}
+
+void Kernel::forEachInBlock(Int count, function_ref<void(Int)> body) {
+  emitFor(b, indexType, getThreadId(), count, plan.threads, body);
+}
+
+void Kernel::barrier() { gpu::BarrierOp::create(b); }
+
+Int kernels::getBitsBelow(Int bound) {
   if (std::optional<int64_t> constant = bound.getConstant())
     return llvm::Log2_64_Ceil(*constant);
+  ImplicitLocOpBuilder &b = *bound.getBuilder();
   Value highest = (bound - 1).materialize(b, b.getI64Type());
   Value zeros = math::CountLeadingZerosOp::create(b, highest);
   return (64 - Int(b, zeros)).castTo(b.getIndexType());
@@ -90,7 +129,7 @@ Kernel::Reciprocal Kernel::getReciprocal(Int divisor) {
     // Granlund and Montgomery's method, less the 2^32 of the multiplier.
     entry->second = onHost([&] {
       Int positive = umax(divisor, 1);
-      Int shift = getBitsBelow(b, positive);
+      Int shift = getBitsBelow(positive);
       Int excess = (Int(1) << shift) - positive;
       return Reciprocal{udiv(excess << 32, positive) + 1, shift};
     });
@@ -165,29 +204,6 @@ Value Kernel::zeroUnless(Bool condition, Value data) {
   return selectValue(condition, data, zero);
 }
 
-Type kernels::getAccumulatorType(Type scalarType) {
-  return scalarType.isFloat(16) ? Float32Type::get(scalarType.getContext())
-                                : scalarType;
-}
-
-Value kernels::convertScalars(ImplicitLocOpBuilder &b, Value data,
-                              Type scalarType) {
-  Type from = getElementTypeOrSelf(data);
-  if (from == scalarType)
-    return data;
-  auto vector = dyn_cast<VectorType>(data.getType());
-  Type type = vector ? vector.clone(scalarType) : scalarType;
-  if (from.getIntOrFloatBitWidth() < scalarType.getIntOrFloatBitWidth())
-    return arith::ExtFOp::create(b, type, data);
-  return arith::TruncFOp::create(b, type, data);
-}
-
-Value kernels::add(ImplicitLocOpBuilder &b, Value lhs, Value rhs) {
-  if (isa<FloatType>(getElementTypeOrSelf(lhs)))
-    return arith::AddFOp::create(b, lhs, rhs);
-  return arith::AddIOp::create(b, lhs, rhs);
-}
-
 //===----------------------------------------------------------------------===//
 // Memory
 //===----------------------------------------------------------------------===//
@@ -196,6 +212,23 @@ Value kernels::add(ImplicitLocOpBuilder &b, Value lhs, Value rhs) {
 static llvm::Align getAlignment(const Buffer &buffer, int64_t count) {
   return llvm::Align(
       std::min<int64_t>(count * buffer.getScalarBytes(), kMaxAccessBytes));
+}
+
+Buffer Kernel::allocateShared(Type scalarType, Int size) {
+  auto getType = [&](Type elementType) {
+    return MemRefType::get(
+        {ShapedType::kDynamic}, elementType, AffineMap(),
+        b.getAttr<gpu::AddressSpaceAttr>(gpu::AddressSpace::Workgroup));
+  };
+  Value all = gpu::DynamicSharedMemoryOp::create(b, getType(b.getI8Type()));
+  Value view = memref::ViewOp::create(b, getType(scalarType), all,
+                                      sharedBytes.asIndex(b), size.asIndex(b));
+  Buffer buffer{view, size, /*address=*/0};
+  sharedBytes = onHost([&] {
+    Int bytes = size * buffer.getScalarBytes();
+    return sharedBytes + ceilDiv(bytes, kMaxAccessBytes) * kMaxAccessBytes;
+  });
+  return buffer;
 }
 
 Value Kernel::load(const Buffer &buffer, Int offset, unsigned count) {
@@ -278,6 +311,6 @@ void Kernel::report(ErrorKind kind, StringRef message, ArrayRef<Int> values) {
     store(status, offsetof(StatusRecord, message) / kWord, number);
     int64_t word = offsetof(StatusRecord, values) / kWord;
     for (Int value : values)
-      store(status, word++, value.materialize(b, i64));
+      storeInt(status, word++, value);
   });
 }

@@ -53,13 +53,36 @@ public:
   // Work
   //===--------------------------------------------------------------------===//
 
+  using BatchCallback = function_ref<void(ArrayRef<Item>)>;
+
   /// Calls `body` with each batch of items that this thread handles. A body
   /// issues the loads of a whole batch before it uses any.
-  void forEachBatch(function_ref<void(ArrayRef<Item>)> body);
+  void forEachBatch(BatchCallback body);
 
   /// Like `forEachBatch`, where the items are the points of `space`.
   void forEachBatch(const Space &space,
                     function_ref<void(ArrayRef<Point>)> body);
+
+  /// Like `forEachBatch`, one active item at a time.
+  void forEachItem(function_ref<void(Int first)> body);
+
+  /// Returns the first batch that `forEachBatch` gives.
+  SmallVector<Item> getFirstBatch();
+
+  SmallVector<Point> getPoints(const Space &space, ArrayRef<Item> batch);
+
+  /// Calls `body` with each *tile*, a block's worth of work, that this block
+  /// handles.
+  void forEachTile(function_ref<void(Int tile)> body);
+
+  /// Shares `numScalars` among the threads of the block, in batches of vectors.
+  void forEachBatchInBlock(Int numScalars, BatchCallback body);
+
+  /// Shares the numbers below `count` among the threads of the block.
+  void forEachInBlock(Int count, function_ref<void(Int)> body);
+
+  /// Waits for all threads of the block.
+  void barrier();
 
   /// Returns the quotient and remainder by a value of the host.
   std::pair<Int, Int> divide(Int dividend, Int divisor);
@@ -86,11 +109,20 @@ public:
   // Memory
   //===--------------------------------------------------------------------===//
 
+  /// Reserves memory that the threads of a block share; `size` is the host's.
+  Buffer allocateShared(Type scalarType, Int size);
+  Int getSharedBytes() const { return sharedBytes; }
+
   /// Loads `count` consecutive scalars, aligned to their size or to 16 bytes.
   Value load(const Buffer &buffer, Int offset, unsigned count = 1);
   void store(const Buffer &buffer, Int offset, Value data);
+
+  /// Accesses an integer as one of the index type.
   Int loadInt(const Buffer &buffer, Int offset) {
-    return {b, load(buffer, offset)};
+    return Int(b, load(buffer, offset)).castTo(indexType);
+  }
+  void storeInt(const Buffer &buffer, Int offset, Int value) {
+    store(buffer, offset, value.materialize(b, buffer.getScalarType()));
   }
 
   /// Accesses all lanes, the first of which is at `offset`.
@@ -110,6 +142,8 @@ private:
     Int shift;
   };
 
+  Int getThreadId();
+  SmallVector<Item> getBatch(Int first, Int count, bool isFull);
   Reciprocal getReciprocal(Int divisor);
   void forEachPiece(const Access &access, Int offset, Value data,
                     function_ref<void(Int, Value)> write);
@@ -120,20 +154,13 @@ private:
   Type indexType;
   unsigned lanes;
   Int numItems;
+  Int sharedBytes = 0;
   DenseMap<Value, Reciprocal> reciprocals;
 };
 
-/// Returns the type in which scalars of `scalarType` are summed.
-Type getAccumulatorType(Type scalarType);
-
-/// Converts data between a scalar type and its accumulator type.
-Value convertScalars(ImplicitLocOpBuilder &b, Value data, Type scalarType);
-
-Value add(ImplicitLocOpBuilder &b, Value lhs, Value rhs);
-
 /// Returns the number of bits that hold every value below `bound`, which is at
 /// least 1.
-Int getBitsBelow(ImplicitLocOpBuilder &b, Int bound);
+Int getBitsBelow(Int bound);
 
 } // namespace mlir::idx::kernels
 

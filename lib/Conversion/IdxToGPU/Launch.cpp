@@ -63,9 +63,9 @@ static SmallVector<Value> captureHostValues(gpu::GPUFuncOp kernel) {
 }
 
 void Lowering::launch(StringRef name, const Plan &plan, Variant variant,
-                      Int numScalars, function_ref<void(Kernel &)> body) {
-  Int numItems = udiv(numScalars, variant.lanes);
-  Int blocks = umin(ceilDiv(numItems, plan.getItemsPerBlock()), plan.maxBlocks);
+                      Int amount, function_ref<void(Kernel &)> body) {
+  Int numItems = plan.itemsAreTiles ? amount : udiv(amount, variant.lanes);
+  Int blocks = umin(ceilDiv(numItems, plan.getItemsPerTile()), plan.maxBlocks);
 
   OpBuilder::InsertPoint host = b.saveInsertionPoint();
   b.clearInsertionPoint();
@@ -86,12 +86,14 @@ void Lowering::launch(StringRef name, const Plan &plan, Variant variant,
   gpu::ReturnOp::create(b);
 
   b.restoreInsertionPoint(host);
+  Int sharedBytes = kernel.getSharedBytes();
   Value one = Int(1).asIndex(b);
   gpu::KernelDim3 grid{blocks.asIndex(b), one, one};
   gpu::KernelDim3 block{Int(plan.threads).asIndex(b), one, one};
-  gpu::LaunchFuncOp::create(b, function, grid, block,
-                            /*dynamicSharedMemorySize=*/nullptr,
-                            captureHostValues(function));
+  gpu::LaunchFuncOp::create(
+      b, function, grid, block,
+      sharedBytes.is(0) ? nullptr : sharedBytes.materialize(b, b.getI32Type()),
+      captureHostValues(function));
 }
 
 /// Emits `body` for the first of `variants` that applies; the last one does.
@@ -106,21 +108,21 @@ static void emitFirstThatApplies(ArrayRef<Variant> variants,
 }
 
 void Lowering::launchWidest(StringRef name, const Plan &plan,
-                            unsigned indexBits, const Description &description,
-                            Int numScalars, function_ref<void(Kernel &)> body) {
+                            unsigned indexBits, Int amount,
+                            function_ref<void(Kernel &)> body) {
   auto variants = llvm::filter_to_vector(plan.variants, [&](Variant variant) {
     return variant.indexBits == indexBits;
   });
-  emitFirstThatApplies(variants, description.vectorRules, [&](Variant variant) {
-    launch(name, plan, variant, numScalars, body);
+  emitFirstThatApplies(variants, *plan.vectorRules, [&](Variant variant) {
+    launch(name, plan, variant, amount, body);
   });
 }
 
 void Lowering::launchBest(StringRef name, const Plan &plan,
-                          const Description &description, Int numScalars,
+                          const Description &description, Int amount,
                           function_ref<void(Kernel &)> body) {
   forEachIndexWidth(plan, description, [&](unsigned indexBits) {
-    launchWidest(name, plan, indexBits, description, numScalars, body);
+    launchWidest(name, plan, indexBits, amount, body);
   });
 }
 

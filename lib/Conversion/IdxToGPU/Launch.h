@@ -32,28 +32,31 @@ private:
 
 /// The lowering of one op.
 struct Lowering {
-  /// Plans `description`, and shows the plan if that was asked for.
-  template <typename ConcreteDescription>
-  Plan plan(StringRef subject, const ConcreteDescription &description) {
-    Plan result = makePlan(description, options);
+  /// Shows `plan` if that was asked for, and returns it.
+  Plan show(StringRef subject, const Description &description, Plan plan) {
     if (printsPlans)
-      emitRemark(op->getLoc()) << subject << ": " << result.str(description);
-    return result;
+      emitRemark(op->getLoc()) << subject << ": " << plan.str(description);
+    return plan;
   }
 
-  /// Emits a kernel over `numScalars`, which is not 0, and its launch.
-  void launch(StringRef name, const Plan &plan, Variant variant, Int numScalars,
+  template <typename ConcreteDescription>
+  Plan plan(StringRef subject, const ConcreteDescription &description) {
+    return show(subject, description, makePlan(description, options));
+  }
+
+  /// Emits a kernel and its launch. `amount`, which is not 0, counts scalars
+  /// or, if the plan says so, tiles.
+  void launch(StringRef name, const Plan &plan, Variant variant, Int amount,
               function_ref<void(Kernel &)> body);
 
   /// Like `launch`, for each variant with `indexBits`, behind the tests that
   /// pick the widest one that applies.
   void launchWidest(StringRef name, const Plan &plan, unsigned indexBits,
-                    const Description &description, Int numScalars,
-                    function_ref<void(Kernel &)> body);
+                    Int amount, function_ref<void(Kernel &)> body);
 
   /// Like `launchWidest`, for all variants.
   void launchBest(StringRef name, const Plan &plan,
-                  const Description &description, Int numScalars,
+                  const Description &description, Int amount,
                   function_ref<void(Kernel &)> body);
 
   Operation *op;

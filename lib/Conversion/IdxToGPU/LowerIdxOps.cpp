@@ -9,6 +9,7 @@
 #include "Conversion/Common/ControlFlow.h"
 #include "Emitters.h"
 #include "Lower.h"
+#include "Scatter/Emitters.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -27,17 +28,8 @@ static Addressing getAddressing(ImplicitLocOpBuilder &b,
 /// Kernels check the indices that they use. With no elements, none would.
 static void checkIndicesIfEmpty(Lowering &lowering,
                                 const Addressing &addressing) {
-  const IndexedShapes &shapes = addressing.shapes;
-  ArrayRef<Int> table = shapes.table;
-  Int rowSize = product(table.take_front(shapes.axis)) *
-                product(table.take_back(shapes.getNumInnerAxes()));
-  emitIf(rowSize == 0, [&] { emitIndexCheck(lowering, addressing); });
-}
-
-static auto makeZeros(ImplicitLocOpBuilder &b, const Array &like) {
-  return [&](Space &space) {
-    return readZeros(b, space, like.buffer.getScalarType());
-  };
+  emitIf(product(addressing.shapes.table) == 0,
+         [&] { emitIndexCheck(lowering, addressing); });
 }
 
 static void lower(Lowering &lowering, GatherOp op) {
@@ -61,14 +53,27 @@ static void lower(Lowering &lowering, ScatterAddOp op) {
 
   Array dest = Array::get(b, op.getDest(), addressing.shapes.table);
   Array updates = Array::get(b, op.getUpdates(), addressed);
-  if (op.getZeroInit())
-    emitMap(lowering, "zeros", dest, makeZeros(b, dest));
+  std::optional<Array> order;
+  if (op.getOrder()) {
+    checkOrder(b, op, op.getOrder(), addressing.shapes);
+    order = Array::get(b, op.getOrder(), {2, product(addressing.shapes.index)});
+  }
   ScatterDescription scatter(
       b, addressing, dest,
       [&](Space &space) { return readArray(space, updates); },
-      op.getZeroInit() ? Update::AddToZeros : Update::Add, op.getRelaxed());
+      op.getZeroInit() ? Update::AddToZeros : Update::Add, op.getRelaxed(),
+      order);
   emitScatter(lowering, "dest", scatter);
   checkIndicesIfEmpty(lowering, addressing);
+}
+
+static void lower(Lowering &lowering, SortIndicesOp op) {
+  ImplicitLocOpBuilder &b = lowering.b;
+  Addressing addressing = getAddressing(b, op);
+  checkOrder(b, op, op.getDest(), addressing.shapes);
+  RowsDescription indices(b, addressing);
+  emitSort(lowering, indices,
+           Array::get(b, op.getDest(), {2, indices.numPositions}));
 }
 
 static void lower(Lowering &lowering, StridedSliceGradOp op) {
@@ -236,10 +241,13 @@ static void lowerAddressed(Lowering &lowering, IndexPutGradOp op,
     Array dest = Array::get(b, op.getXGrad(), shapes.table);
     emitMap(lowering, "x_grad", dest,
             [&](Space &space) { return readArray(space, outGrad); });
+    auto makeZeros = [&](Space &space) {
+      return readZeros(b, space, dest.buffer.getScalarType());
+    };
     if (!op.getAccumulate())
-      emitScatter(lowering, "x_grad",
-                  ScatterDescription(b, addressing, dest, makeZeros(b, dest),
-                                     Update::Store, /*isRelaxed=*/false));
+      emitScatter(
+          lowering, "x_grad",
+          ScatterDescription(b, addressing, dest, makeZeros, Update::Store));
   }
 
   if (op.getAccumulate() && !op.getValueGrad())
@@ -275,6 +283,7 @@ static void lower(Lowering &lowering, IndexPutGradOp op) {
 
 void kernels::lowerIdxOp(Lowering &lowering) {
   TypeSwitch<Operation *>(lowering.op)
-      .Case<GatherOp, ScatterAddOp, IndexPutGradOp, StridedSliceGradOp,
-            SelectGradOp>([&](auto op) { lower(lowering, op); });
+      .Case<GatherOp, ScatterAddOp, SortIndicesOp, IndexPutGradOp,
+            StridedSliceGradOp, SelectGradOp>(
+          [&](auto op) { lower(lowering, op); });
 }

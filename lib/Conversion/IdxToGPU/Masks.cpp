@@ -40,7 +40,6 @@ static Buffer listMask(Lowering &lowering, Value mask) {
 static void emitLengthKernel(Kernel &kernel, IndexPutGradOp op,
                              const MaskLists &masks, Int indexExtent,
                              std::optional<Int> valueExtent) {
-  ImplicitLocOpBuilder &b = kernel.getBuilder();
   Bool isSound = true;
   auto check = [&](Bool holds, const Twine &format, ArrayRef<Int> values) {
     emitIf(!holds, [&] {
@@ -67,8 +66,7 @@ static void emitLengthKernel(Kernel &kernel, IndexPutGradOp op,
               " the extent %d that the masks select, but has %d",
           {length, *valueExtent});
   }
-  kernel.store(masks.length, 0,
-               select(isSound, length, 0).materialize(b, b.getI64Type()));
+  kernel.storeInt(masks.length, 0, select(isSound, length, 0));
 }
 
 MaskLists kernels::emitMaskLists(Lowering &lowering, IndexPutGradOp op,

@@ -9,16 +9,13 @@
 #include "Plan.h"
 
 #include "Description.h"
-#include "Kernel.h"
+#include "Summation.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
 using namespace mlir;
 using namespace mlir::idx;
 using namespace mlir::idx::kernels;
-
-/// Four loads in flight on each thread hide the latency of device memory.
-static constexpr unsigned kBatchSize = 4;
 
 //===----------------------------------------------------------------------===//
 // Variants
@@ -41,26 +38,29 @@ static SmallVector<unsigned, 2> chooseIndexBits(const Description &description,
 
 /// Returns the numbers of lanes that the run time may call for, widest first.
 static SmallVector<unsigned> vectorize(const Description &description,
+                                       const VectorRules &rules,
                                        const PlannerOptions &options) {
   SmallVector<unsigned> choices;
   unsigned lanes =
       std::max(options.maxVectorBytes / description.scalarBytes, 1U);
-  for (; !description.vectorRules.mustHold(lanes); lanes /= 2)
-    if (description.vectorRules.mayHold(lanes))
+  for (; !rules.mustHold(lanes); lanes /= 2)
+    if (rules.mayHold(lanes))
       choices.push_back(lanes);
   choices.push_back(lanes);
   return choices;
 }
 
-static Plan startPlan(Strategy strategy, const Description &description,
-                      const PlannerOptions &options) {
+Plan kernels::startPlan(Strategy strategy, const Description &description,
+                        const VectorRules &rules,
+                        const PlannerOptions &options) {
   Plan plan;
   plan.strategy = strategy;
+  plan.vectorRules = &rules;
   plan.maxBlocks = options.maxBlocks;
-  plan.gridScalars = description.bounds.front().getConstant();
+  plan.amount = description.bounds.front().getConstant();
 
   SmallVector<unsigned, 2> indexBits = chooseIndexBits(description, options);
-  SmallVector<unsigned> choices = vectorize(description, options);
+  SmallVector<unsigned> choices = vectorize(description, rules, options);
   for (unsigned bits : indexBits) {
     for (unsigned lanes : choices) {
       // Each variant costs compile time, and a huge misaligned array is rare.
@@ -70,6 +70,21 @@ static Plan startPlan(Strategy strategy, const Description &description,
     }
   }
   return plan;
+}
+
+void Plan::dropMiddleVariants() {
+  llvm::erase_if(variants, [first = variants.front(),
+                            last = variants.back()](Variant each) {
+    return each.lanes != last.lanes &&
+           (each.lanes != first.lanes || each.indexBits != first.indexBits);
+  });
+}
+
+Plan Plan::withBatchSize(unsigned size) const {
+  Plan result = *this;
+  result.batchSize = size;
+  result.itemsAreTiles = false;
+  return result;
 }
 
 static std::optional<int64_t> multiply(std::optional<int64_t> lhs,
@@ -83,7 +98,7 @@ static std::optional<int64_t> multiply(std::optional<int64_t> lhs,
 
 Plan kernels::makePlan(const MapDescription &map,
                        const PlannerOptions &options) {
-  Plan plan = startPlan(Strategy::Map, map, options);
+  Plan plan = startPlan(Strategy::Map, map, map.vectorRules, options);
   plan.batchSize = kBatchSize;
   if (llvm::any_of(map.outputs, [](const MapDescription::Output &output) {
         return output.source->addressesEachLane();
@@ -96,63 +111,26 @@ Plan kernels::makePlan(const MapDescription &map,
 Plan kernels::makePlan(const SumDescription &sum,
                        const PlannerOptions &options) {
   Plan plan = startPlan(sum.sumsRows ? Strategy::SumRows : Strategy::SumColumns,
-                        sum, options);
+                        sum, sum.vectorRules, options);
   // With dynamic shapes an op has several sums, so keep each of them small.
-  if (!plan.gridScalars)
-    llvm::erase_if(plan.variants, [widest = plan.variants.front(),
-                                   last = plan.variants.back()](Variant each) {
-      return each.lanes != last.lanes &&
-             (each.lanes != widest.lanes || each.indexBits != widest.indexBits);
-    });
+  if (!plan.amount)
+    plan.dropMiddleVariants();
 
-  plan.gridScalars = multiply(sum.order.numOutputs.getConstant(),
-                              sum.order.numPartials.getConstant());
+  plan.amount = multiply(sum.order.numOutputs.getConstant(),
+                         sum.order.numPartials.getConstant());
   Type accumulator = getAccumulatorType(sum.dest.buffer.getScalarType());
   if (!sum.order.numPartials.is(1))
     plan.scratchBytes =
-        multiply(plan.gridScalars, accumulator.getIntOrFloatBitWidth() / 8);
+        multiply(plan.amount, accumulator.getIntOrFloatBitWidth() / 8);
   return plan;
 }
 
 Plan kernels::makePlan(const RowsDescription &rows,
                        const PlannerOptions &options) {
-  Plan plan = startPlan(Strategy::Check, rows, options);
-  // This runs only in corner cases, where one variant is enough.
+  Plan plan = startPlan(Strategy::Check, rows, rows.vectorRules, options);
+  plan.batchSize = kBatchSize;
+  // This is little work, for which one variant is enough.
   plan.variants = {plan.variants.back()};
-  return plan;
-}
-
-bool kernels::allowsAtomics(Type scalarType, bool isRelaxed) {
-  // Integer sums have no order to keep, but narrow ones have no instruction.
-  if (auto integer = dyn_cast<IntegerType>(scalarType))
-    return integer.getWidth() >= 32;
-  return isRelaxed;
-}
-
-static Strategy chooseStrategy(const ScatterDescription &scatter,
-                               const PlannerOptions &options) {
-  if (scatter.update == ScatterDescription::Update::Store)
-    return Strategy::Direct;
-  if (options.scatterStrategy)
-    return *options.scatterStrategy;
-  if (scatter.hasUniqueRows)
-    return Strategy::Direct;
-  Type scalarType = scatter.dest.getTable().buffer.getScalarType();
-  return allowsAtomics(scalarType, scatter.isRelaxed) ? Strategy::Atomic
-                                                      : Strategy::Sorted;
-}
-
-Plan kernels::makePlan(const ScatterDescription &scatter,
-                       const PlannerOptions &options) {
-  Plan plan = startPlan(chooseStrategy(scatter, options), scatter, options);
-  if (plan.strategy != Strategy::Sorted) {
-    plan.batchSize = kBatchSize;
-    return plan;
-  }
-  // Rows, and for a sort their positions and a second copy of both.
-  int64_t words = scatter.hasSortedRows ? 1 : 4;
-  plan.scratchBytes = multiply(scatter.indices.numPositions.getConstant(),
-                               words * plan.variants.back().indexBits / 8);
   return plan;
 }
 
@@ -160,7 +138,7 @@ Plan kernels::makePlan(const ScatterDescription &scatter,
 // Printing
 //===----------------------------------------------------------------------===//
 
-static StringRef getName(Strategy strategy) {
+StringRef kernels::getName(Strategy strategy) {
   switch (strategy) {
   case Strategy::Map:
     return "map";
@@ -174,6 +152,14 @@ static StringRef getName(Strategy strategy) {
     return "direct";
   case Strategy::Atomic:
     return "atomic";
+  case Strategy::Cached:
+    return "cached";
+  case Strategy::Scan:
+    return "scan";
+  case Strategy::Binned:
+    return "binned";
+  case Strategy::Staged:
+    return "staged";
   case Strategy::Sorted:
     return "sorted";
   }
@@ -197,10 +183,11 @@ std::string Plan::str(const Description &description) const {
   });
 
   std::optional<int64_t> blocks;
-  if (gridScalars)
+  if (amount)
     blocks = std::min<int64_t>(
-        llvm::divideCeil(*gridScalars,
-                         variants.front().lanes * getItemsPerBlock()),
+        itemsAreTiles ? *amount
+                      : llvm::divideCeil(*amount, variants.front().lanes *
+                                                      getItemsPerTile()),
         maxBlocks);
   os << "], launch = " << format(blocks) << " blocks x " << threads
      << " threads x " << batchSize

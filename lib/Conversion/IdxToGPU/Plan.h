@@ -26,12 +26,15 @@ namespace mlir::idx::kernels {
 struct Description;
 struct MapDescription;
 struct RowsDescription;
-struct ScatterDescription;
 struct SumDescription;
+struct VectorRules;
 
 /// The highest bound for which kernels compute in 32 bits. The spare bit lets
 /// counters step past their end.
 inline constexpr int64_t kMax32BitBound = INT32_MAX;
+
+/// Four loads in flight on each thread hide the latency of device memory.
+inline constexpr unsigned kBatchSize = 4;
 
 enum class Strategy {
   /// Each thread writes its own elements.
@@ -41,12 +44,17 @@ enum class Strategy {
   /// Partial sums with vectors along the outputs, or along the terms.
   SumColumns,
   SumRows,
-  /// A scatter whose updates cannot conflict.
+  // The strategies of a scatter; each is explained in its file in Scatter/.
   Direct,
   Atomic,
-  /// Sorts by row; the thread at the head of each run sums it.
+  Cached,
+  Scan,
+  Binned,
+  Staged,
   Sorted,
 };
+
+StringRef getName(Strategy strategy);
 
 /// One compiled form of a kernel.
 struct Variant {
@@ -62,7 +70,16 @@ struct PlannerOptions {
 };
 
 struct Plan {
-  int64_t getItemsPerBlock() const { return int64_t{threads} * batchSize; }
+  int64_t getItemsPerTile() const {
+    return itemsAreTiles ? 1 : int64_t{threads} * batchSize;
+  }
+
+  /// Returns this plan for a helper kernel in which threads work alone.
+  Plan withBatchSize(unsigned size) const;
+
+  /// Keeps only the first variant and those that always apply, since each one
+  /// costs compile time.
+  void dropMiddleVariants();
 
   /// Prints the plan for `description`, with `?` for what is dynamic.
   std::string str(const Description &description) const;
@@ -70,12 +87,16 @@ struct Plan {
   Strategy strategy = Strategy::Map;
   /// In order of preference. The last one always applies.
   SmallVector<Variant> variants;
+  /// What the variants with vectors depend on.
+  const VectorRules *vectorRules = nullptr;
   unsigned threads = 256;
   /// How many items a thread has in flight.
   unsigned batchSize = 1;
+  /// Whether the threads of a block work together on each item.
+  bool itemsAreTiles = false;
   int64_t maxBlocks = 1;
-  /// How many scalars the main kernel's grid covers, if that is static.
-  std::optional<int64_t> gridScalars;
+  /// The scalars or tiles of the main kernel, if that is static.
+  std::optional<int64_t> amount;
   /// Without the workspace of a sort, if it is static.
   std::optional<int64_t> scratchBytes = 0;
 };
@@ -83,10 +104,10 @@ struct Plan {
 Plan makePlan(const MapDescription &map, const PlannerOptions &options);
 Plan makePlan(const SumDescription &sum, const PlannerOptions &options);
 Plan makePlan(const RowsDescription &rows, const PlannerOptions &options);
-Plan makePlan(const ScatterDescription &scatter, const PlannerOptions &options);
 
-/// Returns whether atomics may add scalars of this type.
-bool allowsAtomics(Type scalarType, bool isRelaxed);
+/// Returns a plan with the variants that `description` may need, to be refined.
+Plan startPlan(Strategy strategy, const Description &description,
+               const VectorRules &rules, const PlannerOptions &options);
 
 } // namespace mlir::idx::kernels
 

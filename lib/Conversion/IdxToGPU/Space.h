@@ -56,6 +56,11 @@ struct Array {
   /// extents alike, so callers pass one spelling for all.
   static Array get(ImplicitLocOpBuilder &b, Value memref, ArrayRef<Int> shape);
 
+  /// Returns all of `buffer` as a vector.
+  static Array get(const Buffer &buffer) {
+    return {buffer, /*origin=*/0, {buffer.size}, {1}};
+  }
+
   /// Returns this array, expanded to `full` by strides of 0.
   Array broadcastTo(ArrayRef<Int> full) const;
 
@@ -100,6 +105,8 @@ struct VectorRules {
 
   /// Returns whether the rules are known to hold. Emits nothing.
   bool mustHold(unsigned lanes) const;
+
+  void forbidVectors() { rowLength = 1; }
 
   /// Emits the run-time test.
   Bool test(unsigned lanes) const;

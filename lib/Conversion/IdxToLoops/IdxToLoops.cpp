@@ -79,6 +79,9 @@ static void lower(ImplicitLocOpBuilder &b, ScatterAddOp op) {
   Indexer indexer(b, op);
   checkShape(b, op, "'updates'", op.getUpdates(),
              indexer.getShapes().getAddressed());
+  // These loops sort nothing, and so have no use for an order.
+  if (op.getOrder())
+    checkOrder(b, op, op.getOrder(), indexer.getShapes());
   indexer.reportBadIndices();
   if (op.getZeroInit())
     fillWithZeros(b, op.getDest());
@@ -87,6 +90,31 @@ static void lower(ImplicitLocOpBuilder &b, ScatterAddOp op) {
       emitIf(isValid, [&] { add(load(b, op.getUpdates(), point), destPoint); });
     });
   });
+}
+
+static void lower(ImplicitLocOpBuilder &b, SortIndicesOp op) {
+  Indexer indexer(b, op);
+  checkOrder(b, op, op.getDest(), indexer.getShapes());
+  indexer.reportBadIndices();
+
+  Type word = getElementTypeOrSelf(op.getDest());
+  Int count = product(indexer.getShapes().index);
+  std::array<Value, 4> lists;
+  for (Value &list : lists)
+    list = allocate(b, word, count);
+  Value rows = lists[0], positions = lists[1];
+  indexer.forEachRow([&](Int position, Int row) {
+    store(b, row.materialize(b, word), rows, position);
+    store(b, position.materialize(b, word), positions, position);
+  });
+  rt::SortPairsOp::create(b, rows, positions, lists[2], lists[3],
+                          Int(word.getIntOrFloatBitWidth() - 1).asIndex(b));
+  emitFor(b, b.getIndexType(), 0, count, 1, [&](Int rank) {
+    for (int64_t part : {0, 1})
+      store(b, load(b, lists[2 + part], rank), op.getDest(), {part, rank});
+  });
+  for (Value list : lists)
+    memref::DeallocOp::create(b, list);
 }
 
 static void lower(ImplicitLocOpBuilder &b, IndexPutGradOp op) {
@@ -182,8 +210,8 @@ struct ConvertIdxToLoopsPass
     for (Operation *op : ops) {
       ImplicitLocOpBuilder b(op->getLoc(), op);
       TypeSwitch<Operation *>(op)
-          .Case<GatherOp, ScatterAddOp, IndexPutGradOp, StridedSliceGradOp,
-                SelectGradOp, memref::CopyOp>(
+          .Case<GatherOp, ScatterAddOp, SortIndicesOp, IndexPutGradOp,
+                StridedSliceGradOp, SelectGradOp, memref::CopyOp>(
               [&](auto typed) { lower(b, typed); });
       op->erase();
     }

@@ -133,3 +133,24 @@ void Indexer::forEach(
     body(point, tablePoint, isValid);
   });
 }
+
+static Int linearize(ArrayRef<Int> point, ArrayRef<Int> shape) {
+  Int flat = 0;
+  for (auto [coordinate, extent] : llvm::zip_equal(point, shape))
+    flat = flat * extent + coordinate;
+  return flat;
+}
+
+void Indexer::forEachRow(function_ref<void(Int, Int)> body) {
+  Shape rows = shapes.getRows();
+  emitLoopNest(b, shapes.index, [&](ArrayRef<Int> indexPoint) {
+    Shape rowPoint(indexPoint.take_front(shapes.batchDims));
+    Bool isValid = true;
+    for (const Component &component : readTuple(indexPoint)) {
+      rowPoint.push_back(component.coordinate);
+      isValid = isValid & component.isValid;
+    }
+    body(linearize(indexPoint, shapes.index),
+         select(isValid, linearize(rowPoint, rows), product(rows)));
+  });
+}

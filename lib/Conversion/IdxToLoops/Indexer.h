@@ -35,6 +35,10 @@ public:
                                  Bool isValid)>
                    body);
 
+  /// Calls `body` with each flat position of the index shape and its row, which
+  /// for an invalid index is the number of rows.
+  void forEachRow(function_ref<void(Int position, Int row)> body);
+
 private:
   /// The row-major coordinates of the true elements of a mask.
   struct MaskList {

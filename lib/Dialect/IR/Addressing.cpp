@@ -62,7 +62,7 @@ static LogicalResult broadcastWith(SmallVectorImpl<int64_t> &result,
 
 int64_t IndexedOpInterface::getFirstAddressedAxis() {
   int64_t axis = getAxis();
-  return axis < 0 ? axis + getTable().getType().getRank() : axis;
+  return axis < 0 ? axis + static_cast<int64_t>(getTableShape().size()) : axis;
 }
 
 int64_t IndexedOpInterface::getNumAxesAddressedBy(Value index) {
@@ -86,7 +86,7 @@ SmallVector<int64_t> IndexedOpInterface::getIndexShape() {
 }
 
 SmallVector<int64_t> IndexedOpInterface::getAddressedShape() {
-  ArrayRef<int64_t> table = getShape(getTable());
+  ArrayRef<int64_t> table = getTableShape();
   int64_t axis = getFirstAddressedAxis();
   SmallVector<int64_t> indexShape = getIndexShape();
   SmallVector<int64_t> shape(table.take_front(axis));
@@ -104,8 +104,7 @@ bool IndexedOpInterface::canReportIndexError() {
   if (getOutOfBounds() != OutOfBounds::Clamp)
     return getOutOfBounds() == OutOfBounds::Error;
   return llvm::any_of(
-      getShape(getTable())
-          .slice(getFirstAddressedAxis(), getNumAddressedAxes()),
+      getTableShape().slice(getFirstAddressedAxis(), getNumAddressedAxes()),
       [](int64_t extent) { return mayBeEqual(extent, 0); });
 }
 
@@ -137,7 +136,7 @@ static LogicalResult verifyBatches(IndexedOpInterface op) {
            << limit << ", the lesser of axis and the rank of the indices, but "
            << "is " << batchDims << " (A5)";
 
-  ArrayRef<int64_t> table = getShape(op.getTable());
+  ArrayRef<int64_t> table = op.getTableShape();
   for (int64_t batch : llvm::seq(batchDims))
     if (!mayBeEqual(table[batch], indexShape[batch]))
       return op.emitOpError("batch axis ")
@@ -148,7 +147,7 @@ static LogicalResult verifyBatches(IndexedOpInterface op) {
 
 static LogicalResult verifyMasks(IndexedOpInterface op) {
   ArrayRef<int64_t> rest =
-      getShape(op.getTable()).drop_front(op.getFirstAddressedAxis());
+      op.getTableShape().drop_front(op.getFirstAddressedAxis());
   for (auto [position, index] : llvm::enumerate(op.getIndices())) {
     ArrayRef<int64_t> addressed =
         rest.take_front(op.getNumAxesAddressedBy(index));
@@ -168,7 +167,7 @@ LogicalResult idx::verifyAddressing(IndexedOpInterface op) {
   if (op.getPacked() && failed(verifyPacked(op)))
     return failure();
 
-  int64_t rank = op.getTable().getType().getRank();
+  auto rank = static_cast<int64_t>(op.getTableShape().size());
   int64_t axis = op.getFirstAddressedAxis();
   if (axis < 0 || op.getNumAddressedAxes() > rank - axis)
     return op.emitOpError("the indices address ")

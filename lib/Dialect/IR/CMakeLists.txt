@@ -11,4 +11,5 @@ add_idx_library(IdxDialect
   MLIRInferTypeOpInterface
   MLIRIR
   MLIRSideEffectInterfaces
+  MLIRViewLikeInterface
   )

@@ -9,6 +9,7 @@
 #include "SliceSyntax.h"
 #include "idx/Dialect/IR/Idx.h"
 #include "mlir/IR/Builders.h"
+#include "mlir/Interfaces/ViewLikeInterface.h"
 
 using namespace mlir;
 using namespace mlir::idx;
@@ -81,6 +82,13 @@ LogicalResult ScatterAddOp::inferReturnTypes(MLIRContext *,
   return inferFromDestinations(adaptor.getDest(), types);
 }
 
+LogicalResult SortIndicesOp::inferReturnTypes(MLIRContext *,
+                                              std::optional<Location>,
+                                              Adaptor adaptor,
+                                              SmallVectorImpl<Type> &types) {
+  return inferFromDestinations(adaptor.getDest(), types);
+}
+
 LogicalResult IndexPutGradOp::inferReturnTypes(MLIRContext *,
                                                std::optional<Location>,
                                                Adaptor adaptor,
@@ -130,6 +138,10 @@ void GatherOp::getEffects(EffectList &effects) { addEffects(*this, effects); }
 
 void ScatterAddOp::getEffects(EffectList &effects) {
   addEffects(*this, effects, /*readsDestination=*/!getZeroInit());
+}
+
+void SortIndicesOp::getEffects(EffectList &effects) {
+  addEffects(*this, effects);
 }
 
 void IndexPutGradOp::getEffects(EffectList &effects) {

@@ -152,12 +152,63 @@ LogicalResult GatherOp::verify() {
                      "G1");
 }
 
+/// Returns the product of `shape`, saturated, or else kDynamic.
+static int64_t countElements(ArrayRef<int64_t> shape) {
+  if (ShapedType::isDynamicShape(shape))
+    return ShapedType::kDynamic;
+  uint64_t count = 1;
+  for (int64_t extent : shape)
+    count = llvm::SaturatingMultiply<uint64_t>(count, extent);
+  return std::min<uint64_t>(count, INT64_MAX);
+}
+
+static LogicalResult verifyOrder(IndexedOpInterface op, NamedOperand order,
+                                 StringRef constraint) {
+  return verifyShape(op, order, {2, countElements(op.getIndexShape())},
+                     "a row and a position for each index tuple", constraint);
+}
+
+LogicalResult SortIndicesOp::verify() {
+  IndexedOpInterface indexed = *this;
+  NamedOperand dest{"dest", getDest()};
+  ArrayRef<int64_t> extents = getExtents();
+  if (llvm::count(extents, ShapedType::kDynamic) !=
+          llvm::size(getDynamicExtents()) ||
+      !llvm::all_of(extents, [](int64_t extent) {
+        return extent >= 0 || ShapedType::isDynamic(extent);
+      }))
+    return emitOpError("the extents must not be negative, and need one operand "
+                       "for each that is dynamic, but are ")
+           << formatShape(extents) << " with " << getDynamicExtents().size()
+           << " operands (O1)";
+  if (failed(verifyOperands(*this, dest, dest)) ||
+      failed(verifyAddressing(indexed)))
+    return failure();
+  size_t numExtents = getBatchDims() + indexed.getNumAddressedAxes();
+  if (extents.size() != numExtents)
+    return emitOpError("needs ")
+           << numExtents << " extents, one for each batch and addressed axis, "
+           << "but has " << extents.size() << " (O1)";
+  if (failed(verifyOrder(indexed, dest, "O2")))
+    return failure();
+
+  int64_t most =
+      std::max(countElements(extents), countElements(indexed.getIndexShape()));
+  if (most >= llvm::maxIntN(getDest().getType().getElementTypeBitWidth()))
+    return emitOpError("the elements of 'dest' must hold numbers up to ")
+           << most << ", but are " << getElementTypeOrSelf(getDest())
+           << " (O3)";
+  return success();
+}
+
 LogicalResult ScatterAddOp::verify() {
   IndexedOpInterface indexed = *this;
   NamedOperand updates{"updates", getUpdates()};
   NamedOperand dest{"dest", getDest()};
   if (failed(verifyOperands(*this, updates, dest)) ||
       failed(verifySummable(*this, dest)) || failed(verifyAddressing(indexed)))
+    return failure();
+  if (getOrder() && failed(verifyOrder(indexed, {"order", getOrder()}, "S2")))
     return failure();
   return verifyShape(*this, updates, indexed.getAddressedShape(),
                      kAddressedShape, "S1");

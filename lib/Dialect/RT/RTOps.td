@@ -55,7 +55,8 @@ def RT_AtomicAddOp : RT_Op<"atomic_add"> {
   }];
   let arguments = (ins
     AnyTypeOf<[I32, I64, AnyFloat,
-               FixedVectorOfRankAndType<[1], [I32, I64, AnyFloat]>]>:$value,
+               FixedVectorOfLengthAndType<[2, 4, 8],
+                                          [I32, I64, AnyFloat]>]>:$value,
     Arg<RT_Flat, "", [MemRead, MemWrite]>:$base, Index:$index);
   let assemblyFormat = [{
     $value `,` $base `[` $index `]` attr-dict `:` type($value) `,` type($base)
@@ -140,14 +141,27 @@ def RT_SimulateOp : RT_Op<"simulate"> {
   let summary = "Calls a function once for each thread of a grid";
   let description = [{
     The function takes the block's id, the thread's id, `blocks` and `threads`,
-    and then `arguments`.
+    and then `arguments`. Only if the op is `cooperative` may it hold barriers.
   }];
   let arguments = (ins FlatSymbolRefAttr:$kernel, Index:$blocks, Index:$threads,
-                       Variadic<AnyType>:$arguments);
+                       Index:$shared_bytes, Variadic<AnyType>:$arguments,
+                       UnitAttr:$cooperative);
   let assemblyFormat = [{
-    $kernel `blocks` $blocks `threads` $threads
+    $kernel `blocks` $blocks `threads` $threads `shared` $shared_bytes
+    (`cooperative` $cooperative^)?
     (`(` $arguments^ `:` type($arguments) `)`)? attr-dict
   }];
+}
+
+def RT_BarrierOp : RT_Op<"barrier"> {
+  let summary = "Waits for all threads of the simulated block";
+  let assemblyFormat = "attr-dict";
+}
+
+def RT_SharedMemoryOp : RT_Op<"shared_memory"> {
+  let summary = "Returns the shared memory of the simulated block";
+  let results = (outs MemRefRankOf<[I8], [1]>:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
 }
 
 def RT_CheckAccessOp : RT_Op<"check_access"> {

@@ -58,7 +58,7 @@ static void attachModels(MLIRContext *context) {
 void idx::registerBufferizableOpInterfaceExternalModels(
     DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, IdxDialect *) {
-    attachModels<GatherOp, ScatterAddOp, IndexPutGradOp, StridedSliceGradOp,
-                 SelectGradOp>(context);
+    attachModels<GatherOp, ScatterAddOp, SortIndicesOp, IndexPutGradOp,
+                 StridedSliceGradOp, SelectGradOp>(context);
   });
 }

@@ -95,6 +95,28 @@ static void convertSplatsToFills(func::FuncOp function) {
   });
 }
 
+/// Marks, during bufferization, a function whose results have any strides.
+static constexpr StringLiteral kStridedResultsAttrName = "idx_rt.strided";
+
+/// A result can be a writable argument only if it can have that one's layout.
+static void allowStridedResults(func::FuncOp function,
+                                const llvm::BitVector &writable) {
+  StringRef name = BufferizationDialect::kBufferLayoutAttrName;
+  if (llvm::none_of(writable.set_bits(), [&](unsigned position) {
+        return function.getArgAttr(position, name);
+      }))
+    return;
+  MLIRContext *context = function.getContext();
+  function->setAttr(kStridedResultsAttrName, UnitAttr::get(context));
+  for (auto [position, type] : llvm::enumerate(function.getArgumentTypes())) {
+    auto tensor = dyn_cast<RankedTensorType>(type);
+    if (tensor && !function.getArgAttr(position, name))
+      function.setArgAttr(position, name,
+                          AffineMapAttr::get(AffineMap::getMultiDimIdentityMap(
+                              tensor.getRank(), context)));
+  }
+}
+
 static LogicalResult runOneShot(ModuleOp module) {
   module.walk([](tensor::EmptyOp empty) {
     ImplicitLocOpBuilder b(empty.getLoc(), empty);
@@ -107,10 +129,23 @@ static LogicalResult runOneShot(ModuleOp module) {
   options.bufferizeFunctionBoundaries = true;
   options.allowReturnAllocsFromLoops = true;
   options.setFunctionBoundaryTypeConversion(LayoutMapOption::IdentityLayoutMap);
+  options.functionArgTypeConverterFn =
+      [dense = options.functionArgTypeConverterFn](
+          TensorLikeType type, Attribute memorySpace, func::FuncOp function,
+          const BufferizationOptions &current) -> BufferLikeType {
+    auto tensor = dyn_cast<TensorType>(type);
+    if (tensor && function->hasAttr(kStridedResultsAttrName))
+      return cast<BufferLikeType>(
+          getMemRefTypeWithFullyDynamicLayout(tensor, memorySpace));
+    return dense(type, memorySpace, function, current);
+  };
   // Alignment is the allocator's business.
   options.bufferAlignment = 0;
   BufferizationState state;
-  return runOneShotModuleBufferize(module, options, state);
+  LogicalResult result = runOneShotModuleBufferize(module, options, state);
+  for (auto function : module.getOps<func::FuncOp>())
+    function->removeAttr(kStridedResultsAttrName);
+  return result;
 }
 
 /// Deallocation copies an argument that is returned, so that the caller owns
@@ -118,13 +153,17 @@ static LogicalResult runOneShot(ModuleOp module) {
 static void returnInPlace(func::FuncOp function,
                           const llvm::BitVector &writable) {
   function.walk([&](CloneOp clone) {
-    auto argument = dyn_cast<BlockArgument>(clone.getInput());
+    Value source = clone.getInput();
+    if (auto cast = source.getDefiningOp<memref::CastOp>())
+      source = cast.getSource();
+    auto argument = dyn_cast<BlockArgument>(source);
     if (!argument || argument.getOwner() != &function.front() ||
         !writable.test(argument.getArgNumber()) ||
-        clone.getType() != argument.getType() ||
         !llvm::all_of(clone->getUsers(), llvm::IsaPred<func::ReturnOp>))
       return;
-    clone.replaceAllUsesWith(argument);
+    ImplicitLocOpBuilder b(clone.getLoc(), clone);
+    clone.replaceAllUsesWith(
+        b.createOrFold<memref::CastOp>(clone.getType(), argument));
     clone.erase();
   });
 }
@@ -158,6 +197,7 @@ struct IdxBufferizePass : idx::impl::IdxBufferizePassBase<IdxBufferizePass> {
       if (functions[function].any() &&
           !function.symbolKnownUseEmpty(getOperation()))
         functions[function].reset();
+      allowStridedResults(function, functions[function]);
       markManualBuffers(function);
       convertSplatsToFills(function);
     }
@@ -176,7 +216,7 @@ struct IdxBufferizePass : idx::impl::IdxBufferizePassBase<IdxBufferizePass> {
       return failure();
 
     SymbolTableCollection symbols;
-    for (auto [function, writable] : functions) {
+    for (func::FuncOp function : functions.keys()) {
       if (function.isExternal())
         continue;
       if (failed(deallocateBuffersOwnershipBased(function, {}, symbols)))
@@ -188,7 +228,7 @@ struct IdxBufferizePass : idx::impl::IdxBufferizePassBase<IdxBufferizePass> {
     simplify.addPass(createBufferDeallocationSimplificationPass());
     if (failed(runPipeline(simplify, getOperation())))
       return failure();
-    for (auto [function, writable] : functions)
+    for (const auto &[function, writable] : functions)
       returnInPlace(function, writable);
     getOperation().walk(expandClone);
     return success();

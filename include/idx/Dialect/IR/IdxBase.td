@@ -60,6 +60,7 @@ class Idx_ArrayOf<Type element>
 
 def Idx_Data : Idx_ArrayOf<Idx_Element>;
 def Idx_Indices : Idx_ArrayOf<Idx_Integer>;
+def Idx_Order : Idx_ArrayOf<AnyTypeOf<[I32, I64], "i32 or i64">>;
 def Idx_Mask : Idx_ArrayOf<I1>;
 def Idx_IndicesOrMask : Idx_ArrayOf<
     AnyTypeOf<[I1, Idx_Integer], "i1, index or 8- to 64-bit integer">>;

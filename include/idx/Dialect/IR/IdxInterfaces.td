@@ -49,8 +49,11 @@ def Idx_IndexedOpInterface : OpInterface<"IndexedOpInterface"> {
   }];
 
   let methods = [
-    InterfaceMethod<"Returns the array that the indices address.",
+    InterfaceMethod<"Returns the table, or null if the op has only its shape.",
       "::mlir::TypedValue<::mlir::ShapedType>", "getTable">,
+    InterfaceMethod<"Returns the shape of the table.",
+      "::llvm::ArrayRef<int64_t>", "getTableShape", (ins), "",
+      "return $_op.getTable().getType().getShape();">,
     InterfaceMethod<"Returns the index arrays and masks.",
       "::mlir::OperandRange", "getIndices">,
     InterfaceMethod<"Returns the first addressed axis, as written.",

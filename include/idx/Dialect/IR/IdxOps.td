@@ -77,13 +77,16 @@ def Idx_GatherOp : Idx_IndexedOp<"gather"> {
   }];
 }
 
-def Idx_ScatterAddOp : Idx_IndexedOp<"scatter_add"> {
+def Idx_ScatterAddOp : Idx_IndexedOp<"scatter_add", [AttrSizedOperandSegments]> {
   let summary = "Adds updates to the addressed elements of a table";
   let description = [{
     Adds `updates` to `dest[indices]`; updates of one element sum. With
     `zero_init`, `dest` counts as zeros and its old contents are not read. With
     `relaxed`, the op may add in any order and round in the element type. See
     `IndexedOpInterface` for the addressing.
+
+    `order` spares the op a sort. It is a promise, like `sorted`: the result of
+    `idx.sort_indices` for the same indices, extents and clauses.
 
     ```mlir
     %sums = idx.scatter_add %updates into %init[%ids] zero_init
@@ -93,16 +96,19 @@ def Idx_ScatterAddOp : Idx_IndexedOp<"scatter_add"> {
     Constraints, besides (C1) to (C5) and (A1) to (A6):
 
     - (S1) `updates` has the addressed shape.
+    - (S2) `order` has the shape `[2, N]`, where `I` has `N` elements.
   }];
 
   let arguments = !con(
-    (ins Idx_Data:$updates, Variadic<Idx_Indices>:$indices, Idx_Data:$dest),
+    (ins Idx_Data:$updates, Variadic<Idx_Indices>:$indices,
+         Optional<Idx_Order>:$order, Idx_Data:$dest),
     addressing,
     (ins UnitAttr:$zero_init, UnitAttr:$relaxed));
   let results = (outs Optional<AnyRankedTensor>:$result);
 
   let assemblyFormat = [{
     $updates `into` $dest `[` $indices `]`
+    (`order` `(` $order^ `:` type($order) `)`)?
     oilist(}] # addressingClauses # [{
       | `zero_init` $zero_init | `relaxed` $relaxed)
     attr-dict `:` type($updates) `into` type($dest) `[` type($indices) `]`
@@ -111,6 +117,61 @@ def Idx_ScatterAddOp : Idx_IndexedOp<"scatter_add"> {
   let extraClassDeclaration = [{
     TypedValue<ShapedType> getTable() { return getDest(); }
     MutableOperandRange getDpsInitsMutable() { return getDestMutable(); }
+  }];
+}
+
+def Idx_SortIndicesOp : Idx_Op<"sort_indices", [
+    AttrSizedOperandSegments, Idx_IndexedOpInterface]> {
+  let summary = "Sorts indices once, for any number of `idx.scatter_add` ops";
+  let description = [{
+    The indices address `extents`: the batch extents of a table, then its `K`
+    addressed ones. The *row* of a position in `I` is the row-major number of
+    its batch coordinates and wrapped tuple. A tuple that is out of range is
+    clamped if the op has `clamp`, and otherwise gets the product of `extents`;
+    it is for the scatter to report.
+
+    `dest[0]` gets the rows in ascending order, and `dest[1]` the flat position
+    that each came from. Equal rows keep the order of their positions.
+
+    ```mlir
+    %order = idx.sort_indices [%ids] over [100] into %init
+        : [tensor<8xi64>] into tensor<2x8xi32>
+    ```
+
+    Constraints, besides (C1), (C2), (C4) and (A1) to (A6):
+
+    - (O1) There are `batch_dims + K` extents, none negative, with one operand
+      for each that is dynamic.
+    - (O2) `dest` has the shape `[2, N]`, where `I` has `N` elements.
+    - (O3) `N` and the product of `extents` fit in the elements of `dest`.
+  }];
+
+  let arguments = (ins Variadic<Idx_Indices>:$indices,
+                       Variadic<Index>:$dynamic_extents, Idx_Order:$dest,
+                       DenseI64ArrayAttr:$extents,
+                       DefaultValuedAttr<Idx_AxisAttr, "0">:$batch_dims,
+                       UnitAttr:$packed, UnitAttr:$no_wrap, UnitAttr:$clamp);
+  let results = (outs Optional<AnyRankedTensor>:$result);
+
+  let assemblyFormat = [{
+    ` ` `[` $indices `]`
+    `over` custom<DynamicIndexList>($dynamic_extents, $extents) `into` $dest
+    oilist(`batch_dims` `(` $batch_dims `)` | `packed` $packed
+           | `no_wrap` $no_wrap | `clamp` $clamp)
+    attr-dict `:` ` ` `[` type($indices) `]` `into` type($dest)
+  }];
+
+  let extraClassDeclaration = [{
+    MutableOperandRange getDpsInitsMutable() { return getDestMutable(); }
+
+    TypedValue<ShapedType> getTable() { return {}; }
+    ArrayRef<int64_t> getTableShape() { return getExtents(); }
+    int64_t getAxis() { return getBatchDims(); }
+    OutOfBounds getOutOfBounds() {
+      return getClamp() ? OutOfBounds::Clamp : OutOfBounds::Drop;
+    }
+    bool getSorted() { return false; }
+    bool getUnique() { return false; }
   }];
 }
 

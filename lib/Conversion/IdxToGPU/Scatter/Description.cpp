@@ -1,0 +1,149 @@
+//===- Description.cpp - What a scatter computes --------------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Description.h"
+
+#include "Conversion/IdxToGPU/Summation.h"
+
+using namespace mlir;
+using namespace mlir::idx;
+using namespace mlir::idx::kernels;
+
+/// Adds the function that numbers the points of `axes` in row-major order. It
+/// keeps them from being merged with other axes.
+static const Access &addNumbering(Space &space, ArrayRef<size_t> axes) {
+  Access &access = space.addFunction(Shape(space.getExtents().size() - 1));
+  Int stride = 1;
+  for (size_t axis : llvm::reverse(axes)) {
+    access.strides[axis] = stride;
+    stride = stride * space.getExtents()[axis];
+  }
+  return access;
+}
+
+/// Returns the extents of the axes that `numbering` counts, and 1 for others.
+static Shape selectExtents(const Space &space, const Access &numbering) {
+  Shape extents;
+  for (auto [extent, stride] :
+       llvm::zip_equal(space.getExtents(), numbering.strides))
+    extents.push_back(stride.is(0) ? 1 : extent);
+  return extents;
+}
+
+ScatterDescription::ScatterDescription(ImplicitLocOpBuilder &b,
+                                       const Addressing &addressing,
+                                       const Array &destArray,
+                                       ReaderFactory makeSource, Update update,
+                                       bool isRelaxed,
+                                       std::optional<Array> order)
+    : Description(addressing.shapes.getAddressed(), destArray.numParts),
+      addressing(addressing), destArray(destArray),
+      dest(Resolver::forElements(b, space, addressing, destArray)),
+      source(makeSource(space)), indices(b, addressing), order(order),
+      update(update), isRelaxed(isRelaxed), numPositions(indices.numPositions),
+      numRows(indices.numRows), rowExtents(addressing.shapes.getRows()) {
+  const IndexedShapes &shapes = addressing.shapes;
+  size_t rank = space.getExtents().size();
+  size_t firstInner = rank - 1 - shapes.getNumInnerAxes();
+  const Access &outer = addNumbering(
+      space, llvm::to_vector(llvm::seq(shapes.batchDims, shapes.axis)));
+  const Access &position = addNumbering(
+      space, llvm::map_to_vector(llvm::seq(shapes.index.size()), [&](size_t a) {
+        return shapes.getAddressedAxis(a);
+      }));
+  const Access &inner =
+      addNumbering(space, llvm::to_vector(llvm::seq(firstInner, rank)));
+  numOuter = product(
+      space.getExtents().take_front(shapes.axis).drop_front(shapes.batchDims));
+  numInner = product(space.getExtents().drop_front(firstInner));
+  numColumns = numOuter * numInner;
+
+  finish(destArray.buffer.getScalarBytes());
+  outerExtents = selectExtents(space, outer);
+  positionExtents = selectExtents(space, position);
+  innerExtents = selectExtents(space, inner);
+  rowStrides = Shape(ArrayRef(destArray.strides).take_front(shapes.batchDims));
+  llvm::append_range(rowStrides, dest.getTable().computedStrides);
+  llvm::append_range(bounds, indices.bounds);
+  if (order)
+    bounds.push_back(order->buffer.size);
+
+  sourceRules = vectorRules;
+  lanesArePositions = !position.getLaneStride().is(0);
+  if (!outer.getLaneStride().is(0))
+    sourceRules.forbidVectors();
+  if (inner.getLaneStride().is(0))
+    vectorRules.forbidVectors();
+
+  // Clamping merges rows, and can change the order of tuples.
+  IndexedOpInterface op = addressing.op;
+  bool clamps = op.getOutOfBounds() == OutOfBounds::Clamp;
+  hasUniqueRows = op.getUnique() && !clamps;
+  hasSortedRows = op.getSorted() && (!clamps || shapes.numAxes <= 1);
+}
+
+Place ScatterDescription::getPlace(Kernel &kernel, Int flat,
+                                   Int numSlots) const {
+  Shape parts = kernel.delinearize(flat, {numOuter, numSlots, numInner});
+  return {parts[0], parts[1], parts[2]};
+}
+
+Point ScatterDescription::getPoint(Kernel &kernel, Place place) const {
+  Point point{kernel.delinearize(place.slot, positionExtents)};
+  Shape outer = kernel.delinearize(place.outer, outerExtents);
+  Shape inner = kernel.delinearize(place.inner, innerExtents);
+  for (auto [axis, coordinate] : llvm::enumerate(point.coordinates))
+    coordinate = coordinate + outer[axis] + inner[axis];
+  return point;
+}
+
+SmallVector<Value>
+ScatterDescription::readUpdates(Kernel &kernel, ArrayRef<Place> places) const {
+  return source->read(kernel, llvm::map_to_vector(places, [&](Place place) {
+                        return getPoint(kernel, place);
+                      }));
+}
+
+Int ScatterDescription::getDestOffset(Kernel &kernel, Place place) const {
+  Int offset =
+      dest.getTable().getOffset(getPoint(kernel, place.at(0)).coordinates);
+  for (auto [coordinate, stride] :
+       llvm::zip_equal(kernel.delinearize(place.slot, rowExtents), rowStrides))
+    offset = offset + coordinate * stride;
+  return offset;
+}
+
+/// Returns `old + data`, rounded once.
+static Value addAndRound(ImplicitLocOpBuilder &b, Value old, Value data,
+                         Type scalarType) {
+  Type wide = getAccumulatorType(scalarType);
+  Value sum =
+      add(b, convertScalars(b, old, wide), convertScalars(b, data, wide));
+  return convertScalars(b, sum, scalarType);
+}
+
+void ScatterDescription::apply(Kernel &kernel, Int offset,
+                               function_ref<Value()> getData) const {
+  const Access &table = dest.getTable();
+  if (update == Update::Store)
+    return kernel.store(table, offset, getData());
+  Value old = update == Update::Add ? kernel.load(table, offset)
+                                    : kernel.getZero(getScalarType());
+  kernel.store(
+      table, offset,
+      addAndRound(kernel.getBuilder(), old, getData(), getScalarType()));
+}
+
+void ScatterDescription::applyScalar(Kernel &kernel, Int offset,
+                                     Value scalar) const {
+  Value old = update == Update::Add
+                  ? kernel.load(destArray.buffer, offset)
+                  : kernel.getLane(kernel.getZero(getScalarType()), 0);
+  kernel.store(destArray.buffer, offset,
+               addAndRound(kernel.getBuilder(), old, scalar, getScalarType()));
+}

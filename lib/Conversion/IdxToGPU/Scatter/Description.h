@@ -1,0 +1,115 @@
+//===- Description.h - What a scatter computes ----------------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Whatever its axes are, a scatter adds updates of the shape
+// `[outer, positions, inner]` to a destination `[outer, rows, inner]`. The
+// indices give each position its row, which all *columns* (outer, inner) share.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_DESCRIPTION_H
+#define IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_DESCRIPTION_H
+
+#include "Conversion/IdxToGPU/Description.h"
+#include "Conversion/IdxToGPU/Kernel.h"
+
+namespace mlir::idx::kernels {
+
+/// A point of `[outer, slots, inner]`, where slots are rows, positions or
+/// whatever else a kernel works through.
+struct Place {
+  Int outer;
+  Int slot;
+  Int inner;
+
+  Place at(Int otherSlot) const { return {outer, otherSlot, inner}; }
+};
+
+struct ScatterDescription : Description {
+  enum class Update {
+    /// All that are stored to one element are equal.
+    Store,
+    Add,
+    /// The destination counts as zeros, and has yet to be written.
+    AddToZeros,
+  };
+
+  ScatterDescription(ImplicitLocOpBuilder &b, const Addressing &addressing,
+                     const Array &destArray, ReaderFactory makeSource,
+                     Update update, bool isRelaxed = false,
+                     std::optional<Array> order = std::nullopt);
+
+  Type getScalarType() const { return destArray.buffer.getScalarType(); }
+
+  //===--------------------------------------------------------------------===//
+  // In a kernel
+  //===--------------------------------------------------------------------===//
+
+  /// Returns the place that is number `flat` of `[outer, numSlots, inner]`.
+  Place getPlace(Kernel &kernel, Int flat, Int numSlots) const;
+  Int getNumber(Place place, Int numSlots) const {
+    return (place.outer * numSlots + place.slot) * numInner + place.inner;
+  }
+
+  /// Reads the updates at places whose slots are positions.
+  SmallVector<Value> readUpdates(Kernel &kernel, ArrayRef<Place> places) const;
+
+  /// Returns the destination's offset for a place whose slot is a row.
+  Int getDestOffset(Kernel &kernel, Place place) const;
+
+  /// Applies what `getData` gives, which may be wider than the elements, at
+  /// `offset`, where no other thread writes. The old contents are loaded first,
+  /// so that both are in flight together.
+  void apply(Kernel &kernel, Int offset, function_ref<Value()> getData) const;
+
+  /// Like `apply` for one scalar, whatever the kernel's vectors are.
+  void applyScalar(Kernel &kernel, Int offset, Value scalar) const;
+
+  Addressing addressing;
+  Array destArray;
+  /// Resolves the points of `space`, which has the shape of the updates.
+  Resolver dest;
+  ReaderPtr source;
+  RowsDescription indices;
+  /// A prepared sort, `[2, positions]`.
+  std::optional<Array> order;
+  Update update;
+  bool isRelaxed;
+
+  Int numOuter;
+  Int numPositions;
+  Int numRows;
+  Int numInner;
+  Int numColumns;
+
+  /// What the op's promises say of the rows, after clamping. Sorted rows are
+  /// equal only if adjacent, and need not ascend.
+  bool hasUniqueRows;
+  bool hasSortedRows;
+
+  /// `vectorRules` keep lanes within one row. These are for only reading the
+  /// updates, and let lanes run along the positions too.
+  VectorRules sourceRules;
+  bool lanesArePositions;
+
+private:
+  Point getPoint(Kernel &kernel, Place place) const;
+
+  /// The extents of `space`, by the part of a place that they belong to; 1 for
+  /// the others.
+  Shape outerExtents;
+  Shape positionExtents;
+  Shape innerExtents;
+
+  Shape rowExtents;
+  Shape rowStrides;
+};
+
+} // namespace mlir::idx::kernels
+
+#endif // IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_DESCRIPTION_H

@@ -1,0 +1,72 @@
+//===- Order.h - A scatter's positions, sorted by row ---------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The *rank* of a position is its number in that order. The ranks of one row
+// are adjacent, and are its *run*.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_ORDER_H
+#define IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_ORDER_H
+
+#include "Emitters.h"
+
+namespace mlir::idx::kernels {
+
+/// The ranks from `begin` up to `end`.
+struct Run {
+  Int begin;
+  Int end;
+};
+
+/// A false promise can make this anything but sorted. Even then, all that it
+/// returns is in range.
+class Order {
+public:
+  /// Sorts the indices, unless that is promised or prepared, and reports the
+  /// bad ones.
+  explicit Order(const ScatterJob &job);
+
+  /// Frees the scratch.
+  ~Order();
+
+  /// Prepares `getRun`, if `isWanted`, and `getRanks`, if `listsRanks`.
+  void findRuns(Bool isWanted, bool listsRanks = false);
+
+  /// Returns the row of a rank. It is `numRows` or more for a bad index.
+  Int getRow(Kernel &kernel, Int rank) const;
+  Int getPosition(Kernel &kernel, Int rank) const;
+  Run getRun(Kernel &kernel, Int row) const;
+
+  /// Returns the ranks of `count` positions, from a multiple of `count` on.
+  SmallVector<Int> getRanks(Kernel &kernel, Int position, unsigned count) const;
+
+  /// Returns whether `rank`, which has `row`, is the first of a valid run.
+  Bool isHead(Kernel &kernel, Int rank, Int row) const;
+
+  /// Returns where the run that starts at `head` ends, without `findRuns`.
+  Int findEnd(Kernel &kernel, Int head, Int row) const;
+
+private:
+  Buffer allocate(Int size);
+  Bool hasRow(Kernel &kernel, Int rank, Int row) const;
+
+  const ScatterJob &job;
+  const ScatterDescription &scatter;
+  SmallVector<Buffer> scratch;
+  Array rows;
+  /// Its buffer is null if each position is its own rank.
+  Array positions;
+  /// The begin and end of each row's run.
+  Buffer runs;
+  Buffer ranks;
+};
+
+} // namespace mlir::idx::kernels
+
+#endif // IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_ORDER_H

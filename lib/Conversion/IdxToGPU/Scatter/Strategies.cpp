@@ -1,0 +1,260 @@
+//===- Strategies.cpp - Choosing and planning a scatter's strategy --------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The thresholds come from the benchmark's sweep on an H100; see
+// docs/scatter.md. Changing one can change the bits of a result.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Strategies.h"
+
+#include "Conversion/IdxToGPU/Summation.h"
+#include "Runtime/ABI.h"
+
+using namespace mlir;
+using namespace mlir::idx;
+using namespace mlir::idx::kernels;
+
+using Update = ScatterDescription::Update;
+
+/// What memory moves at once. Rows shorter than this waste the rest.
+static constexpr int64_t kSectorBytes = 32;
+
+/// Up to this many scalars, a row is narrow: a sort costs more than its data.
+static constexpr int64_t kNarrowColumns = 8;
+
+/// Enough blocks to fill a device, and few enough that each gets to reuse its
+/// cache of hot elements.
+static constexpr int64_t kCachingBlocks = 1024;
+
+static Bool atMost(Int value, Int limit) { return !ult(limit, value); }
+
+//===----------------------------------------------------------------------===//
+// Sizes
+//===----------------------------------------------------------------------===//
+
+/// Returns the bytes of the updates of one outer index.
+static Int getSlabBytes(const ScatterDescription &scatter) {
+  return scatter.numPositions * scatter.numInner * scatter.scalarBytes;
+}
+
+Int kernels::getOutersPerTile(const ScatterDescription &scatter) {
+  constexpr int64_t kTileBytes = 16 << 10;
+  Int perOuter = umax(scatter.numPositions, scatter.numRows) *
+                 scatter.numInner * scatter.scalarBytes;
+  return umin(umax(udiv(kTileBytes, umax(perOuter, 1)), 1), scatter.numOuter);
+}
+
+BinFormat::BinFormat(FloatType type, Int numTerms)
+    : fractionBits(type.getFPMantissaWidth() - 1),
+      bias(APFloat::semanticsMaxExponent(type.getFloatSemantics())),
+      specialExponent(2 * bias + 1) {
+  // A term is below 2^(fractionBits + width), so no sum reaches 2^63.
+  width = 63 - fractionBits - getBitsBelow(numTerms);
+  numFinite = ceilDiv(specialExponent - 1, width);
+}
+
+//===----------------------------------------------------------------------===//
+// The choice
+//===----------------------------------------------------------------------===//
+
+StringRef kernels::findLack(Strategy strategy, Type scalarType,
+                            bool isRelaxed) {
+  bool isFloat = isa<FloatType>(scalarType);
+  unsigned bits = scalarType.getIntOrFloatBitWidth();
+  // Integer sums have no order to keep, but narrow ones have no instruction.
+  if ((strategy == Strategy::Atomic || strategy == Strategy::Cached) &&
+      (isFloat ? !isRelaxed : bits < 32))
+    return "32- or 64-bit integers, or floats and 'relaxed'";
+  if (strategy == Strategy::Binned && (!isFloat || bits > 32))
+    return "floats of at most 32 bits";
+  return "";
+}
+
+namespace {
+class Chooser {
+public:
+  explicit Chooser(const ScatterDescription &scatter)
+      : scatter(scatter), positions(scatter.numPositions),
+        rows(scatter.numRows), columns(scatter.numColumns),
+        startsAsZeros(scatter.update == Update::AddToZeros),
+        isNarrow(atMost(columns, kNarrowColumns)) {}
+
+  /// Returns the candidate for `strategy`, which applies wherever it can.
+  Candidate get(Strategy strategy) const {
+    switch (strategy) {
+    case Strategy::Scan:
+      return {strategy, true, startsAsZeros};
+    case Strategy::Binned:
+      // Bins are then at least 8 exponents wide, and all have 32-bit offsets.
+      return {strategy,
+              atMost(positions, INT32_MAX) & atMost(rows * columns, 1 << 22),
+              true};
+    case Strategy::Staged:
+      return {strategy, atMost(getSlabBytes(scatter), idxrt::kMaxSharedBytes),
+              true};
+    case Strategy::Sorted:
+      return {strategy, true, sortedGoesByRows()};
+    default:
+      return {strategy, true};
+    }
+  }
+
+  SmallVector<Candidate> choose() const {
+    SmallVector<Candidate> candidates;
+    auto offer = [&](Strategy strategy, Bool pays) {
+      candidates.push_back(get(strategy));
+      candidates.back().applies =
+          candidates.back().applies & pays & allows(strategy);
+    };
+    Bool isPrepared = scatter.order.has_value();
+    Bool needsSort = !isPrepared & !scatter.hasSortedRows;
+    bool hasAtomics = allows(Strategy::Atomic);
+
+    offer(Strategy::Scan, !hasAtomics & !isPrepared & isSmall());
+    offer(Strategy::Staged, stagingPays() & (hasAtomics ? isLarge() : true));
+    offer(Strategy::Cached, isNarrow & !isPrepared);
+    offer(Strategy::Binned, isNarrow & needsSort & binsPay());
+    offer(Strategy::Atomic, !isPrepared & !sortingBeatsAtomics());
+    offer(Strategy::Sorted, true);
+    return candidates;
+  }
+
+private:
+  bool allows(Strategy strategy) const {
+    return findLack(strategy, scatter.getScalarType(), scatter.isRelaxed)
+        .empty();
+  }
+
+  Int getRowBytes() const { return scatter.numInner * scatter.scalarBytes; }
+
+  /// Whether every owner can look at every index sooner than a sort finishes.
+  Bool isSmall() const {
+    Int owners = startsAsZeros ? rows : positions;
+    return atMost(positions, 256) &
+           atMost(owners * columns, udiv(1 << 26, umax(positions, 1)));
+  }
+
+  /// Whether atomics take longer than the launches of a sort.
+  Bool isLarge() const {
+    int64_t bytes = scatter.hasSortedRows ? 16 << 20 : 64 << 20;
+    return atMost(bytes, positions * columns * scatter.scalarBytes);
+  }
+
+  /// Each block reads all the indices, so rows must not far outnumber them.
+  Bool stagingPays() const {
+    return ult(getRowBytes(), kSectorBytes) & atMost(64, scatter.numOuter) &
+           (atMost(rows, positions * 4) | startsAsZeros);
+  }
+
+  /// The bins of every element are cleared and read.
+  Bool binsPay() const {
+    return atMost(rows * columns, umax(udiv(positions, 4), 1 << 15));
+  }
+
+  Bool sortingBeatsAtomics() const {
+    // Atomics on one address take turns.
+    Bool isContended = atMost(rows * 8192, positions);
+    Bool writesLess = atMost(rows * 2, positions) | startsAsZeros;
+    return isContended | (isLarge() & writesLess & atMost(128, getRowBytes()));
+  }
+
+  /// Going by rows takes two words a row, which must pay for themselves.
+  Bool sortedGoesByRows() const {
+    if (!startsAsZeros)
+      return atMost(rows * 2, positions);
+    return atMost(rows, positions) | atMost(128, columns * scatter.scalarBytes);
+  }
+
+  const ScatterDescription &scatter;
+  Int positions;
+  Int rows;
+  Int columns;
+  bool startsAsZeros;
+  Bool isNarrow;
+};
+} // namespace
+
+SmallVector<Candidate>
+kernels::chooseStrategies(const ScatterDescription &scatter,
+                          const PlannerOptions &options) {
+  if (scatter.update == Update::Store ||
+      (scatter.hasUniqueRows && !options.scatterStrategy))
+    return {{Strategy::Direct, true}};
+  Chooser chooser(scatter);
+  if (options.scatterStrategy)
+    return {chooser.get(*options.scatterStrategy),
+            chooser.get(Strategy::Sorted)};
+  return chooser.choose();
+}
+
+//===----------------------------------------------------------------------===//
+// Plans
+//===----------------------------------------------------------------------===//
+
+/// Fills in the sizes of a plan for static extents, where formulas fold.
+static void addSizes(Plan &plan, const ScatterDescription &scatter,
+                     bool goesByRows) {
+  Int positions = scatter.numPositions, rows = scatter.numRows;
+  Int columns = scatter.numColumns;
+  Int amount = (goesByRows ? rows : positions) * columns;
+  // A sort has the rows and their positions, before and after.
+  Int words = scatter.order ? 0 : positions * (scatter.hasSortedRows ? 1 : 4);
+  words = words + (goesByRows ? rows * 2 : 0);
+  Int wordBytes = plan.variants.back().indexBits / 8;
+  Type wide = getAccumulatorType(scatter.getScalarType());
+
+  Int scratch = 0;
+  if (plan.strategy == Strategy::Sorted) {
+    scratch = words * wordBytes + countWindows(positions) * columns *
+                                      (wide.getIntOrFloatBitWidth() / 8);
+  } else if (plan.strategy == Strategy::Staged) {
+    amount = ceilDiv(scatter.numOuter, getOutersPerTile(scatter));
+    scratch = (words + positions) * wordBytes;
+  } else if (plan.strategy == Strategy::Binned) {
+    BinFormat bins(cast<FloatType>(scatter.getScalarType()), positions);
+    scratch = amount * (bins.numFinite + 1) * 8;
+    amount = positions * columns;
+  }
+  plan.amount = amount.getConstant();
+  plan.scratchBytes = scratch.getConstant();
+}
+
+Plan kernels::makePlan(const ScatterDescription &scatter,
+                       const Candidate &candidate,
+                       const PlannerOptions &options) {
+  Strategy strategy = candidate.strategy;
+  Plan plan = startPlan(strategy, scatter,
+                        strategy == Strategy::Staged ? scatter.sourceRules
+                                                     : scatter.vectorRules,
+                        options);
+  bool ownsSums = strategy == Strategy::Sorted || strategy == Strategy::Scan;
+  plan.batchSize = ownsSums ? 1 : kBatchSize;
+  plan.itemsAreTiles = strategy == Strategy::Staged;
+  if (strategy == Strategy::Cached || strategy == Strategy::Binned) {
+    PlannerOptions scalar = options;
+    scalar.maxVectorBytes = 1;
+    plan.variants =
+        startPlan(strategy, scatter, scatter.vectorRules, scalar).variants;
+    plan.maxBlocks = std::min(plan.maxBlocks, kCachingBlocks);
+  }
+  if (strategy == Strategy::Scan || strategy == Strategy::Staged)
+    plan.dropMiddleVariants();
+
+  Int extents[] = {scatter.numPositions, scatter.numRows, scatter.numOuter,
+                   scatter.numInner};
+  if (llvm::all_of(extents, [](Int extent) { return !extent.getValue(); })) {
+    addSizes(plan, scatter, candidate.goesByRows.is(true));
+  } else {
+    plan.amount = std::nullopt;
+    if (llvm::is_contained(
+            {Strategy::Sorted, Strategy::Staged, Strategy::Binned}, strategy))
+      plan.scratchBytes = std::nullopt;
+  }
+  return plan;
+}
