@@ -87,6 +87,7 @@ static Error defineRuntime(orc::LLJIT &jit) {
   DEFINE(idxrtAllocate);
   DEFINE(idxrtBarrier);
   DEFINE(idxrtCheckAccess);
+  DEFINE(idxrtClear);
   DEFINE(idxrtFree);
   DEFINE(idxrtGetSharedMemory);
   DEFINE(idxrtGetStatus);

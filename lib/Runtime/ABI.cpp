@@ -76,6 +76,11 @@ void idxrtFree(void *memory) {
     context->stop(context->free(memory));
 }
 
+void idxrtClear(void *device, int64_t size) {
+  if (Context *context = getWorkingContext())
+    context->stop(context->getDevice().clear(device, size, context->getStream()));
+}
+
 void idxrtUpload(const void *host, void *device, int64_t size) {
   if (Context *context = getWorkingContext())
     context->stop(context->getDevice().copyToDevice(device, host, size,

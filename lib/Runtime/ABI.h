@@ -65,6 +65,7 @@ IDX_CAPI_EXPORTED void idxrtSortPairs(const void *keys, const void *values,
                                       int64_t bits);
 IDX_CAPI_EXPORTED void idxrtNonZero(const uint8_t *flags, int64_t *list,
                                     int64_t count);
+IDX_CAPI_EXPORTED void idxrtClear(void *device, int64_t size);
 IDX_CAPI_EXPORTED void idxrtUpload(const void *host, void *device,
                                    int64_t size);
 

@@ -190,9 +190,7 @@ Error Context::synchronize() {
   if (record.claims == 0)
     return {};
 
-  static const StatusRecord kCleared{};
-  if (Error error = device->copyToDevice(device->getStatus(), &kCleared,
-                                         sizeof(kCleared), stream))
+  if (Error error = device->clear(device->getStatus(), sizeof(record), stream))
     return error;
   // Wait for the clearing too, as the next call may use another stream.
   StatusRecord ignored{};

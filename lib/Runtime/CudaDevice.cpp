@@ -125,6 +125,11 @@ public:
     return {};
   }
 
+  Error clear(void *device, size_t size, void *stream) override {
+    RETURN_IF_FAILS(cudaMemsetAsync, device, 0, size, asStream(stream));
+    return {};
+  }
+
   Error copyToDevice(void *device, const void *host, size_t size,
                      void *stream) override {
     RETURN_IF_FAILS(cudaMemcpyAsync, device, host, size, cudaMemcpyHostToDevice,

@@ -74,6 +74,7 @@ public:
   virtual void *allocate(size_t size, void *stream) = 0;
   virtual Error deallocate(void *memory, size_t size, void *stream) = 0;
 
+  virtual Error clear(void *device, size_t size, void *stream) = 0;
   virtual Error copyToDevice(void *device, const void *host, size_t size,
                              void *stream) = 0;
   /// Waits for the copy, and so for all that was queued before it.

@@ -22,6 +22,11 @@ Error HostDevice::deallocate(void *memory, size_t, void *) {
   return {};
 }
 
+Error HostDevice::clear(void *device, size_t size, void *) {
+  std::memset(device, 0, size);
+  return {};
+}
+
 Error HostDevice::copyToDevice(void *device, const void *host, size_t size,
                                void *) {
   std::memmove(device, host, size);

@@ -19,6 +19,7 @@ class HostDevice : public Device {
 public:
   void *allocate(size_t size, void *stream) override;
   Error deallocate(void *memory, size_t size, void *stream) override;
+  Error clear(void *device, size_t size, void *stream) override;
   Error copyToDevice(void *device, const void *host, size_t size,
                      void *stream) override;
   Error copyToHost(void *host, const void *device, size_t size,

@@ -55,6 +55,12 @@ public:
     return describe(type, start, adaptor.getSize());
   }
 
+  Value lower(rt::ClearOp op, rt::ClearOp::Adaptor adaptor) {
+    Value size = LLVM::MulOp::create(b, getElementSize(op.getArray().getType()),
+                                     getSize(adaptor.getArray()));
+    return call("idxrtClear", {getData(adaptor.getArray()), size});
+  }
+
   Value lower(rt::UploadOp op, rt::UploadOp::Adaptor adaptor) {
     MemRefType type = op.getHost().getType();
     Value size = LLVM::MulOp::create(b, getElementSize(type),
@@ -287,8 +293,7 @@ void idx::populateRuntimePatterns(const LLVMTypeConverter &converter,
                                   const KernelImages &images,
                                   RewritePatternSet &patterns) {
   addPatterns<gpu::AllocOp, gpu::DeallocOp, gpu::LaunchFuncOp, memref::AllocOp,
-              memref::DeallocOp, rt::BarrierOp, rt::CheckAccessOp,
-              rt::IndexErrorOp, rt::MessageOp, rt::NonZeroOp, rt::ShapeErrorOp,
+              memref::DeallocOp, rt::BarrierOp, rt::CheckAccessOp, rt::ClearOp, rt::IndexErrorOp, rt::MessageOp, rt::NonZeroOp, rt::ShapeErrorOp,
               rt::SharedMemoryOp, rt::SimulateOp, rt::SortPairsOp, rt::StatusOp,
               rt::UploadOp, rt::ViewOp>(patterns, converter, runtime, images);
 }

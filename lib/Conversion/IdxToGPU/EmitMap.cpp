@@ -48,13 +48,6 @@ void kernels::emitMap(Lowering &lowering, StringRef subject, const Array &dest,
   emitMap(lowering, subject, MapDescription({{dest, makeSource}}));
 }
 
-void kernels::emitZeros(Lowering &lowering, StringRef subject,
-                        const Array &dest) {
-  emitMap(lowering, subject, dest, [&](Space &space) {
-    return readZeros(lowering.b, space, dest.buffer.getScalarType());
-  });
-}
-
 void kernels::emitIndexCheck(Lowering &lowering, const Addressing &addressing) {
   if (!IndexedOpInterface(addressing.op).canReportIndexError())
     return;

@@ -24,8 +24,6 @@ void emitMap(Lowering &lowering, StringRef subject, const MapDescription &map);
 void emitMap(Lowering &lowering, StringRef subject, const Array &dest,
              ReaderFactory makeSource);
 
-void emitZeros(Lowering &lowering, StringRef subject, const Array &dest);
-
 /// Sums `source` from the shape `full` down to `dest`, which has the same rank.
 void emitSum(Lowering &lowering, StringRef subject, const Array &dest,
              ArrayRef<Int> full, ReaderFactory makeSource);

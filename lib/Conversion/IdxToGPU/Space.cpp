@@ -49,6 +49,10 @@ void Buffer::free(ImplicitLocOpBuilder &b) const {
   gpu::DeallocOp::create(b, Type(), ValueRange(), memref);
 }
 
+void Buffer::clear(ImplicitLocOpBuilder &b) const {
+  rt::ClearOp::create(b, memref);
+}
+
 Type Buffer::getScalarType() const {
   return cast<MemRefType>(memref.getType()).getElementType();
 }

@@ -33,6 +33,9 @@ struct Buffer {
   static Buffer allocate(ImplicitLocOpBuilder &b, Type scalarType, Int size);
   void free(ImplicitLocOpBuilder &b) const;
 
+  /// Has the host set all of it to zeros.
+  void clear(ImplicitLocOpBuilder &b) const;
+
   Type getScalarType() const;
   unsigned getScalarBytes() const;
 

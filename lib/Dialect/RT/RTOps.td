@@ -126,6 +126,12 @@ def RT_NonZeroOp : RT_Op<"nonzero"> {
   }];
 }
 
+def RT_ClearOp : RT_Op<"clear"> {
+  let summary = "Sets every byte of a flat array to 0";
+  let arguments = (ins Arg<RT_Flat, "", [MemWrite]>:$array);
+  let assemblyFormat = "$array attr-dict `:` type($array)";
+}
+
 def RT_UploadOp : RT_Op<"upload", [AllTypesMatch<["host", "device"]>]> {
   let summary = "Copies a dense host array to the device";
   let arguments = (ins Arg<AnyStaticShapeMemRef, "", [MemRead]>:$host,

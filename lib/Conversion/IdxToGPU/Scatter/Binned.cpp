@@ -45,7 +45,7 @@ public:
     // One bin of all elements lies together, as most data use only one or two.
     bins = Buffer::allocate(b, b.getI64Type(),
                             numElements * (format.numFinite + 1));
-    emitZeros(job.lowering, "bins", Array::get(bins));
+    bins.clear(b);
     job.launch("binned", scatter.numPositions * scatter.numColumns,
                [&](Kernel &kernel) { emitAddKernel(kernel); });
     job.launchScalar("round", numElements, /*batchSize=*/1,

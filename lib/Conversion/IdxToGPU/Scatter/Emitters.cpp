@@ -85,7 +85,11 @@ void kernels::emitScatter(Lowering &lowering, StringRef subject,
       writesAll = (candidate.applies & candidate.goesByRows) |
                   (!candidate.applies & writesAll);
     emitIf(!(hasWork & writesAll),
-           [&] { emitZeros(lowering, "zeros", scatter.destArray); });
+           [&] {
+      emitMap(lowering, "zeros", scatter.destArray, [&](Space &space) {
+        return readZeros(lowering.b, space, scatter.getScalarType());
+      });
+    });
   }
   emitIf(hasWork,
          [&] { emitFirstThatApplies(lowering, subject, scatter, candidates); });

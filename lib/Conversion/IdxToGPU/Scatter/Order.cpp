@@ -145,7 +145,7 @@ void Order::findRuns(Bool isWanted, bool listsRanks) {
     });
   };
   emitIf(isWanted, [&] {
-    emitZeros(job.lowering, "runs", Array::get(runs));
+    runs.clear(job.lowering.b);
     job.launchScalar("runs", scatter.numPositions, /*batchSize=*/1, body);
   });
 }
