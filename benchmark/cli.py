@@ -10,7 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from benchmark import report, workload_file
-from benchmark.results import DETERMINISTIC_PEERS, Result
+from benchmark.results import DETERMINISTIC_PEERS, STRATEGIES, Result
 from benchmark.workloads import Workload
 
 _PEER_CHOICES = {
@@ -29,6 +29,16 @@ def _peers(text: str) -> tuple[str, ...]:
                 f"unknown peer '{name}'; give some of {','.join(_PEER_CHOICES)}, or none"
             )
     return tuple(peer for name, peers in _PEER_CHOICES.items() if name in chosen for peer in peers)
+
+
+def _strategies(text: str) -> tuple[str, ...]:
+    chosen = STRATEGIES if text == "all" else text.split(",")
+    for name in chosen:
+        if name not in STRATEGIES:
+            raise argparse.ArgumentTypeError(
+                f"unknown strategy '{name}'; give some of {','.join(STRATEGIES)}, or all"
+            )
+    return tuple(name for name in STRATEGIES if name in chosen)
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -56,6 +66,13 @@ def _parser() -> argparse.ArgumentParser:
         default=",".join(_PEER_CHOICES),
         metavar="LIST",
         help="none, or some of %(default)s (default: all)",
+    )
+    parser.add_argument(
+        "--strategies",
+        type=_strategies,
+        default=(),
+        metavar="LIST",
+        help=f"also time scatters with these forced: all, or some of {','.join(STRATEGIES)}",
     )
     parser.add_argument(
         "--dynamic",
@@ -90,7 +107,7 @@ def _run(args: argparse.Namespace, workloads: list[Workload]) -> int:
     except ImportError as error:
         _complain(f"idx, PyTorch and ml_dtypes must be importable: {error}")
         return 2
-    settings = Settings(args.device, args.peers, args.dynamic, args.options)
+    settings = Settings(args.device, args.peers, args.strategies, args.dynamic, args.options)
     try:
         runner = Runner(settings)
     except DeviceError as error:
@@ -117,6 +134,8 @@ def _run(args: argparse.Namespace, workloads: list[Workload]) -> int:
         _complain(f"stopped after {results[-1].name}: {error}")
         return 1
     finally:
+        if settings.strategies:
+            print(f"\n{report.strategy_table(results, settings.strategies)}")
         print(f"\n{report.summary(results)}", flush=True)
     return int(any(result.idx_failed for result in results))
 

@@ -26,6 +26,9 @@ class Spelling:
     to_torch: Callable[[Any], Tensor] = torch.as_tensor
     # Entered around all calls.
     mode: Callable[[], AbstractContextManager[object]] = nullcontext
+    # For a scatter in idx: the strategy that it takes, and the scratch that it holds.
+    strategy: str = ""
+    scratch_bytes: int | None = None
 
 
 def synchronize(device: str) -> None:

@@ -2,7 +2,9 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """The workloads in idx."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import ml_dtypes
@@ -12,33 +14,89 @@ from torch import Tensor
 import idx
 from benchmark import mlir
 from benchmark.contender import Spelling, synchronize, torch_binder
-from benchmark.workloads import Workload
+from benchmark.results import RELAXED_STRATEGIES, STRATEGIES
+from benchmark.workloads import MessagePassing, ScatterAdd, Workload, is_scatter
+
+# The time of `scan` is quadratic.
+_MAX_SCANNED_INDICES = 4096
+
+_SCATTER_PLAN = re.compile(rf"dest: strategy = ({'|'.join(STRATEGIES)}|direct)\b")
 
 
-def spellings(
-    w: Workload,
-    arguments: Sequence[Tensor],
-    *,
-    dynamic: bool,
-    relaxed: bool,
-    options: str,
-) -> list[Spelling]:
+@dataclass(frozen=True)
+class Build:
+    """A compiled workload."""
+
+    program: idx.Program
+    scalars: tuple[int, ...]
+    # Makes the order that a prepared scatter takes.
+    sort: idx.Program | None = None
+    # Of a scatter, on a target that has strategies.
+    strategy: str = ""
+
+
+def build(w: Workload, contender: str, device: str, *, dynamic: bool, options: str) -> Build | None:
+    """Compiles one of IDX_CONTENDERS; returns None for a strategy that does not apply."""
+    forced, prepared = contender in STRATEGIES, contender == "prepared"
+    relaxed = contender in ("relaxed", *RELAXED_STRATEGIES)
+    target = "cuda-sim" if forced and device == "cpu" else device
+    if forced:
+        options += f" scatter-strategy={contender}"
+
+    def compile_text(text: str, more: str = "") -> idx.Program:
+        return idx.compile(text, target, options=f"{options} {more}".strip())
+
+    source = mlir.generate(w, dynamic=dynamic, relaxed=relaxed, prepared=prepared)
+    if not is_scatter(w):
+        return Build(compile_text(source.text), source.scalars)
+    sort = compile_text(mlir.generate_sort(w).text) if prepared else None
+    if target == "cpu":
+        return Build(compile_text(source.text), source.scalars, sort)
+    if _is_ruled_out(contender, w):
+        return None
+
+    # A dynamic program holds every strategy, and takes the one that a static one plans.
+    static = compile_text(mlir.generate(w, relaxed=relaxed, prepared=prepared).text, "print-plan")
+    strategy = _SCATTER_PLAN.findall(static.diagnostics)[0]
+    if forced and strategy != contender:
+        return None
+    return Build(compile_text(source.text) if dynamic else static, source.scalars, sort, strategy)
+
+
+def _is_ruled_out(strategy: str, w: ScatterAdd | MessagePassing) -> bool:
+    if strategy == "scan":
+        return w.count > _MAX_SCANNED_INDICES
+    return strategy == "binned" and w.dtype == "f64"
+
+
+def spelling(w: Workload, built: Build, arguments: Sequence[Tensor]) -> Spelling:
     device = arguments[0].device.type
-    source = mlir.generate(w, dynamic=dynamic, relaxed=relaxed)
-    program = idx.compile(source.text, target=device, options=options)
+    on_gpu = device == "cuda"
 
     def wait(_: object) -> None:
         idx.synchronize()
         # The figures must not rest on idx's own word that its work is done.
         synchronize(device)
 
-    if device == "cuda":
-        return [Spelling("", torch_binder(w, program, [*arguments, *source.scalars]), wait)]
+    def on_tensors(function: Callable[..., Any]) -> Callable[..., Any]:
+        if on_gpu:
+            return function
+        return lambda *values: function(
+            *(_to_numpy(value) if isinstance(value, Tensor) else value for value in values)
+        )
 
-    def on_host(*tensors: Tensor) -> object:
-        return program(*map(_to_numpy, tensors), *source.scalars)
-
-    return [Spelling("", torch_binder(w, on_host, arguments), wait, _from_numpy)]
+    to_torch = torch.as_tensor if on_gpu else _from_numpy
+    # Both kinds of scatter have their indices second to last.
+    order = [to_torch(on_tensors(built.sort)(arguments[-2]))] if built.sort else []
+    values = [*arguments, *order, *built.scalars]
+    return Spelling(
+        "",
+        torch_binder(w, on_tensors(built.program), values),
+        wait,
+        to_torch,
+        strategy=built.strategy,
+        scratch_bytes=on_tensors(built.program.scratch_bytes)(*values) if built.strategy else None,
+    )
 
 
 def _to_numpy(tensor: Tensor) -> Any:

@@ -20,8 +20,13 @@ from benchmark.workloads import (
 )
 
 
-def generate(w: Workload, *, dynamic: bool = False, relaxed: bool = False) -> Source:
-    """`dynamic` makes every extent `?`; `relaxed` applies to scatters."""
+def generate(
+    w: Workload, *, dynamic: bool = False, relaxed: bool = False, prepared: bool = False
+) -> Source:
+    """`dynamic` makes every extent `?`; `relaxed` and `prepared` apply to scatters.
+
+    A `prepared` one takes the result of `generate_sort` after its other tensors.
+    """
     f = Function(dynamic)
     scatter_clauses = ["sorted"] * is_sorted(w) + ["relaxed"] * relaxed
     match w:
@@ -30,7 +35,7 @@ def generate(w: Workload, *, dynamic: bool = False, relaxed: bool = False) -> So
         case GatherNd():
             results = _gather_nd(f, w)
         case ScatterAdd():
-            results = _scatter_add(f, w, scatter_clauses)
+            results = _scatter_add(f, w, scatter_clauses, prepared)
         case IndexPutGrad():
             results = _index_put_grad(f, w)
         case MaskPutGrad():
@@ -40,9 +45,22 @@ def generate(w: Workload, *, dynamic: bool = False, relaxed: bool = False) -> So
         case SelectGrad():
             results = _select_grad(f, w)
         case MessagePassing():
-            results = _message_passing(f, w, scatter_clauses)
+            results = _message_passing(f, w, scatter_clauses, prepared)
         case EvenOddGrad():
             results = _even_odd_grad(f, w)
+    return f.finish(results)
+
+
+def generate_sort(w: ScatterAdd | MessagePassing) -> Source:
+    """(index,) -> the order of a scatter's indices."""
+    f = Function(dynamic=False)
+    index = f.argument("index", (w.count,), "i64")
+    order = f.empty("order", [2, w.count], "i32")
+    results = f.op(
+        [order],
+        f"idx.sort_indices [{index}] over [{w.rows}] into {order}",
+        f": [{index.type}] into {order.type}",
+    )
     return f.finish(results)
 
 
@@ -57,8 +75,11 @@ def _gather_op(
 
 
 def _scatter_add_op(
-    f: Function, updates: Tensor, index: Tensor, dest: Tensor, clauses: list[str]
+    f: Function, updates: Tensor, index: Tensor, dest: Tensor, clauses: list[str], prepared: bool
 ) -> list[Tensor]:
+    if prepared:
+        order = f.argument("order", (2, *index.shape), "i32")
+        clauses = [f"order({order} : {order.type})", *clauses]
     return f.op(
         [dest],
         f"idx.scatter_add {updates} into {dest}[{index}] {' '.join(clauses)}",
@@ -140,7 +161,7 @@ def _gather_nd(f: Function, w: GatherNd) -> list[Tensor]:
     return _gather_op(f, table, indices, f.empty("rows", extents, w.dtype))
 
 
-def _scatter_add(f: Function, w: ScatterAdd, clauses: list[str]) -> list[Tensor]:
+def _scatter_add(f: Function, w: ScatterAdd, clauses: list[str], prepared: bool) -> list[Tensor]:
     clauses = [f"axis({w.axis})", *clauses]
     dest = None
     if w.in_place:
@@ -152,7 +173,7 @@ def _scatter_add(f: Function, w: ScatterAdd, clauses: list[str]) -> list[Tensor]
         extents[w.axis] = w.rows
         dest = f.empty("sums", extents, w.dtype)
         clauses.append("zero_init")
-    return _scatter_add_op(f, updates, index, dest, clauses)
+    return _scatter_add_op(f, updates, index, dest, clauses, prepared)
 
 
 def _index_put_grad(f: Function, w: IndexPutGrad) -> list[Tensor]:
@@ -195,7 +216,9 @@ def _select_grad(f: Function, w: SelectGrad) -> list[Tensor]:
     )
 
 
-def _message_passing(f: Function, w: MessagePassing, clauses: list[str]) -> list[Tensor]:
+def _message_passing(
+    f: Function, w: MessagePassing, clauses: list[str], prepared: bool
+) -> list[Tensor]:
     x = f.argument("x", w.shape, w.dtype)
     sources = f.argument("sources", (w.count,), "i64")
     targets = f.argument("targets", (w.count,), "i64")
@@ -206,7 +229,7 @@ def _message_passing(f: Function, w: MessagePassing, clauses: list[str]) -> list
         f, "arith.mulf", w.dtype, rows, weights, f.empty("messages", edges, w.dtype)
     )
     sums = f.empty("sums", dims(x), w.dtype)
-    return _scatter_add_op(f, messages, targets, sums, [*clauses, "zero_init"])
+    return _scatter_add_op(f, messages, targets, sums, [*clauses, "zero_init"], prepared)
 
 
 def _even_odd_grad(f: Function, w: EvenOddGrad) -> list[Tensor]:

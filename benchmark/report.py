@@ -10,8 +10,9 @@ from typing import Any
 
 from benchmark.results import (
     DETERMINISTIC_PEERS,
-    IDX_MODES,
+    IDX_CONTENDERS,
     PEERS,
+    RELAXED_STRATEGIES,
     Attempt,
     Mean,
     Result,
@@ -21,7 +22,8 @@ from benchmark.results import (
 _LEGEND = """\
 Times are in microseconds. "of floor" is the least traffic at the copy rate, over
 idx's time. "vs" is a peer's time over idx's: above 1, idx is faster. Errors are
-relative to an f64 reference, for idx and for the best peer."""
+relative to an f64 reference, for idx and for the best peer. Scratch is in MB.
+A "prepared" row leaves out the sort, which no peer's time does."""
 
 
 def title(setup: Mapping[str, Any]) -> str:
@@ -52,8 +54,13 @@ def _error_cell(attempt: Attempt | None) -> str:
     return "exact" if error == 0 else _number(error, ".0e")
 
 
+def _scratch_cell(attempt: Attempt | None) -> str:
+    size = attempt.scratch_bytes if attempt else None
+    return "-" if size is None else f"{size / 1e6:.1f}"
+
+
 def _note(attempt: Attempt) -> str:
-    if attempt.contender in IDX_MODES:
+    if attempt.contender in IDX_CONTENDERS:
         label = f"idx ({attempt.contender})"
         message = attempt.message
     else:
@@ -79,6 +86,7 @@ class Table:
         self._titles = ["idx", "of floor", *peers, *self._speedups, "error"]
         if peers:
             self._titles.append("best's")
+        self._titles += ["scratch", "strategy"]
 
     def header(self) -> str:
         return f"{_LEGEND}\n\n{self._line('workload', 'mode', self._titles)}"
@@ -97,13 +105,44 @@ class Table:
         cells.append(_error_cell(own))
         if self._peers:
             cells.append(_error_cell(result.best(PEERS)))
+        cells += [_scratch_cell(own), (own.strategy if own else "") or "-"]
         return self._line(result.name, mode, cells)
 
     def _line(self, name: str, mode: str, cells: Sequence[str]) -> str:
         padded = [
             cell.rjust(max(len(title), 7)) for cell, title in zip(cells, self._titles, strict=True)
         ]
-        return " ".join([name.ljust(self._name_width), mode.ljust(7), *padded])
+        return " ".join([name.ljust(self._name_width), mode.ljust(8), *padded])
+
+
+def _align(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
+def _choice_cell(result: Result, mode: str, strategies: Sequence[str]) -> str:
+    """Names the planner's choice, and says how much slower it is than the best open to it."""
+    own = result.best([mode])
+    if own is None or own.microseconds is None:
+        return _time_cell(own)
+    rivals = [s for s in strategies if mode == "relaxed" or s not in RELAXED_STRATEGIES]
+    loss = own.microseconds / (result.time([mode, *rivals]) or own.microseconds)
+    return f"{own.strategy} {_time_cell(own)}".lstrip() + (
+        f" ({loss:.2f}x)" if loss >= 1.05 else ""
+    )
+
+
+def strategy_table(results: list[Result], strategies: Sequence[str]) -> str:
+    """Returns each scatter's time with each forced strategy, beside the planner's choices."""
+    modes = ["default", "relaxed"]
+    rows = [["forced strategies", *strategies, *modes]]
+    for result in results:
+        if "relaxed" in result.modes:
+            forced = [result.best([strategy]) for strategy in strategies]
+            cells = [_time_cell(attempt) if attempt else "" for attempt in forced]
+            cells += [_choice_cell(result, mode, strategies) for mode in modes]
+            rows.append([result.name, *cells])
+    return "\n".join(_align(rows))
 
 
 def _mean_cell(mean: Mean | None, spec: str, workloads: int) -> str:
@@ -128,8 +167,7 @@ def summary(results: list[Result]) -> str:
         ]
         for s in summarize(results)
     ]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+    lines = _align(rows)
     if failed := [result.name for result in results if result.idx_failed]:
         lines += ["", f"FAILED: {', '.join(failed)}"]
     return "\n".join(lines)

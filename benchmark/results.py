@@ -6,7 +6,11 @@ import statistics
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-IDX_MODES = ("default", "relaxed")
+IDX_MODES = ("default", "relaxed", "prepared")
+# The values of the option scatter-strategy. The last two are for `relaxed` alone.
+STRATEGIES = ("sorted", "staged", "binned", "scan", "atomic", "cached")
+RELAXED_STRATEGIES = STRATEGIES[-2:]
+IDX_CONTENDERS = (*IDX_MODES, *STRATEGIES)
 DETERMINISTIC_PEERS = ("det-torch", "det-jax")
 PEERS = ("eager", "compile", "jax", *DETERMINISTIC_PEERS)
 
@@ -15,7 +19,7 @@ PEERS = ("eager", "compile", "jax", *DETERMINISTIC_PEERS)
 class Attempt:
     """One spelling of a workload: its time, or why it has none."""
 
-    # One of IDX_MODES or PEERS.
+    # One of IDX_CONTENDERS or PEERS.
     contender: str
     spelling: str = ""
     microseconds: float | None = None
@@ -24,6 +28,9 @@ class Attempt:
     # "wrong" for a result that fails the check, "failed" for an exception.
     status: str = "ok"
     message: str = ""
+    # For a scatter in idx: the strategy that it took, and the scratch that it held.
+    strategy: str = ""
+    scratch_bytes: int | None = None
 
 
 @dataclass
@@ -53,7 +60,7 @@ class Result:
 
     @property
     def idx_failed(self) -> bool:
-        return any(self.time([mode]) is None for mode in self.modes)
+        return any(a.status != "ok" for a in self.attempts if a.contender in IDX_CONTENDERS)
 
     def floor_share(self, mode: str) -> float | None:
         return _ratio(self.floor_microseconds, self.time([mode]))

@@ -6,6 +6,7 @@ import gc
 import math
 import time
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib import metadata
 
@@ -16,7 +17,15 @@ from benchmark import data, idx_contender, reference, timing, torch_peers
 from benchmark.check import check
 from benchmark.contender import Spelling, synchronize
 from benchmark.reference import Expected
-from benchmark.results import DETERMINISTIC_PEERS, IDX_MODES, Attempt, Result
+from benchmark.results import (
+    DETERMINISTIC_PEERS,
+    IDX_CONTENDERS,
+    IDX_MODES,
+    PEERS,
+    RELAXED_STRATEGIES,
+    Attempt,
+    Result,
+)
 from benchmark.traffic import least_bytes
 from benchmark.workloads import Workload, is_scatter
 
@@ -29,6 +38,7 @@ class DeviceError(RuntimeError):
 class Settings:
     device: str
     peers: tuple[str, ...]
+    strategies: tuple[str, ...]
     dynamic: bool
     options: str
 
@@ -77,40 +87,45 @@ class Runner:
         expected = reference.expected(w, drawn.arguments)
         result.least_bytes = least_bytes(w, drawn.distinct)
         result.floor_microseconds = result.least_bytes / self.copy_bytes_per_second * 1e6
-        for contender in (*IDX_MODES, *self._settings.peers):
-            if contender in ("relaxed", *DETERMINISTIC_PEERS) and not is_scatter(w):
-                continue
+        settings = self._settings
+        own = (*IDX_MODES, *settings.strategies) if is_scatter(w) else ("default",)
+        peers = [p for p in settings.peers if is_scatter(w) or p not in DETERMINISTIC_PEERS]
+        # Compiling takes most of a sweep's time. All of it ends before any timing starts.
+        with ThreadPoolExecutor() as pool:
+            builds = {contender: pool.submit(self._build, contender, w) for contender in own}
+        for contender in (*own, *peers):
             try:
-                spellings = self._spellings(contender, w, drawn.arguments)
+                if contender in builds:
+                    build = builds[contender].result()
+                    spellings = [idx_contender.spelling(w, build, drawn.arguments)] if build else []
+                else:
+                    spellings = _peer_spellings(contender, w, drawn.arguments)
             except Exception as error:
                 result.attempts.append(_failure(contender, "", error))
             else:
                 result.attempts += [_attempt(contender, s, expected) for s in spellings]
 
-    def _spellings(
-        self, contender: str, w: Workload, arguments: Sequence[Tensor]
-    ) -> list[Spelling]:
-        # JAX has a pool of its own, and cannot use what PyTorch's holds.
-        torch.cuda.empty_cache()
-        match contender:
-            case "default" | "relaxed":
-                return idx_contender.spellings(
-                    w,
-                    arguments,
-                    dynamic=self._settings.dynamic,
-                    relaxed=contender == "relaxed",
-                    options=self._settings.options,
-                )
-            case "eager":
-                return torch_peers.eager(w, arguments)
-            case "compile":
-                return torch_peers.compiled(w, arguments)
-            case "det-torch":
-                return torch_peers.deterministic(w, arguments)
-        # Imported here so that everything else runs without JAX.
-        from benchmark import jax_peers
+    def _build(self, contender: str, w: Workload) -> idx_contender.Build | None:
+        settings = self._settings
+        return idx_contender.build(
+            w, contender, settings.device, dynamic=settings.dynamic, options=settings.options
+        )
 
-        return jax_peers.spellings(w, arguments, deterministic=contender == "det-jax")
+
+def _peer_spellings(peer: str, w: Workload, arguments: Sequence[Tensor]) -> list[Spelling]:
+    # JAX has a pool of its own, and cannot use what PyTorch's holds.
+    torch.cuda.empty_cache()
+    match peer:
+        case "eager":
+            return torch_peers.eager(w, arguments)
+        case "compile":
+            return torch_peers.compiled(w, arguments)
+        case "det-torch":
+            return torch_peers.deterministic(w, arguments)
+    # Imported here so that everything else runs without JAX.
+    from benchmark import jax_peers
+
+    return jax_peers.spellings(w, arguments, deterministic=peer == "det-jax")
 
 
 def versions() -> dict[str, str]:
@@ -133,9 +148,9 @@ def _failure(contender: str, spelling: str, error: Exception) -> Attempt:
 def _attempt(contender: str, spelling: Spelling, expected: list[Expected]) -> Attempt:
     try:
         with spelling.mode():
-            if contender in IDX_MODES:
+            if contender in IDX_CONTENDERS:
                 _poison(spelling)
-            accurate = contender == "default"
+            accurate = contender not in ("relaxed", *RELAXED_STRATEGIES, *PEERS)
             verdict = check(_call_once(spelling), expected, accurate=accurate)
             if verdict.problem:
                 return Attempt(
@@ -144,7 +159,14 @@ def _attempt(contender: str, spelling: Spelling, expected: list[Expected]) -> At
             microseconds = timing.microseconds(spelling.bind(), spelling.wait)
     except Exception as error:
         return _failure(contender, spelling.name, error)
-    return Attempt(contender, spelling.name, microseconds, verdict.error)
+    return Attempt(
+        contender,
+        spelling.name,
+        microseconds,
+        verdict.error,
+        strategy=spelling.strategy,
+        scratch_bytes=spelling.scratch_bytes,
+    )
 
 
 def _call_once(spelling: Spelling) -> list[Tensor]:

@@ -7,6 +7,7 @@ order. Index arrays are vectors of `count` elements.
 """
 
 from dataclasses import dataclass
+from typing import TypeGuard
 
 Shape = tuple[int, ...]
 
@@ -129,6 +130,10 @@ class MessagePassing(_Base):
     # Of the targets; the sources are uniform.
     distribution: str
 
+    @property
+    def rows(self) -> int:
+        return self.shape[0]
+
 
 @dataclass(frozen=True)
 class EvenOddGrad(_Base):
@@ -152,7 +157,7 @@ Workload = (
 )
 
 
-def is_scatter(w: Workload) -> bool:
+def is_scatter(w: Workload) -> TypeGuard[ScatterAdd | MessagePassing]:
     """Whether atomics compete with reproducible sums on this workload."""
     return isinstance(w, ScatterAdd | MessagePassing)
 

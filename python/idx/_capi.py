@@ -84,6 +84,7 @@ class Allocator(ctypes.Structure):
 
 _Status = c_int
 _Out = POINTER(c_void_p)
+_SizeOut = POINTER(c_size_t)
 _Buffers = POINTER(Buffer)
 
 # The result type, then the parameter types.
@@ -107,6 +108,7 @@ _SIGNATURES: dict[str, tuple[Any, ...]] = {
     "idxFunctionGetNumResults": (c_size_t, c_void_p),
     "idxFunctionGetArgumentType": (POINTER(ValueType), c_void_p, c_size_t),
     "idxFunctionCall": (_Status, c_void_p, c_void_p, _Buffers, c_size_t, _Buffers, c_size_t),
+    "idxFunctionGetScratchSize": (_Status, c_void_p, c_void_p, _Buffers, c_size_t, _SizeOut),
 }
 
 # By IdxStatus; any other failure is a RuntimeError.

@@ -107,6 +107,14 @@ class Call:
         check(status)
         return results[:]
 
+    def scratch_bytes(self, context: Context) -> int:
+        arguments, size = self._buffers, ctypes.c_size_t()
+        status = library().idxFunctionGetScratchSize(
+            self._function.handle, context.handle, arguments, len(arguments), ctypes.byref(size)
+        )
+        check(status)
+        return size.value
+
 
 def allocations(results: Sequence[Buffer]) -> set[int]:
     """Returns the memory that `results` own, once each."""

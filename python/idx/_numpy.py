@@ -19,27 +19,13 @@ _ALIGNMENT = 16
 
 def call(function: Function, target: str, arguments: Sequence[Any]) -> list[Array]:
     """Calls `function` and waits for it."""
-    pending = Call(function)
-    arrays: dict[int, Array] = {}
-    for position, (parameter, value) in enumerate(zip(function.parameters, arguments, strict=True)):
-        if parameter.is_scalar:
-            pending.set_scalar(position, value)
-        else:
-            _validate(position, value, parameter.is_written)
-            arrays[position] = value
-
+    pending, arrays = _start(function, arguments)
     context = get_context(target)
     context.bind(None, 0)
     with ExitStack() as memory:
         staged = {} if target == "cpu" else _stage(context, arrays, memory)
         for position, array in arrays.items():
-            pending.set_array(
-                position,
-                array.ctypes.data + staged.get(position, 0),
-                ELEMENT_NAMES.index(array.dtype.name),
-                array.shape,
-                [stride // array.itemsize for stride in array.strides],
-            )
+            _set_array(pending, position, array, staged.get(position, 0))
 
         # A failed call may have queued work too: its writes must show, and its
         # device error must not be left for the next call.
@@ -53,6 +39,37 @@ def call(function: Function, target: str, arguments: Sequence[Any]) -> list[Arra
             for allocation in allocations(results):
                 memory.callback(context.free, allocation)
         return [_fetch(context, result) for result in results]
+
+
+def scratch_bytes(function: Function, target: str, arguments: Sequence[Any]) -> int:
+    pending, arrays = _start(function, arguments)
+    # The query reads no array, so they can stay on the host.
+    for position, array in arrays.items():
+        _set_array(pending, position, array, 0)
+    return pending.scratch_bytes(get_context(target))
+
+
+def _start(function: Function, arguments: Sequence[Any]) -> tuple[Call, dict[int, Array]]:
+    """Returns a call that has its scalars, and the arrays that it still needs."""
+    pending = Call(function)
+    arrays: dict[int, Array] = {}
+    for position, (parameter, value) in enumerate(zip(function.parameters, arguments, strict=True)):
+        if parameter.is_scalar:
+            pending.set_scalar(position, value)
+        else:
+            _validate(position, value, parameter.is_written)
+            arrays[position] = value
+    return pending, arrays
+
+
+def _set_array(pending: Call, position: int, array: Array, shift: int) -> None:
+    pending.set_array(
+        position,
+        array.ctypes.data + shift,
+        ELEMENT_NAMES.index(array.dtype.name),
+        array.shape,
+        [stride // array.itemsize for stride in array.strides],
+    )
 
 
 def _validate(position: int, array: Any, is_written: bool) -> None:

@@ -42,9 +42,7 @@ class Program:
         raises what a kernel finds. To capture it in a CUDA graph, call it once
         beforehand, and keep the program for as long as the graph.
         """
-        expected = len(self._function.parameters)
-        if len(arguments) != expected:
-            raise TypeError(f"the function takes {expected} arguments, but got {len(arguments)}")
+        self._check_count(arguments)
         if self._target == "cuda" and self._has_torch_tensor(arguments):
             from idx import _torch
 
@@ -52,6 +50,24 @@ class Program:
         else:
             results = _numpy.call(self._function, self._target, arguments)
         return results[0] if len(results) == 1 else tuple(results) or None
+
+    def scratch_bytes(self, *arguments: Any) -> int:
+        """Returns the most scratch that a call with these arguments would hold at one time.
+
+        Results do not count. Nothing is allocated or launched, and no array is read.
+        The target "cpu" has no such query, and raises ValueError.
+        """
+        self._check_count(arguments)
+        if self._target == "cuda" and self._has_torch_tensor(arguments):
+            from idx import _torch
+
+            return _torch.scratch_bytes(self._function, arguments)
+        return _numpy.scratch_bytes(self._function, self._target, arguments)
+
+    def _check_count(self, arguments: tuple[Any, ...]) -> None:
+        expected = len(self._function.parameters)
+        if len(arguments) != expected:
+            raise TypeError(f"the function takes {expected} arguments, but got {len(arguments)}")
 
     @staticmethod
     def _has_torch_tensor(arguments: tuple[Any, ...]) -> bool:

@@ -49,8 +49,8 @@ class _Device:
         self.blocks.pop(address, None)
 
 
-def call(function: Function, arguments: Sequence[Any]) -> list[torch.Tensor]:
-    """Queues a call on the current stream of the tensors' device."""
+def _describe(function: Function, arguments: Sequence[Any]) -> tuple[Call, int]:
+    """Returns the call, and the ordinal of the tensors' device."""
     pending = Call(function)
     ordinal = -1
     for position, (parameter, value) in enumerate(zip(function.parameters, arguments, strict=True)):
@@ -72,7 +72,17 @@ def call(function: Function, arguments: Sequence[Any]) -> list[torch.Tensor]:
         if value.is_conj() or value.is_neg():
             raise ValueError(f"argument {position} needs resolve_conj() or resolve_neg() first")
         pending.set_array(position, value.data_ptr(), element_type, value.shape, value.stride())
+    return pending, ordinal
 
+
+def scratch_bytes(function: Function, arguments: Sequence[Any]) -> int:
+    pending, ordinal = _describe(function, arguments)
+    return pending.scratch_bytes(get_context("cuda", ordinal))
+
+
+def call(function: Function, arguments: Sequence[Any]) -> list[torch.Tensor]:
+    """Queues a call on the current stream of the tensors' device."""
+    pending, ordinal = _describe(function, arguments)
     context = get_context("cuda", ordinal)
     lender = context.framework if isinstance(context.framework, _Device) else _Device(ordinal)
     context.bind(lender, torch.cuda.current_stream(ordinal).cuda_stream)

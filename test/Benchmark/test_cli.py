@@ -20,6 +20,7 @@ def python(*arguments):
         (["--filter", "("], "the filter '(' is not a regular expression"),
         (["--filter", "nothing"], "the filter 'nothing' matches none of: gather/llm-embedding,"),
         (["--peers", "eager,numpy"], "unknown peer 'numpy'"),
+        (["--strategies", "sorted,fast"], "unknown strategy 'fast'"),
         (["--json", "missing/out.json"], "cannot write missing/out.json: No such file"),
     ],
 )

@@ -93,6 +93,23 @@ def test_matches_numpy(w, relaxed, dynamic, target):
         np.testing.assert_array_equal(arguments[0], expected[0])
 
 
+@pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
+@pytest.mark.parametrize("name", ["scatter/last-axis", "scatter/in-place", "fused/message-passing"])
+def test_a_prepared_scatter_matches_numpy(name, dynamic):
+    w = SMALL[name]
+    source = mlir.generate(w, dynamic=dynamic, prepared=True)
+    arguments, (expected,) = case(w)
+    order = idx.compile(mlir.generate_sort(w).text)(arguments[-2])
+    result = idx.compile(source.text, "cuda-sim")(*arguments, order, *source.scalars)
+    assert "order(" in source.text
+    np.testing.assert_array_equal(result, expected)
+
+
+def test_the_sweep_holds_only_scatters():
+    sweep = workload_file.load(workload_file.DEFAULT_FILE.with_name("sweep.json"))
+    assert all(workloads.is_scatter(w) and w.name.startswith("sweep/") for w in sweep)
+
+
 def test_small_workloads_cover_every_kind():
     assert {type(w) for w in SMALL.values()} == set(workloads.Workload.__args__)
 

@@ -1,5 +1,6 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+import dataclasses
 import json
 
 import pytest
@@ -10,8 +11,8 @@ SCATTER = Result(
     "scatter/a",
     floor_microseconds=100,
     attempts=[
-        Attempt("default", "", 200, 1e-3),
-        Attempt("relaxed", "", 125, 3e-2),
+        Attempt("default", "", 200, 1e-3, strategy="sorted", scratch_bytes=2_500_000),
+        Attempt("relaxed", "", 125, 3e-2, strategy="cached", scratch_bytes=0),
         Attempt("eager", "slow", 900, 1e-2),
         Attempt("eager", "fast", 400, 2e-2),
         Attempt("compile", "fast", status="failed", message="RuntimeError: no\ncompiler"),
@@ -41,8 +42,8 @@ def squeezed(text):
 
 def test_rows_show_the_fastest_spelling_and_every_failure():
     assert squeezed(report.Table(["scatter/a"], PEERS).rows(SCATTER)) == [
-        "scatter/a default 200 50% 400 failed wrong 3000 1000 2.00 5.00 1e-03 2e-02",
-        "scatter/a relaxed 125 80% 400 failed wrong 3000 1000 3.20 8.00 3e-02 2e-02",
+        "scatter/a default 200 50% 400 failed wrong 3000 1000 2.00 5.00 1e-03 2e-02 2.5 sorted",
+        "scatter/a relaxed 125 80% 400 failed wrong 3000 1000 3.20 8.00 3e-02 2e-02 0.0 cached",
         "! compile (fast) failed: RuntimeError: no compiler",
         "! jax wrong: result 0 differs",
     ]
@@ -50,7 +51,7 @@ def test_rows_show_the_fastest_spelling_and_every_failure():
 
 def test_wrong_result_has_no_time_and_fails_the_run():
     assert squeezed(report.Table(["gather/c"], ["eager"]).rows(WRONG)) == [
-        "gather/c default wrong - 20.0 - - exact",
+        "gather/c default wrong - 20.0 - - exact - -",
         "! idx (default) wrong: result 0 differs",
     ]
     assert WRONG.idx_failed
@@ -72,6 +73,29 @@ def test_summary_says_when_a_mean_leaves_workloads_out():
         "",
         "FAILED: gather/c",
     ]
+
+
+def with_attempts(*attempts):
+    return dataclasses.replace(SCATTER, attempts=[*SCATTER.attempts, *attempts])
+
+
+def test_a_prepared_sort_and_forced_strategies_change_no_other_mean():
+    result = with_attempts(Attempt("prepared", "", 100), Attempt("binned", "", 1))
+    *others, prepared = squeezed(report.summary([result]))
+    assert others == squeezed(report.summary([SCATTER]))
+    assert prepared.startswith("scatter/* prepared 1 100%")
+
+
+def test_a_choice_is_compared_with_the_strategies_open_to_its_mode():
+    result = with_attempts(Attempt("binned", "", 160), Attempt("atomic", "", 50))
+    assert report.strategy_table([result, WRONG], ["binned", "scan", "atomic"]).splitlines() == [
+        "forced strategies  binned  scan  atomic  default             relaxed",
+        "scatter/a          160           50.0    sorted 200 (1.25x)  cached 125 (2.50x)",
+    ]
+
+
+def test_a_wrong_forced_strategy_fails_the_run():
+    assert with_attempts(Attempt("staged", status="wrong")).idx_failed
 
 
 def test_json_keeps_every_spelling():
