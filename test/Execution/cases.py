@@ -25,6 +25,8 @@ class Case:
     expected: Callable[[], list]
     reads_outputs: bool = False
     packed: bool = False
+    # The position of the first index operand.
+    first_index: int = 1
     # The values of `%b0`, `%b1` and so on.
     bounds: tuple = ()
 
@@ -39,10 +41,10 @@ def _clauses(clauses):
     )
 
 
-def _index_operands(indices):
-    """Returns the indices as a list, then their names and types; they start at operand 1."""
+def _index_operands(indices, first=1):
+    """Returns the indices as a list, then their names and types."""
     indices = list(indices) if isinstance(indices, list | tuple) else [indices]
-    positions = range(1, len(indices) + 1)
+    positions = range(first, first + len(indices))
     names = ", ".join(f"%a{n}" for n in positions)
     return indices, names, ", ".join(f"{{{n}}}" for n in positions)
 
@@ -69,20 +71,42 @@ def gather(table, indices, shape=None, **clauses):
     )
 
 
-def scatter_add(dest, indices, updates, **clauses):
+def scatter_add(dest, indices, updates, order=None, **clauses):
     """`dest` is an array, or a shape that stands for `zero_init`."""
     indices, names, types = _index_operands(indices)
     if isinstance(dest, tuple):
         dest, clauses["zero_init"] = poison(dest, updates.dtype), True
-    last = len(indices) + 1
+    inputs, syntax = [updates, *indices], _clauses(clauses)
+    if order is not None:
+        syntax = f"order(%a{len(inputs)} : {{{len(inputs)}}}) {syntax}"
+        inputs.append(order)
+    last = len(inputs)
     return Case(
         "scatter_add",
-        f"%a0 into %a{last}[{names}] {_clauses(clauses)} : {{0}} into {{{last}}}[{types}]",
-        [updates, *indices],
+        f"%a0 into %a{last}[{names}] {syntax} : {{0}} into {{{last}}}[{types}]",
+        inputs,
         [dest],
         lambda: [reference.scatter_add(dest, indices, updates, **clauses)],
         reads_outputs=not clauses.get("zero_init"),
         packed=clauses.get("packed", False),
+    )
+
+
+def sort_indices(indices, extents, dtype=np.int32, run_time=False, shape=None, **clauses):
+    """With `run_time`, the extents are operands."""
+    indices, names, types = _index_operands(indices, first=0)
+    order = reference.sort_indices(indices, extents, **clauses).astype(dtype)
+    over = ", ".join(f"%b{n}" if run_time else str(extent) for n, extent in enumerate(extents))
+    dest = len(indices)
+    return Case(
+        "sort_indices",
+        f"[{names}] over [{over}] into %a{dest} {_clauses(clauses)} : [{types}] into {{{dest}}}",
+        indices,
+        [poison(shape or order.shape, dtype)],
+        lambda: [order],
+        packed=clauses.get("packed", False),
+        first_index=0,
+        bounds=tuple(extents) if run_time else (),
     )
 
 

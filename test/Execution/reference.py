@@ -5,6 +5,8 @@
 A bad index reads 0 and skips its write; whether the call also fails is for each test to say.
 """
 
+import math
+
 import numpy as np
 
 
@@ -88,6 +90,17 @@ def scatter_add(dest, indices, updates, zero_init=False, **addressing):
     np.add.at(sums, slots, _widen(updates[valid]))
     result[touched] = sums.astype(dest.dtype)
     return result.reshape(dest.shape)
+
+
+def sort_indices(indices, extents, batch_dims=0, clamp=False, **addressing):
+    mode = "clamp" if clamp else "drop"
+    valid, offsets = _address(
+        extents, indices, batch_dims, batch_dims, out_of_bounds=mode, **addressing
+    )
+    rows = np.full(valid.size, math.prod(extents))
+    rows[valid.reshape(-1)] = offsets
+    positions = np.argsort(rows, kind="stable")
+    return np.stack([rows[positions], positions])
 
 
 def index_put_x_grad(out_grad, indices, accumulate=False, **addressing):

@@ -44,7 +44,7 @@ STRIDED = Form("strided", "dynamic")
 
 def _dynamic_axes(case, form, position):
     rank = case.operands[position].ndim
-    if case.packed and position == 1:
+    if case.packed and position == case.first_index:
         rank -= 1  # The length of a tuple is always static.
     return [axis for axis in range(rank) if _EXTENTS[form.extents](position, axis)]
 

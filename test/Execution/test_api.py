@@ -13,6 +13,7 @@ import reference
 from arrays import array, assert_all_same, assert_same, bits, data, ids, indices, lay_out, mask
 from cases import gather, select_grad
 from idx import _capi, _context
+from runner import host_call
 from sources import MEMREF, STATIC, STRIDED, source
 
 TABLE, IDS = np.ones((5, 4), np.float32), ids([0, 4, 2])
@@ -138,6 +139,16 @@ def test_a_writable_tensor_is_updated_in_place(runner, layout):
     dest, rows = lay_out(data((5, 4)), layout), data((3, 4))
     expected = reference.scatter_add(dest, [IDS], rows)
     assert_all_same([program(dest, IDS, rows), dest], [expected, expected])
+
+
+@pytest.mark.targets("cpu", "cuda-sim")
+@pytest.mark.parametrize("layout", ["aligned", "every-other", "transposed"])
+def test_a_writable_tensor_is_returned_without_a_copy(runner, layout):
+    program = runner.compile(SCATTER.replace("ATTRIBUTES", "{bufferization.writable = true}"))
+    dest, rows = lay_out(data((5, 4)), layout), data((3, 4))
+    (result,) = host_call(program, [dest, IDS, rows]).run(_context.get_context(runner.target))
+    assert (result.data, result.allocation) == (dest.ctypes.data, None)
+    assert [4 * stride for stride in result.strides[:2]] == list(dest.strides)
 
 
 @pytest.mark.parametrize(

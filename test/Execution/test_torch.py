@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 
 import idx
-from arrays import assert_all_same, data, ids, indices
+from arrays import assert_all_same, data, ids, indices, noise, rng
 from cases import gather, scatter_add
 from samples import KERNELS
 from sources import DYNAMIC, MEMREF, STATIC, arguments
+from strategies import REPRODUCIBLE, forcing, planned
 
 pytestmark = pytest.mark.targets("cuda")
 
@@ -118,6 +119,48 @@ def test_a_side_stream(runner, torch, upload):
         result = program(late, index)
     idx.synchronize()
     assert_all_same(download(result), case.expected())
+
+
+# For each strategy, a destination and a number of indices along its axis 1.
+REPEATED = {
+    "sorted": ((1, 3000, 64), 40_000),
+    "staged": ((512, 700, 1), 4096),
+    "binned": ((1, 1000, 1), 2_000_000),
+    "scan": ((1, 40, 4096), 200),
+}
+
+
+@pytest.mark.parametrize("strategy", REPRODUCIBLE)
+def test_100_runs_give_the_same_bits(runner, torch, upload, strategy):
+    (outer, rows, inner), count = REPEATED[strategy]
+    index = (rng.zipf(1.2, count) - 1) % rows
+    case = scatter_add((outer, rows, inner), index, noise((outer, count, inner)), axis=1)
+    assert planned(runner, case, MEMREF, forcing(strategy)) == [strategy]
+    program, values = runner.program(case, MEMREF, forcing(strategy)), upload(case.operands)
+    program(*values)
+    first = values[-1]
+    np.testing.assert_allclose(first.cpu().numpy(), case.expected()[0], rtol=1e-4, atol=1e-2)
+
+    def shifted(tensor, offset):
+        return tensor.new_empty(tensor.numel() + offset)[offset:].view(tensor.shape).copy_(tensor)
+
+    other, busy = torch.cuda.Stream(), torch.zeros(2048, 2048, device="cuda")
+    torch.cuda.synchronize()
+    for run in range(100):
+        moved = [shifted(value, (run >> 2 * n) % 4) for n, value in enumerate(values)]
+        moved[-1].fill_(np.nan)
+        with torch.cuda.stream(other):
+            for _ in range(run % 3):
+                busy @ busy
+        program(*moved)
+        assert torch.equal(moved[-1].view(torch.int32), first.view(torch.int32)), f"run {run}"
+    idx.synchronize()
+
+
+def test_the_scratch_query_takes_tensors(runner, torch, upload):
+    case = scatter_add(data((50, 16)), indices((3000,), 50), data((3000, 16)))
+    program, values = runner.program(case, MEMREF), upload(case.operands)
+    assert program.scratch_bytes(*values) == program.scratch_bytes(*case.operands) > 0
 
 
 def capture(torch, program, values):

@@ -1,0 +1,41 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Forcing a scatter's strategy, and making sure that it was taken."""
+
+import re
+
+from cases import scatter_add
+from sources import MEMREF
+
+REPRODUCIBLE = ("sorted", "staged", "binned", "scan")
+ATOMIC = ("atomic", "cached")
+STRATEGIES = REPRODUCIBLE + ATOMIC
+
+
+def forcing(strategy, options=""):
+    return f"scatter-strategy={strategy} print-plan {options}".strip()
+
+
+def planned(runner, case, form=MEMREF, options="print-plan"):
+    """Returns the strategies that a program holds, in order of preference."""
+    plans = runner.program(case, form, options).diagnostics
+    return re.findall(rf"strategy = ({'|'.join(STRATEGIES)}),", plans)
+
+
+def scatter_for(strategy, dest, index, updates, **clauses):
+    """A scatter that is `relaxed` only if the strategy needs it."""
+    relaxed = strategy in ATOMIC and updates.dtype.kind not in "iu"
+    return scatter_add(dest, index, updates, relaxed=relaxed, **clauses)
+
+
+def check_forced(runner, strategy, case, form=MEMREF, options="", **how):
+    options = forcing(strategy, options)
+    assert planned(runner, case, form, options)[0] == strategy
+    runner.check(case, form, options=options, **how)
+
+
+def run_forced(runner, strategy, case, form=MEMREF, options="", **how):
+    options = forcing(strategy, options)
+    assert planned(runner, case, form, options)[0] == strategy
+    (result,) = runner.run(case, form, options=options, **how)
+    return result

@@ -1,0 +1,111 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""The scratch that a call holds, and the query for it."""
+
+import numpy as np
+import pytest
+
+from arrays import ELEMENTS, data, ids, indices, poison
+from cases import gather, scatter_add, sort_indices
+from idx import _capi, _context
+from runner import host_call
+from samples import KERNELS
+from sources import DYNAMIC, MEMREF, STATIC, STRIDED, arguments
+from strategies import STRATEGIES, forcing, scatter_for
+
+pytestmark = pytest.mark.targets("cuda-sim", "cuda")
+
+
+class CountingAllocator:
+    """Hands out host memory, which is the simulator's device memory."""
+
+    def __init__(self):
+        self.blocks, self.peak = {}, 0
+        self.allocator = _capi.Allocator(
+            _capi.Allocate(self._allocate), _capi.Deallocate(self._deallocate), None
+        )
+
+    def wait(self):
+        pass
+
+    def _allocate(self, _user_data, size, _stream):
+        block = np.empty(size, np.uint8)
+        self.blocks[block.ctypes.data] = block
+        self.peak = max(self.peak, sum(block.size for block in self.blocks.values()))
+        return block.ctypes.data
+
+    def _deallocate(self, _user_data, address, _stream):
+        del self.blocks[address]
+
+
+def _scatter(strategy):
+    return scatter_for(strategy, (3, 50, 4), indices((700,), 50), data((3, 700, 4)), axis=1)
+
+
+COUNTED = {name: (lambda name=name: _scatter(name), forcing(name)) for name in STRATEGIES} | {
+    "sort": (lambda: sort_indices(indices((700,), 50), (50,)), ""),
+    "sums": (lambda: KERNELS["select-grad-sums"](3000, 8, "f32"), ""),
+    "mask": (lambda: KERNELS["put-grad-mask"](3000, 8, "f32"), ""),
+}
+
+
+@pytest.mark.targets("cuda-sim")
+@pytest.mark.parametrize("name", COUNTED)
+def test_the_query_is_the_peak_and_allocates_nothing(runner, name):
+    make, options = COUNTED[name]
+    case, counter = make(), CountingAllocator()
+    program = runner.program(case, MEMREF, options)
+    operands = [operand.copy() for operand in case.operands]
+    call, context = host_call(program, operands), _context.Context(runner.target, 0)
+    context.bind(counter, 0)
+
+    size = call.scratch_bytes(context)
+    assert counter.peak == 0
+    assert operands[-1].tobytes() == case.operands[-1].tobytes()
+    call.run(context)
+    context.synchronize()
+    assert size == counter.peak == program.scratch_bytes(*operands)
+    assert not counter.blocks
+
+
+def test_results_are_not_scratch(runner):
+    case = gather(data((5, 4)), ids([0, 1]))
+    assert runner.program(case).scratch_bytes(*case.inputs) == 0
+    case, options = _scatter("sorted"), forcing("sorted")
+    returned = runner.program(case, STATIC, options).scratch_bytes(*case.inputs)
+    operands = [operand.copy() for operand in case.operands]
+    assert returned == runner.program(case, MEMREF, options).scratch_bytes(*operands) > 0
+
+
+@pytest.mark.parametrize("relaxed", [False, True])
+@pytest.mark.parametrize("element", ["bf16", "f32"])
+def test_scratch_is_proportional_to_the_problem(runner, element, relaxed):
+    small = scatter_add((1, 1, 1), ids([0]), data((1, 1, 1), element), axis=1, relaxed=relaxed)
+    program = runner.program(small, DYNAMIC)
+    for outer, inner in [(1, 1), (1, 3), (1, 8), (1, 100), (1, 4096), (8192, 1)]:
+        for count in [4**power for power in range(3, 13)]:
+            for rows in [max(count * 8 >> shift, 1) for shift in range(16)]:
+                # The query reads nothing, so these take no memory.
+                updates = poison((outer, count, inner), ELEMENTS[element])
+                size = program.scratch_bytes(updates, poison(count, np.int64), outer, rows, inner)
+                limit = 32 * count + 16 * rows + updates.nbytes // 10 + (8 << 20)
+                assert size <= limit, f"{updates.shape} into {rows} rows"
+
+
+def test_the_query_checks_its_arguments(runner):
+    case = _scatter("sorted")
+    program = runner.program(case, STRIDED, forcing("sorted"))
+    updates, index, dest = arguments(case, STRIDED, [one.copy() for one in case.operands])
+    with pytest.raises(TypeError, match="takes 3 arguments"):
+        program.scratch_bytes(updates, index)
+    with pytest.raises(TypeError, match="argument #1"):
+        program.scratch_bytes(updates, index.astype(np.int32), dest)
+    with pytest.raises(ValueError, match="must have the extent 699"):
+        program.scratch_bytes(updates, index[1:], dest)
+
+
+@pytest.mark.targets("cpu")
+def test_the_cpu_has_no_query(runner):
+    case = gather(data((5, 4)), ids([0, 1]))
+    with pytest.raises(ValueError, match="'cpu'"):
+        runner.program(case).scratch_bytes(*case.inputs)
