@@ -49,7 +49,7 @@ module attributes {gpu.container_module} {
   }
   func.func @two_dimensions(%n: index) {
     %c1 = arith.constant 1 : index
-    // expected-error @+1 {{must be one-dimensional, with index sizes and no clusters, tokens or dynamic shared memory}}
+    // expected-error @+1 {{must be one-dimensional, with index sizes and no clusters or tokens}}
     gpu.launch_func @kernels::@kernel blocks in (%c1, %n, %c1)
         threads in (%c1, %c1, %c1)
     return
@@ -58,17 +58,40 @@ module attributes {gpu.container_module} {
 
 // -----
 
-module attributes {gpu.container_module} {
-  gpu.module @kernels {
-    gpu.func @kernel() kernel {
-      gpu.return
-    }
+gpu.module @kernels {
+  gpu.func @unchecked_two_dimensions(%data: memref<2x2xf32>, %i: index) kernel {
+    // expected-error @+1 {{'memref.load' op is not supported by cuda-sim}}
+    %0 = memref.load %data[%i, %i] : memref<2x2xf32>
+    gpu.return
   }
-  func.func @shared_memory(%bytes: i32) {
-    %c1 = arith.constant 1 : index
-    // expected-error @+1 {{must be one-dimensional, with index sizes and no clusters, tokens or dynamic shared memory}}
-    gpu.launch_func @kernels::@kernel blocks in (%c1, %c1, %c1)
-        threads in (%c1, %c1, %c1) dynamic_shared_memory_size %bytes
-    return
+}
+
+// -----
+
+gpu.module @kernels {
+  gpu.func @unchecked_unsigned(%data: memref<2xui32>, %i: index) kernel {
+    // expected-error @+1 {{'memref.load' op is not supported by cuda-sim}}
+    %0 = memref.load %data[%i] : memref<2xui32>
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @kernels {
+  gpu.func @unchecked_strided(%data: memref<2xf32, strided<[2]>>, %i: index) kernel {
+    // expected-error @+1 {{'memref.load' op is not supported by cuda-sim}}
+    %0 = memref.load %data[%i] : memref<2xf32, strided<[2]>>
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @kernels {
+  gpu.func @unchecked_store(%data: memref<2x2xf32>, %x: f32, %i: index) kernel {
+    // expected-error @+1 {{'memref.store' op is not supported by cuda-sim}}
+    memref.store %x, %data[%i, %i] : memref<2x2xf32>
+    gpu.return
   }
 }

@@ -53,7 +53,7 @@ module attributes {gpu.container_module} {
   gpu.binary @kernels [#gpu.object<#nvvm.target, "image">]
   func.func @two_dimensions(%n: index) {
     %c1 = arith.constant 1 : index
-    // expected-error @+1 {{must be one-dimensional, with index sizes and no clusters, tokens or dynamic shared memory}}
+    // expected-error @+1 {{must be one-dimensional, with index sizes and no clusters or tokens}}
     gpu.launch_func @kernels::@kernel blocks in (%c1, %n, %c1)
         threads in (%c1, %c1, %c1)
     return
