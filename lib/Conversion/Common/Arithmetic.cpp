@@ -156,6 +156,11 @@ Int idx::lshr(Int lhs, Int rhs) {
       lhs, rhs, [](const APInt &a, const APInt &b) { return a.lshr(b); });
 }
 
+Int idx::ashr(Int lhs, Int rhs) {
+  return emitBinary<arith::ShRSIOp>(
+      lhs, rhs, [](const APInt &a, const APInt &b) { return a.ashr(b); });
+}
+
 // A divisor of 0 is an empty extent, in code that never runs.
 
 Int idx::udiv(Int lhs, Int rhs) {

@@ -81,6 +81,7 @@ Int operator-(Int lhs, Int rhs);
 Int operator*(Int lhs, Int rhs);
 Int operator<<(Int lhs, Int rhs);
 Int lshr(Int lhs, Int rhs);
+Int ashr(Int lhs, Int rhs);
 Int udiv(Int lhs, Int rhs);
 Int urem(Int lhs, Int rhs);
 Int umin(Int lhs, Int rhs);

@@ -58,7 +58,7 @@ Value idx::emitGuarded(Bool condition, function_ref<Value()> compute,
       .front();
 }
 
-static ResultRange emitLoop(ImplicitLocOpBuilder &b, Type type, Int begin,
+ResultRange idx::emitLoop(ImplicitLocOpBuilder &b, Type type, Int begin,
                             Int end, Int step, ValueRange initial,
                             function_ref<Values(Int, ValueRange)> body) {
   Value lower = begin.materialize(b, type);

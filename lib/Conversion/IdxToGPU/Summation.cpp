@@ -47,7 +47,7 @@ Value kernels::getNeutral(ImplicitLocOpBuilder &b, Type type) {
 }
 
 Value kernels::addTerms(Kernel &kernel, Value total, Int first, Int step,
-                        Int end, TermReader read) {
+                        Int end, TermReader read, int64_t batchSize) {
   ImplicitLocOpBuilder &b = kernel.getBuilder();
   Type wide = getElementTypeOrSelf(total);
   Value neutral = getNeutral(b, total.getType());
@@ -55,7 +55,7 @@ Value kernels::addTerms(Kernel &kernel, Value total, Int first, Int step,
     // A term past the end is read as the first, which hits the cache.
     SmallVector<Bool> exists{true};
     SmallVector<Int> terms{start};
-    for (int64_t ahead = 1; ahead < kBatchSize; ++ahead) {
+    for (int64_t ahead = 1; ahead < batchSize; ++ahead) {
       Int term = start + step * ahead;
       exists.push_back(ult(term, end));
       terms.push_back(select(exists.back(), term, start));
@@ -65,6 +65,6 @@ Value kernels::addTerms(Kernel &kernel, Value total, Int first, Int step,
                 selectValue(counts, convertScalars(b, data, wide), neutral));
     return sum;
   };
-  return emitFold(b, kernel.getIndexType(), first, end, step * kBatchSize,
+  return emitFold(b, kernel.getIndexType(), first, end, step * batchSize,
                   total, addBatch);
 }

@@ -29,9 +29,9 @@ Value getNeutral(ImplicitLocOpBuilder &b, Type type);
 using TermReader = function_ref<SmallVector<Value>(ArrayRef<Int>)>;
 
 /// Adds to `total` the terms `first`, `first + step`, and so on below `end`.
-/// They are loaded a batch at a time, and added one by one.
+/// They are loaded `batchSize` at a time, and added one by one.
 Value addTerms(Kernel &kernel, Value total, Int first, Int step, Int end,
-               TermReader read);
+               TermReader read, int64_t batchSize = kBatchSize);
 
 } // namespace mlir::idx::kernels
 

@@ -119,29 +119,43 @@ private:
                                     bits.materialize(b, b.getI64Type()));
   }
 
+  /// Returns the sum that the bins of `element` hold. Carries first leave each
+  /// bin with a signed digit, so that no two cancel after they are rounded.
+  Value getTotal(Kernel &kernel, Int element) {
+    auto load = [&](Int bin) {
+      return Int(b, kernel.load(bins, bin * numElements + element));
+    };
+    auto addUnits = [&](Value total, Int count, Int bin) {
+      Value real = arith::SIToFPOp::create(b, b.getF64Type(), count.getValue());
+      return add(b, total, arith::MulFOp::create(b, real, getUnit(bin)));
+    };
+    auto addBin = [&](Int bin, ValueRange state) {
+      Int amount = load(bin) + Int(b, state.back());
+      Int carry = ashr(amount + (1 << (format.width - 1)), format.width);
+      Int digit = amount - (carry << format.width);
+      return SmallVector<Value>{addUnits(state.front(), digit, bin),
+                                carry.getValue()};
+    };
+
+    Int infinities = load(format.numFinite);
+    Value zero = getDouble(0);
+    Value special =
+        add(b,
+            selectValue(urem(infinities, kNegativeInfinity) != 0,
+                        getDouble(INFINITY), zero),
+            selectValue(lshr(infinities, 32) != 0, getDouble(-INFINITY), zero));
+    ResultRange state =
+        emitLoop(b, kernel.getIndexType(), 0, format.numFinite, 1,
+                 {special, Int(0).materialize(b, b.getI64Type())}, addBin);
+    return addUnits(state.front(), Int(b, state.back()), format.numFinite);
+  }
+
   /// for each element:
-  ///   dest[element] += its bins, added in f64 from the smallest up
+  ///   dest[element] += what its bins hold
   void emitRoundKernel(Kernel &kernel) {
     kernel.forEachItem([&](Int element) {
-      auto load = [&](Int bin) {
-        return kernel.load(bins, bin * numElements + element);
-      };
-      Int infinities(b, load(format.numFinite));
+      Value total = getTotal(kernel, element);
       Value zero = getDouble(0);
-      Value total = add(
-          b,
-          selectValue(urem(infinities, kNegativeInfinity) != 0,
-                      getDouble(INFINITY), zero),
-          selectValue(lshr(infinities, 32) != 0, getDouble(-INFINITY), zero));
-      total = addTerms(
-          kernel, total, 0, 1, format.numFinite, [&](ArrayRef<Int> numbers) {
-            return llvm::map_to_vector(numbers, [&](Int bin) -> Value {
-              Value count =
-                  arith::SIToFPOp::create(b, b.getF64Type(), load(bin));
-              return arith::MulFOp::create(b, count, getUnit(bin));
-            });
-          });
-
       Bool isZero(
           b, arith::CmpFOp::create(b, arith::CmpFPredicate::OEQ, total, zero));
       bool isInPlace = scatter.update == ScatterDescription::Update::Add;

@@ -8,8 +8,7 @@
 //
 // Atomics on one address take turns, so one popular row can hold up the whole
 // device. Each block therefore samples its first batch, sums the elements that
-// it saw there in shared memory, and adds each to the destination once. A hot
-// element is sampled many times, and so all but surely holds its slot.
+// it saw there twice in shared memory, and adds each to the destination once.
 //
 //===----------------------------------------------------------------------===//
 
@@ -36,22 +35,27 @@ public:
   HotCache(Kernel &kernel, const Buffer &dest)
       : kernel(kernel), b(kernel.getBuilder()), dest(dest),
         sumType(getAccumulatorType(dest.getScalarType())),
+        seen(kernel.allocateShared(kernel.getIndexType(), kNumSlots)),
         tags(kernel.allocateShared(kernel.getIndexType(), kNumSlots)),
         sums(isSplit() ? kernel.allocateShared(b.getI32Type(), 2 * kNumSlots)
                        : kernel.allocateShared(sumType, kNumSlots)) {}
 
   void clear() {
     kernel.forEachInBlock(
-        tags.size, [&](Int slot) { kernel.storeInt(tags, slot, kVacant); });
+        kNumSlots, [&](Int slot) { kernel.storeInt(seen, slot, kVacant); kernel.storeInt(tags, slot, kVacant); });
     Value zero = getNeutral(b, sums.getScalarType());
     kernel.forEachInBlock(sums.size,
                           [&](Int word) { kernel.store(sums, word, zero); });
   }
 
-  /// Gives `offset` its slot, unless another takes it later.
-  void admit(Int offset) {
-    update(arith::AtomicRMWKind::assign, tags, getSlot(offset),
-           offset.materialize(b, kernel.getIndexType()));
+  /// Gives `offset` its slot if it was also the last to be sampled there. A hot
+  /// element gets many such chances, and so all but surely keeps the slot.
+  void sample(Int offset) {
+    Int slot = getSlot(offset);
+    Value tag = offset.materialize(b, kernel.getIndexType());
+    Value last = update(arith::AtomicRMWKind::assign, seen, slot, tag);
+    emitIf(Int(b, last) == offset,
+           [&] { update(arith::AtomicRMWKind::assign, tags, slot, tag); });
   }
 
   void add(Int offset, Value value) {
@@ -121,6 +125,7 @@ private:
   ImplicitLocOpBuilder &b;
   const Buffer &dest;
   Type sumType;
+  Buffer seen;
   Buffer tags;
   Buffer sums;
 };
@@ -134,7 +139,7 @@ void kernels::addThroughCache(
   cache.clear();
   kernel.barrier();
   for (const Addend &addend : sample)
-    emitIf(addend.isValid, [&] { cache.admit(addend.offset); });
+    emitIf(addend.isValid, [&] { cache.sample(addend.offset); });
   kernel.barrier();
   kernel.forEachBatch([&](ArrayRef<Item> batch) {
     for (const Addend &addend : getAddends(batch))

@@ -17,10 +17,16 @@
 #include "Conversion/Common/ControlFlow.h"
 #include "Conversion/IdxToGPU/Summation.h"
 #include "Order.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace mlir::idx;
 using namespace mlir::idx::kernels;
+
+/// With few threads at work, only loads in flight can hide their latency. Such
+/// kernels give up their vectors for a deeper batch; the order stays the same.
+static constexpr int64_t kDeepBatchSize = 16;
+static constexpr int64_t kFewScalars = 1 << 16;
 
 namespace {
 /// The terms of level 0 are the updates in sorted order, and those of level `l`
@@ -43,13 +49,22 @@ public:
     emitIf(hasWindows, [&] { emitWindows(); });
     Int numSlots =
         select(job.goesByRows, scatter.numRows, scatter.numPositions);
-    job.launch("owners", numSlots * scatter.numColumns,
-               [&](Kernel &kernel) { emitOwnerKernel(kernel, numSlots); });
+    Int amount = numSlots * scatter.numColumns;
+    auto body = [&](Kernel &kernel) { emitOwnerKernel(kernel, numSlots); };
+    emitIf(
+        hasWindows & ult(amount, kFewScalars),
+        [&] { launchDeep("few_owners", amount, body); },
+        [&] { job.launch("owners", amount, body); });
     if (sums.memref)
       sums.free(b);
   }
 
 private:
+  void launchDeep(StringRef name, Int amount, function_ref<void(Kernel &)> body) {
+    llvm::SaveAndRestore deep(termsInFlight, kDeepBatchSize);
+    job.launchScalar(name, amount, /*batchSize=*/1, body);
+  }
+
   /// Returns where a term of a level above 0 is kept.
   Int getSumOffset(Place term, Int shift) const {
     // Each level has at least 63 times the terms of the next, so none overlap.
@@ -80,17 +95,17 @@ private:
       Int lastRow = order.getRow(kernel, ((window.slot + 1) << shift) - 1);
       emitIf((row == lastRow) & ult(row, scatter.numRows), [&] {
         Int first = window.slot * kWindowSize;
+        auto read = [&](ArrayRef<Int> terms) {
+          return readTerms(kernel, window, shift - kWindowBits, terms);
+        };
         Value sum = addTerms(kernel, kernel.getZero(wideType), first, 1,
-                             first + kWindowSize, [&](ArrayRef<Int> terms) {
-                               return readTerms(kernel, window,
-                                                shift - kWindowBits, terms);
-                             });
+                             first + kWindowSize, read, termsInFlight);
         kernel.store(sums, getSumOffset(window, shift), sum);
       });
     });
   }
 
-  void emitWindows() const {
+  void emitWindows() {
     Int count = lshr(scatter.numPositions, kWindowBits);
     job.launch("windows", count * scatter.numColumns, [&](Kernel &kernel) {
       emitWindowKernel(kernel, kWindowBits, count);
@@ -99,8 +114,7 @@ private:
       emitFor(b, b.getIndexType(), 2 * kWindowBits, shiftLimit, kWindowBits,
               [&](Int shift) {
                 Int count = lshr(scatter.numPositions, shift);
-                job.launchScalar("levels", count * scatter.numColumns,
-                                 /*batchSize=*/1, [&](Kernel &kernel) {
+                launchDeep("levels", count * scatter.numColumns, [&](Kernel &kernel) {
                                    emitWindowKernel(kernel, shift, count);
                                  });
               });
@@ -125,8 +139,7 @@ private:
                                        term, term + numCovered);
                        }));
     };
-    return addTerms(kernel, total, terms.begin, 1, terms.end - numCovered,
-                    read);
+    return addTerms(kernel, total, terms.begin, 1, terms.end - numCovered, read, termsInFlight);
   }
 
   Value sumRun(Kernel &kernel, Place column, Run run) const {
@@ -193,6 +206,7 @@ private:
   Int shiftLimit;
   /// `[outer, numWindows, inner]`; null if there are known to be no windows.
   Buffer sums;
+  int64_t termsInFlight = kBatchSize;
 };
 } // namespace
 

@@ -54,8 +54,9 @@ BinFormat::BinFormat(FloatType type, Int numTerms)
     : fractionBits(type.getFPMantissaWidth() - 1),
       bias(APFloat::semanticsMaxExponent(type.getFloatSemantics())),
       specialExponent(2 * bias + 1) {
-  // A term is below 2^(fractionBits + width), so no sum reaches 2^63.
-  width = 63 - fractionBits - getBitsBelow(numTerms);
+  // A term is below 2^(fractionBits + width), so no sum reaches 2^62, which
+  // leaves room for carries.
+  width = 62 - fractionBits - getBitsBelow(numTerms);
   numFinite = ceilDiv(specialExponent - 1, width);
 }
 
@@ -114,13 +115,17 @@ public:
     };
     Bool isPrepared = scatter.order.has_value();
     Bool needsSort = !isPrepared & !scatter.hasSortedRows;
-    bool hasAtomics = allows(Strategy::Atomic);
+    // An atomic on a lone 16-bit float is a compare-and-swap loop.
+    bool isWord = scatter.scalarBytes >= 4;
+    Bool hasAtomics = Bool(allows(Strategy::Atomic)) &
+                      (isWord | isMultipleOf(scatter.numInner, 2));
+    Bool takesAtomics = hasAtomics & !isPrepared & !sortingBeatsAtomics();
 
-    offer(Strategy::Scan, !hasAtomics & !isPrepared & isSmall());
-    offer(Strategy::Staged, stagingPays() & (hasAtomics ? isLarge() : true));
-    offer(Strategy::Cached, isNarrow & !isPrepared);
-    offer(Strategy::Binned, isNarrow & needsSort & binsPay());
-    offer(Strategy::Atomic, !isPrepared & !sortingBeatsAtomics());
+    offer(Strategy::Scan, (!hasAtomics | startsAsZeros) & !isPrepared & isSmall());
+    offer(Strategy::Staged, stagingPays() & (!hasAtomics | isLarge()));
+    offer(Strategy::Binned, needsSort & binsBeatSorting() & (!hasAtomics | binsBeatAtomics()));
+    offer(Strategy::Cached, !isPrepared & isWord & (isNarrow | (takesAtomics & atMost(columns, 32))));
+    offer(Strategy::Atomic, takesAtomics);
     offer(Strategy::Sorted, true);
     return candidates;
   }
@@ -152,23 +157,32 @@ private:
            (atMost(rows, positions * 4) | startsAsZeros);
   }
 
-  /// The bins of every element are cleared and read.
-  Bool binsPay() const {
-    return atMost(rows * columns, umax(udiv(positions, 4), 1 << 15));
+  /// The bins of every element are cleared and read, and each scalar of the
+  /// updates takes an atomic.
+  Bool binsBeatSorting() const {
+    Int elements = rows * columns;
+    Bool isFew = atMost(elements, 1 << 15);
+    return (isNarrow & (isFew | atMost(elements * 4, positions))) |
+           (isFew & atMost(positions * columns, 1 << 20));
+  }
+
+  /// On few elements, atomics queue up, and those on integers least.
+  Bool binsBeatAtomics() const {
+    return atMost(columns, 4) & atMost(rows * columns, 1 << 16) &
+           atMost(1 << 20, positions);
   }
 
   Bool sortingBeatsAtomics() const {
     // Atomics on one address take turns.
     Bool isContended = atMost(rows * 8192, positions);
     Bool writesLess = atMost(rows * 2, positions) | startsAsZeros;
-    return isContended | (isLarge() & writesLess & atMost(128, getRowBytes()));
+    return isContended | (isLarge() & writesLess & atMost(256, getRowBytes()));
   }
 
-  /// Going by rows takes two words a row, which must pay for themselves.
+  /// A thread for each row pays if enough of them have updates.
   Bool sortedGoesByRows() const {
-    if (!startsAsZeros)
-      return atMost(rows * 2, positions);
-    return atMost(rows, positions) | atMost(128, columns * scatter.scalarBytes);
+    return startsAsZeros ? atMost(rows, positions * 4)
+                         : atMost(rows * 2, positions);
   }
 
   const ScatterDescription &scatter;
