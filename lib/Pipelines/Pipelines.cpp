@@ -24,6 +24,7 @@
 using namespace mlir;
 
 static void addBufferization(OpPassManager &pm) {
+  pm.addPass(idx::createIdxFoldZeroInitPass());
   // Equal ops, such as two sorts of one set of indices, merge only on tensors.
   pm.addPass(createCSEPass());
   pm.addPass(idx::createIdxBufferizePass());

@@ -78,7 +78,8 @@ void idxrtFree(void *memory) {
 
 void idxrtClear(void *device, int64_t size) {
   if (Context *context = getWorkingContext())
-    context->stop(context->getDevice().clear(device, size, context->getStream()));
+    context->stop(
+        context->getDevice().clear(device, size, context->getStream()));
 }
 
 void idxrtUpload(const void *host, void *device, int64_t size) {

@@ -59,8 +59,8 @@ Value idx::emitGuarded(Bool condition, function_ref<Value()> compute,
 }
 
 ResultRange idx::emitLoop(ImplicitLocOpBuilder &b, Type type, Int begin,
-                            Int end, Int step, ValueRange initial,
-                            function_ref<Values(Int, ValueRange)> body) {
+                          Int end, Int step, ValueRange initial,
+                          function_ref<Values(Int, ValueRange)> body) {
   Value lower = begin.materialize(b, type);
   Value upper = end.materialize(b, type);
   // A 32-bit counter may step past 2^31 on its way out.

@@ -41,10 +41,9 @@ Value emitFold(ImplicitLocOpBuilder &b, Type type, Int begin, Int end, Int step,
                Value initial, function_ref<Value(Int, Value)> body);
 
 /// Like `emitFold`, with several values of state.
-ResultRange
-emitLoop(ImplicitLocOpBuilder &b, Type type, Int begin, Int end, Int step,
-         ValueRange initial,
-         function_ref<SmallVector<Value>(Int, ValueRange)> body);
+ResultRange emitLoop(ImplicitLocOpBuilder &b, Type type, Int begin, Int end,
+                     Int step, ValueRange initial,
+                     function_ref<SmallVector<Value>(Int, ValueRange)> body);
 
 /// Emits `while (test(state)) state = body(state)`, where `state` has `type`.
 /// Returns the last state.

@@ -121,7 +121,11 @@ static LogicalResult convertOp(Operation *op, Block &entry) {
       .Default([&](Operation *) {
         isKnown = !isa_and_present<gpu::GPUDialect>(op->getDialect());
       });
-  return isKnown ? success() : op->emitOpError("is not supported by cuda-sim, which runs one-dimensional kernels on flat memrefs of signless integers and floats");
+  return isKnown
+             ? success()
+             : op->emitOpError(
+                   "is not supported by cuda-sim, which runs one-dimensional "
+                   "kernels on flat memrefs of signless integers and floats");
 }
 
 /// Moves the body of `kernel` into a function in `symbols`.

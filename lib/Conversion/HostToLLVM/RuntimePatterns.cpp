@@ -293,7 +293,8 @@ void idx::populateRuntimePatterns(const LLVMTypeConverter &converter,
                                   const KernelImages &images,
                                   RewritePatternSet &patterns) {
   addPatterns<gpu::AllocOp, gpu::DeallocOp, gpu::LaunchFuncOp, memref::AllocOp,
-              memref::DeallocOp, rt::BarrierOp, rt::CheckAccessOp, rt::ClearOp, rt::IndexErrorOp, rt::MessageOp, rt::NonZeroOp, rt::ShapeErrorOp,
+              memref::DeallocOp, rt::BarrierOp, rt::CheckAccessOp, rt::ClearOp,
+              rt::IndexErrorOp, rt::MessageOp, rt::NonZeroOp, rt::ShapeErrorOp,
               rt::SharedMemoryOp, rt::SimulateOp, rt::SortPairsOp, rt::StatusOp,
               rt::UploadOp, rt::ViewOp>(patterns, converter, runtime, images);
 }

@@ -143,16 +143,16 @@ void SumEmitter::emit() {
   if (!partials.memref)
     return;
 
-  Variant scalar{plan.variants.back().indexBits, /*lanes=*/1};
   emitWhile(
       b, b.getIndexType(), order.numPartials,
       [](Int numLeft) { return ult(1, numLeft); },
       [&](Int numBefore) {
         Int numAfter = ceilDiv(numBefore, kFanIn);
-        lowering.launch("combine", plan, scalar, order.numOutputs * numAfter,
-                        [&](Kernel &kernel) {
-                          emitCombineKernel(kernel, numBefore, numAfter);
-                        });
+        lowering.launchScalar("combine", plan.variants.back().indexBits,
+                              order.numOutputs * numAfter, /*batchSize=*/1,
+                              [&](Kernel &kernel) {
+                                emitCombineKernel(kernel, numBefore, numAfter);
+                              });
         return numAfter;
       });
   partials.free(b);

@@ -96,6 +96,15 @@ void Lowering::launch(StringRef name, const Plan &plan, Variant variant,
       captureHostValues(function));
 }
 
+void Lowering::launchScalar(StringRef name, unsigned indexBits, Int amount,
+                            unsigned batchSize,
+                            function_ref<void(Kernel &)> body) {
+  Plan plan;
+  plan.batchSize = batchSize;
+  plan.maxBlocks = options.maxBlocks;
+  launch(name, plan, {indexBits, /*lanes=*/1}, amount, body);
+}
+
 /// Emits `body` for the first of `variants` that applies; the last one does.
 static void emitFirstThatApplies(ArrayRef<Variant> variants,
                                  const VectorRules &rules,

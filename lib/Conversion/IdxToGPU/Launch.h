@@ -49,6 +49,10 @@ struct Lowering {
   void launch(StringRef name, const Plan &plan, Variant variant, Int amount,
               function_ref<void(Kernel &)> body);
 
+  /// Launches a helper kernel, which has no vectors and no plan of its own.
+  void launchScalar(StringRef name, unsigned indexBits, Int amount,
+                    unsigned batchSize, function_ref<void(Kernel &)> body);
+
   /// Like `launch`, for each variant with `indexBits`, behind the tests that
   /// pick the widest one that applies.
   void launchWidest(StringRef name, const Plan &plan, unsigned indexBits,

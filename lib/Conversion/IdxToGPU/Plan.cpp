@@ -80,13 +80,6 @@ void Plan::dropMiddleVariants() {
   });
 }
 
-Plan Plan::withBatchSize(unsigned size) const {
-  Plan result = *this;
-  result.batchSize = size;
-  result.itemsAreTiles = false;
-  return result;
-}
-
 static std::optional<int64_t> multiply(std::optional<int64_t> lhs,
                                        std::optional<int64_t> rhs) {
   return lhs && rhs ? llvm::checkedMul(*lhs, *rhs) : std::nullopt;

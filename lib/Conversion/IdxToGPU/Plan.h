@@ -74,9 +74,6 @@ struct Plan {
     return itemsAreTiles ? 1 : int64_t{threads} * batchSize;
   }
 
-  /// Returns this plan for a helper kernel in which threads work alone.
-  Plan withBatchSize(unsigned size) const;
-
   /// Keeps only the first variant and those that always apply, since each one
   /// costs compile time.
   void dropMiddleVariants();

@@ -65,6 +65,6 @@ Value kernels::addTerms(Kernel &kernel, Value total, Int first, Int step,
                 selectValue(counts, convertScalars(b, data, wide), neutral));
     return sum;
   };
-  return emitFold(b, kernel.getIndexType(), first, end, step * batchSize,
-                  total, addBatch);
+  return emitFold(b, kernel.getIndexType(), first, end, step * batchSize, total,
+                  addBatch);
 }

@@ -1,6 +1,7 @@
 add_idx_library(IdxTransforms
   BufferizableOpInterfaceImpl.cpp
   Bufferize.cpp
+  FoldZeroInit.cpp
 
   LINK_LIBS
   IdxDialect

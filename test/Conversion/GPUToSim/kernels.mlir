@@ -1,7 +1,7 @@
 // RUN: idx-opt %s --idx-gpu-to-sim | FileCheck %s --implicit-check-not=gpu.
 
 // CHECK-LABEL: func.func @main(
-// CHECK: idx_rt.simulate @kernel blocks %arg0 threads %arg1(%arg2 : memref<?xf32>)
+// CHECK: idx_rt.simulate @kernel blocks %arg0 threads %arg1 shared %{{.*}}(%arg2 : memref<?xf32>)
 
 // CHECK-LABEL: func.func private @kernel(
 // CHECK-SAME: %[[BLOCK:[^:]*]]: index, %[[THREAD:[^:]*]]: index, %{{.*}}: index, %{{.*}}: index, %[[DATA:[^:]*]]:

@@ -24,9 +24,12 @@ func.func @constant(%dest: memref<2xf32>) {
   return
 }
 
+// The copy is freed only if no result has its address.
 // CHECK-LABEL: func.func @returned_constant(
 // CHECK: %[[DEVICE:.*]] = gpu.alloc
-// CHECK-NOT: gpu.dealloc
+// CHECK: memref.extract_aligned_pointer_as_index %[[DEVICE]]
+// CHECK: scf.if
+// CHECK-NEXT: gpu.dealloc %[[DEVICE]]
 // CHECK: return %[[DEVICE]]
 func.func @returned_constant() -> memref<2xf32> {
   %0 = memref.get_global @table : memref<2xf32>

@@ -16,7 +16,7 @@
 // GRID: launch = 3 blocks
 
 // RUN: not %{plan}=scatter-strategy=fast | FileCheck %s --check-prefix=STRATEGY
-// STRATEGY: error: scatter-strategy must be auto, {{.*}}, but is 'fast'
+// STRATEGY: error: scatter-strategy must be one of auto, {{.*}}, but is 'fast'
 
 // RUN: not %{plan}=max-vector-bytes=0 | FileCheck %s --check-prefix=BYTES -DN=0
 // RUN: not %{plan}=max-vector-bytes=12 | FileCheck %s --check-prefix=BYTES -DN=12

@@ -14,6 +14,8 @@ func.func @wide_rows(%updates: memref<4000000x128xf32>,
 
 // -----
 
+// Here a fill is cheaper than a thread for each row.
+// CHECK: remark: zeros:
 // CHECK: remark: dest: strategy = sorted,
 func.func @mostly_empty_rows(%updates: memref<65536x4096xbf16>,
     %ids: memref<65536xi64>, %dest: memref<500000x4096xbf16>) {

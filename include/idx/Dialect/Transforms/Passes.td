@@ -11,6 +11,15 @@
 
 include "mlir/Pass/PassBase.td"
 
+def IdxFoldZeroInitPass : Pass<"idx-fold-zero-init"> {
+  let summary = "Mark scatters into a tensor of zeros as zero_init";
+  let description = [{
+    Recognizes a `linalg.fill`, `tensor.splat` or constant of zeros, so that the
+    destination is not filled only to be read back.
+  }];
+  let dependentDialects = ["tensor::TensorDialect"];
+}
+
 def IdxBufferizePass : Pass<"idx-bufferize", "ModuleOp"> {
   let summary = "Turn tensors into buffers, and free the temporary ones";
   let description = [{

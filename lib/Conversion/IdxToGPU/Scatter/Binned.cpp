@@ -48,7 +48,7 @@ public:
     bins.clear(b);
     job.launch("binned", scatter.numPositions * scatter.numColumns,
                [&](Kernel &kernel) { emitAddKernel(kernel); });
-    job.launchScalar("round", numElements, /*batchSize=*/1,
+    job.launchScalar("round", numElements,
                      [&](Kernel &kernel) { emitRoundKernel(kernel); });
     bins.free(b);
   }

@@ -41,8 +41,10 @@ public:
                        : kernel.allocateShared(sumType, kNumSlots)) {}
 
   void clear() {
-    kernel.forEachInBlock(
-        kNumSlots, [&](Int slot) { kernel.storeInt(seen, slot, kVacant); kernel.storeInt(tags, slot, kVacant); });
+    kernel.forEachInBlock(kNumSlots, [&](Int slot) {
+      kernel.storeInt(seen, slot, kVacant);
+      kernel.storeInt(tags, slot, kVacant);
+    });
     Value zero = getNeutral(b, sums.getScalarType());
     kernel.forEachInBlock(sums.size,
                           [&](Int word) { kernel.store(sums, word, zero); });

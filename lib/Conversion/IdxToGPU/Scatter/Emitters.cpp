@@ -84,8 +84,7 @@ void kernels::emitScatter(Lowering &lowering, StringRef subject,
     for (const Candidate &candidate : llvm::reverse(candidates))
       writesAll = (candidate.applies & candidate.goesByRows) |
                   (!candidate.applies & writesAll);
-    emitIf(!(hasWork & writesAll),
-           [&] {
+    emitIf(!(hasWork & writesAll), [&] {
       emitMap(lowering, "zeros", scatter.destArray, [&](Space &space) {
         return readZeros(lowering.b, space, scatter.getScalarType());
       });

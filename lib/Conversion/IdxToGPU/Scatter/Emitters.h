@@ -32,11 +32,9 @@ struct ScatterJob {
   }
 
   /// Launches a helper kernel without vectors.
-  void launchScalar(StringRef name, Int amount, unsigned batchSize,
+  void launchScalar(StringRef name, Int amount,
                     function_ref<void(Kernel &)> body) const {
-    Plan helper = plan.withBatchSize(batchSize);
-    helper.maxBlocks = lowering.options.maxBlocks;
-    lowering.launch(name, helper, {indexBits, /*lanes=*/1}, amount, body);
+    lowering.launchScalar(name, indexBits, amount, /*batchSize=*/1, body);
   }
 
   Lowering &lowering;

@@ -24,9 +24,6 @@ using namespace mlir::idx::kernels;
 static void listRows(Lowering &lowering, const RowsDescription &indices,
                      unsigned indexBits, const Buffer &rows,
                      const Buffer &positions) {
-  Plan plan;
-  plan.batchSize = kBatchSize;
-  plan.maxBlocks = lowering.options.maxBlocks;
   auto body = [&](Kernel &kernel) {
     kernel.forEachBatch([&](ArrayRef<Item> batch) {
       SmallVector<Target> targets =
@@ -43,8 +40,8 @@ static void listRows(Lowering &lowering, const RowsDescription &indices,
       }
     });
   };
-  lowering.launch("rows", plan, {indexBits, /*lanes=*/1}, indices.numPositions,
-                  body);
+  lowering.launchScalar("rows", indexBits, indices.numPositions, kBatchSize,
+                        body);
 }
 
 static void sortRows(Lowering &lowering, const RowsDescription &indices,
@@ -146,7 +143,7 @@ void Order::findRuns(Bool isWanted, bool listsRanks) {
   };
   emitIf(isWanted, [&] {
     runs.clear(job.lowering.b);
-    job.launchScalar("runs", scatter.numPositions, /*batchSize=*/1, body);
+    job.launchScalar("runs", scatter.numPositions, body);
   });
 }
 

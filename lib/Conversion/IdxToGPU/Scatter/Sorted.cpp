@@ -60,9 +60,10 @@ public:
   }
 
 private:
-  void launchDeep(StringRef name, Int amount, function_ref<void(Kernel &)> body) {
+  void launchDeep(StringRef name, Int amount,
+                  function_ref<void(Kernel &)> body) {
     llvm::SaveAndRestore deep(termsInFlight, kDeepBatchSize);
-    job.launchScalar(name, amount, /*batchSize=*/1, body);
+    job.launchScalar(name, amount, body);
   }
 
   /// Returns where a term of a level above 0 is kept.
@@ -114,9 +115,10 @@ private:
       emitFor(b, b.getIndexType(), 2 * kWindowBits, shiftLimit, kWindowBits,
               [&](Int shift) {
                 Int count = lshr(scatter.numPositions, shift);
-                launchDeep("levels", count * scatter.numColumns, [&](Kernel &kernel) {
-                                   emitWindowKernel(kernel, shift, count);
-                                 });
+                launchDeep("levels", count * scatter.numColumns,
+                           [&](Kernel &kernel) {
+                             emitWindowKernel(kernel, shift, count);
+                           });
               });
     });
   }
@@ -139,7 +141,8 @@ private:
                                        term, term + numCovered);
                        }));
     };
-    return addTerms(kernel, total, terms.begin, 1, terms.end - numCovered, read, termsInFlight);
+    return addTerms(kernel, total, terms.begin, 1, terms.end - numCovered, read,
+                    termsInFlight);
   }
 
   Value sumRun(Kernel &kernel, Place column, Run run) const {

@@ -28,10 +28,6 @@ static constexpr int64_t kSectorBytes = 32;
 /// Up to this many scalars, a row is narrow: a sort costs more than its data.
 static constexpr int64_t kNarrowColumns = 8;
 
-/// Enough blocks to fill a device, and few enough that each gets to reuse its
-/// cache of hot elements.
-static constexpr int64_t kCachingBlocks = 1024;
-
 static Bool atMost(Int value, Int limit) { return !ult(limit, value); }
 
 //===----------------------------------------------------------------------===//
@@ -121,10 +117,14 @@ public:
                       (isWord | isMultipleOf(scatter.numInner, 2));
     Bool takesAtomics = hasAtomics & !isPrepared & !sortingBeatsAtomics();
 
-    offer(Strategy::Scan, (!hasAtomics | startsAsZeros) & !isPrepared & isSmall());
+    offer(Strategy::Scan,
+          (!hasAtomics | startsAsZeros) & !isPrepared & isSmall());
     offer(Strategy::Staged, stagingPays() & (!hasAtomics | isLarge()));
-    offer(Strategy::Binned, needsSort & binsBeatSorting() & (!hasAtomics | binsBeatAtomics()));
-    offer(Strategy::Cached, !isPrepared & isWord & (isNarrow | (takesAtomics & atMost(columns, 32))));
+    offer(Strategy::Binned,
+          needsSort & binsBeatSorting() & (!hasAtomics | binsBeatAtomics()));
+    offer(Strategy::Cached,
+          !isPrepared & isWord &
+              (isNarrow | (takesAtomics & atMost(columns, 32))));
     offer(Strategy::Atomic, takesAtomics);
     offer(Strategy::Sorted, true);
     return candidates;
@@ -239,26 +239,51 @@ static void addSizes(Plan &plan, const ScatterDescription &scatter,
   plan.scratchBytes = scratch.getConstant();
 }
 
+static void chooseLaunchShape(Plan &plan, const ScatterDescription &scatter,
+                              const Candidate &candidate) {
+  auto limitBlocks = [&](int64_t limit) {
+    plan.maxBlocks = std::min(plan.maxBlocks, limit);
+  };
+  switch (plan.strategy) {
+  case Strategy::Cached:
+  case Strategy::Binned:
+    plan.threads = 512;
+    plan.batchSize = 2;
+    // Few blocks flush a hot row less often; many even out scattered atomics.
+    limitBlocks(scatter.numColumns.is(1) ? 8192 : 2048);
+    break;
+  case Strategy::Staged:
+    // Shared memory limits the blocks at work, so each needs more threads.
+    plan.threads = 512;
+    plan.batchSize = kBatchSize;
+    plan.itemsAreTiles = true;
+    break;
+  case Strategy::Sorted:
+    // Most heads have little to do, less than it takes to start a block.
+    if (candidate.goesByRows.is(false))
+      limitBlocks(16384);
+    break;
+  case Strategy::Scan:
+    break;
+  default:
+    plan.batchSize = kBatchSize;
+  }
+}
+
 Plan kernels::makePlan(const ScatterDescription &scatter,
                        const Candidate &candidate,
                        const PlannerOptions &options) {
   Strategy strategy = candidate.strategy;
+  PlannerOptions allowed = options;
+  if (strategy == Strategy::Cached || strategy == Strategy::Binned)
+    allowed.maxVectorBytes = 1;
   Plan plan = startPlan(strategy, scatter,
                         strategy == Strategy::Staged ? scatter.sourceRules
                                                      : scatter.vectorRules,
-                        options);
-  bool ownsSums = strategy == Strategy::Sorted || strategy == Strategy::Scan;
-  plan.batchSize = ownsSums ? 1 : kBatchSize;
-  plan.itemsAreTiles = strategy == Strategy::Staged;
-  if (strategy == Strategy::Cached || strategy == Strategy::Binned) {
-    PlannerOptions scalar = options;
-    scalar.maxVectorBytes = 1;
-    plan.variants =
-        startPlan(strategy, scatter, scatter.vectorRules, scalar).variants;
-    plan.maxBlocks = std::min(plan.maxBlocks, kCachingBlocks);
-  }
+                        allowed);
   if (strategy == Strategy::Scan || strategy == Strategy::Staged)
     plan.dropMiddleVariants();
+  chooseLaunchShape(plan, scatter, candidate);
 
   Int extents[] = {scatter.numPositions, scatter.numRows, scatter.numOuter,
                    scatter.numInner};
