@@ -165,6 +165,12 @@ static LogicalResult convertKernels(gpu::GPUModuleOp module, Chip chip) {
   if (failed(applyFullConversion(module, target, std::move(patterns))))
     return failure();
 
+  // Upstream defines dynamic shared memory as an empty array of the module,
+  // which takes a byte of static memory. PTX wants it declared `.extern`.
+  for (auto global : module.getOps<LLVM::GlobalOp>())
+    if (global.getName().starts_with("__dynamic_shmem_"))
+      global.setLinkage(LLVM::Linkage::External);
+
   module.setTargetsAttr(ArrayAttr::get(
       context, NVVM::NVVMTargetAttr::get(
                    context, /*optLevel=*/3, "nvptx64-nvidia-cuda",
