@@ -7,7 +7,7 @@ import math
 import numpy as np
 import pytest
 
-from arrays import bits, data, ids, indices, rng
+from arrays import assert_all_same, bits, data, ids, indices, mask, noise, rng
 from cases import index_put_grad
 from runner import message_prefix
 from sources import DYNAMIC, MEMREF, STATIC, STRIDED
@@ -108,3 +108,8 @@ def test_the_count_must_broadcast(runner, name, form):
     with pytest.raises(ValueError, match=message_prefix("index_put_grad")):
         runner.run(index_put_grad(data((4, 5, 6)), make(), value), form)
     runner.check(index_put_grad(data((4, 5, 6)), true_at(9, 4, 5), (9, 6)), form)
+
+
+def test_a_masked_sum_has_the_same_bits_with_dynamic_extents(runner):
+    case = index_put_grad(noise((7, 48)), mask((48,)), (1, 1), axis=1)
+    assert_all_same(runner.run(case, DYNAMIC), runner.run(case, STATIC))

@@ -156,3 +156,21 @@ def test_cached_carries_between_the_halves_of_an_i64(runner):
     values = [-1, 2**32 - 1, 2**31, -(2**31), 2**32, -(2**32) - 1, INT64_MAX, INT64_MIN + 1]
     index = indices((3000,), len(values))
     check_forced(runner, "cached", scatter_add((len(values),), index, ids(values)[index]))
+
+
+@pytest.mark.parametrize("strategy", ["sorted", "staged", "scan"])
+def test_a_long_run_does_not_stall(runner, strategy):
+    updates = np.ones((2, 16384), np.float32)
+    updates[:, 0] = 2**24
+    case = scatter_add((2, 1), np.zeros(16384, np.int32), updates, axis=1)
+    (sums,) = runner.run(case, options=f"scatter-strategy={strategy}")
+    # Only the ones in the first block can be lost.
+    np.testing.assert_allclose(sums, 2**24 + 16383, rtol=0, atol=256)
+
+
+@pytest.mark.parametrize("strategy", ["sorted", "staged", "scan", "binned"])
+def test_negative_zeros_keep_their_sign(runner, strategy):
+    zeros = np.full(2, -0.0, np.float32)
+    case = scatter_add(zeros, np.zeros(2, np.int32), zeros)
+    (sums,) = runner.run(case, options=f"scatter-strategy={strategy}")
+    assert np.signbit(sums).all()

@@ -145,3 +145,10 @@ def test_a_false_order_stays_in_bounds(runner, strategy, zero_init, element):
             case = scatter_add(dest, indices((count,), rows), data((2, count)), order, axis=1)
             # Any sums will do. `run` checks the neighbours, and the simulator every access.
             runner.run(case, STRIDED, options=forcing(strategy))
+
+
+def test_extents_whose_product_overflows(runner):
+    case = sort_indices([np.array([3, 1])] * 2, (9, 9), np.int64, run_time=True)
+    case.bounds = (2**32, 2**32)
+    with pytest.raises(ValueError, match="must fit in 63 bits"):
+        runner.run(case, DYNAMIC)

@@ -126,12 +126,16 @@ static Shape checkTableShape(ImplicitLocOpBuilder &b, IndexedOpInterface op) {
   if (!sort)
     return getShape(b, op.getTable());
   Shape shape;
+  Int room = INT64_MAX;
   for (OpFoldResult extent :
        getMixedValues(sort.getExtents(), sort.getDynamicExtents(), b)) {
     shape.emplace_back(b, extent);
     emitShapeCheck(b, op, !slt(shape.back(), 0),
                    "an extent must not be negative, but is %d", shape.back());
+    room = udiv(room, umax(shape.back(), 1));
   }
+  emitShapeCheck(b, op, room != 0,
+                 "the product of the extents must fit in 63 bits", {});
   return shape;
 }
 

@@ -76,6 +76,7 @@ Resolver::Resolver(ImplicitLocOpBuilder &b, Space &space,
     if (isMask(index)) {
       maskTerms.push_back(
           {addressing.masks->lists.lookup(index), axis, numAxes});
+      space.addBound(maskTerms.back().list.size);
       axis += numAxes;
       continue;
     }

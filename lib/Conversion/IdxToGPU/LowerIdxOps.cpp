@@ -256,10 +256,24 @@ static void lowerAddressed(Lowering &lowering, IndexPutGradOp op,
     checkIndicesIfEmpty(lowering, addressing);
 }
 
+static void lowerWithMaskLists(Lowering &lowering, IndexPutGradOp op,
+                               Addressing addressing,
+                               std::optional<Int> valueExtent) {
+  ImplicitLocOpBuilder &b = lowering.b;
+  Int &length = addressing.shapes.index.back();
+  MaskLists masks = emitMaskLists(lowering, op, length, valueExtent);
+  addressing.masks = &masks;
+  length = boundMaskLength(b, op, length, valueExtent);
+  lowerAddressed(lowering, op, addressing);
+  for (const auto &[mask, list] : masks.lists)
+    list.free(b);
+  masks.length.free(b);
+}
+
 static void lower(Lowering &lowering, IndexPutGradOp op) {
   ImplicitLocOpBuilder &b = lowering.b;
   Addressing addressing = getAddressing(b, op);
-  IndexedShapes &shapes = addressing.shapes;
+  const IndexedShapes &shapes = addressing.shapes;
   if (op.getXGrad())
     checkShape(b, op, "'x_grad'", op.getXGrad(), shapes.table);
   if (llvm::none_of(op.getIndices(), isMask))
@@ -267,18 +281,11 @@ static void lower(Lowering &lowering, IndexPutGradOp op) {
 
   std::optional<Int> valueExtent = getValueExtent(b, op, shapes);
   bool canSum = isSummable(getElementTypeOrSelf(op.getOutGrad()));
-  if (op.getIndices().size() == 1 &&
-      (!valueExtent || (valueExtent->is(1) && canSum)))
-    return lowerAsSelection(lowering, op, shapes);
-
-  Int indexExtent = shapes.index.back();
-  MaskLists masks = emitMaskLists(lowering, op, indexExtent, valueExtent);
-  addressing.masks = &masks;
-  shapes.index.back() = boundMaskLength(b, op, indexExtent, valueExtent);
-  lowerAddressed(lowering, op, addressing);
-  for (const auto &[mask, list] : masks.lists)
-    list.free(b);
-  masks.length.free(b);
+  Bool isSelection = Bool(op.getIndices().size() == 1) &
+                     (valueExtent ? (*valueExtent == 1) & canSum : true);
+  emitIf(
+      isSelection, [&] { lowerAsSelection(lowering, op, shapes); },
+      [&] { lowerWithMaskLists(lowering, op, addressing, valueExtent); });
 }
 
 void kernels::lowerIdxOp(Lowering &lowering) {

@@ -242,5 +242,6 @@ SmallVector<Int> Space::getBounds() const {
   for (const Access &access : accesses)
     if (access.buffer.memref)
       bounds.push_back(access.buffer.size);
+  llvm::append_range(bounds, otherBounds);
   return bounds;
 }

@@ -144,6 +144,9 @@ public:
   /// axis from being merged.
   Access &addCoordinate(size_t axis);
 
+  /// Notes that kernels compute with numbers up to `bound`.
+  void addBound(Int bound) { otherBounds.push_back(bound); }
+
   /// Drops and merges axes, as far as all accesses allow. Nothing can be added
   /// afterwards.
   void collapse();
@@ -160,6 +163,7 @@ private:
 
   Shape extents;
   std::deque<Access> accesses;
+  Shape otherBounds;
 };
 
 } // namespace mlir::idx::kernels

@@ -68,3 +68,16 @@ Value kernels::addTerms(Kernel &kernel, Value total, Int first, Int step,
   return emitFold(b, kernel.getIndexType(), first, end, step * batchSize, total,
                   addBatch);
 }
+
+Value kernels::sumInBlocks(Kernel &kernel, Type type, Int first, Int end,
+                           TermReader read) {
+  constexpr int64_t kBlockSize = 128;
+  ImplicitLocOpBuilder &b = kernel.getBuilder();
+  Value neutral = getNeutral(b, type);
+  return emitFold(b, kernel.getIndexType(), first, end, kBlockSize, neutral,
+                  [&](Int start, Value total) {
+                    Int stop = umin(start + kBlockSize, end);
+                    return add(b, total,
+                               addTerms(kernel, neutral, start, 1, stop, read));
+                  });
+}

@@ -33,6 +33,11 @@ using TermReader = function_ref<SmallVector<Value>(ArrayRef<Int>)>;
 Value addTerms(Kernel &kernel, Value total, Int first, Int step, Int end,
                TermReader read, int64_t batchSize = kBatchSize);
 
+/// Returns the sum of the terms from `first` up to `end`, which is of `type`.
+/// They are added in blocks, so that thousands of them do not stall.
+Value sumInBlocks(Kernel &kernel, Type type, Int first, Int end,
+                  TermReader read);
+
 } // namespace mlir::idx::kernels
 
 #endif // IDX_LIB_CONVERSION_IDXTOGPU_SUMMATION_H

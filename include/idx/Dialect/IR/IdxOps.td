@@ -128,7 +128,7 @@ def Idx_SortIndicesOp : Idx_Op<"sort_indices", [
     addressed ones. The *row* of a position in `I` is the row-major number of
     its batch coordinates and wrapped tuple. A tuple that is out of range is
     clamped if the op has `clamp`, and otherwise gets the product of `extents`;
-    it is for the scatter to report.
+    it is for the scatter to report. Only clamping to an empty axis is an error.
 
     `dest[0]` gets the rows in ascending order, and `dest[1]` the flat position
     that each came from. Equal rows keep the order of their positions.

@@ -36,8 +36,8 @@ static Value sumRow(Kernel &kernel, const ScatterDescription &scatter,
     }
     return updates;
   };
-  return addTerms(kernel, kernel.getZero(getAccumulatorType(scalarType)),
-                  firstPosition, 1, scatter.numPositions, read);
+  return sumInBlocks(kernel, kernel.getDataType(getAccumulatorType(scalarType)),
+                     firstPosition, scatter.numPositions, read);
 }
 
 /// Returns whether a position before `position` has the same `row`.

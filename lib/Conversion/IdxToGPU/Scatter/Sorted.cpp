@@ -99,8 +99,9 @@ private:
         auto read = [&](ArrayRef<Int> terms) {
           return readTerms(kernel, window, shift - kWindowBits, terms);
         };
-        Value sum = addTerms(kernel, kernel.getZero(wideType), first, 1,
-                             first + kWindowSize, read, termsInFlight);
+        Value sum =
+            addTerms(kernel, getNeutral(b, kernel.getDataType(wideType)), first,
+                     1, first + kWindowSize, read, termsInFlight);
         kernel.store(sums, getSumOffset(window, shift), sum);
       });
     });
@@ -146,8 +147,8 @@ private:
   }
 
   Value sumRun(Kernel &kernel, Place column, Run run) const {
-    Value total =
-        addUncovered(kernel, kernel.getZero(wideType), column, 0, run);
+    Value total = addUncovered(
+        kernel, getNeutral(b, kernel.getDataType(wideType)), column, 0, run);
     if (!sums.memref)
       return total;
     auto addLevel = [&](Int shift, Value sum) {

@@ -16,7 +16,6 @@
 #include "Conversion/Common/ControlFlow.h"
 #include "Conversion/IdxToGPU/Summation.h"
 #include "Order.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace mlir::idx;
@@ -77,7 +76,6 @@ static void stage(Kernel &kernel, const ScatterDescription &scatter,
 ///   dest[element] += the sum of its run in shared memory
 static void sumRuns(Kernel &kernel, const ScatterDescription &scatter,
                     const Order &order, Int outersPerTile, const Tile &tile) {
-  ImplicitLocOpBuilder &b = kernel.getBuilder();
   Type wide = getAccumulatorType(scatter.getScalarType());
   bool writesZeros = scatter.update == ScatterDescription::Update::AddToZeros;
   Int size = tile.numOuter * scatter.numRows * scatter.numInner;
@@ -93,8 +91,7 @@ static void sumRuns(Kernel &kernel, const ScatterDescription &scatter,
               scatter.getNumber(local.at(rank), scatter.numPositions));
         });
       };
-      Value zero = arith::ConstantOp::create(b, b.getZeroAttr(wide));
-      Value sum = addTerms(kernel, zero, run.begin, 1, run.end, read);
+      Value sum = sumInBlocks(kernel, wide, run.begin, run.end, read);
       Place place{tile.firstOuter + local.outer, local.slot, local.inner};
       scatter.applyScalar(kernel, scatter.getDestOffset(kernel, place), sum);
     });

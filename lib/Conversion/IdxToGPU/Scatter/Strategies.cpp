@@ -151,17 +151,17 @@ private:
     return atMost(bytes, positions * columns * scatter.scalarBytes);
   }
 
-  /// Each block reads all the indices, so rows must not far outnumber them.
+  /// Each block walks all the rows, so they must not far outnumber the updates.
   Bool stagingPays() const {
     return ult(getRowBytes(), kSectorBytes) & atMost(64, scatter.numOuter) &
-           (atMost(rows, positions * 4) | startsAsZeros);
+           atMost(rows, positions * (startsAsZeros ? 32 : 4));
   }
 
   /// The bins of every element are cleared and read, and each scalar of the
   /// updates takes an atomic.
   Bool binsBeatSorting() const {
     Int elements = rows * columns;
-    Bool isFew = atMost(elements, 1 << 15);
+    Bool isFew = atMost(elements, umin(positions, 1 << 15));
     return (isNarrow & (isFew | atMost(elements * 4, positions))) |
            (isFew & atMost(positions * columns, 1 << 20));
   }
