@@ -37,8 +37,7 @@ namespace {
 class Simulator {
 public:
   explicit Simulator(const Simulation &launch)
-      : launch(launch), shared(launch.sharedBytes),
-        fibers(launch.isCooperative ? launch.threads : 0),
+      : launch(launch), fibers(launch.isCooperative ? launch.threads : 0),
         stacks(new char[fibers.size() * kStackBytes]) {}
 
   /// Runs the launch up to its first fault.
@@ -46,7 +45,7 @@ public:
     std::vector<int32_t> threads = getShuffled(launch.threads);
     for (int32_t next : getShuffled(launch.blocks)) {
       block = next;
-      std::fill(shared.begin(), shared.end(), '\xff');
+      shared.assign(launch.sharedBytes, '\xff');
       if (launch.isCooperative)
         runFibers();
       else

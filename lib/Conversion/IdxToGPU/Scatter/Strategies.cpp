@@ -176,7 +176,7 @@ private:
     // Atomics on one address take turns.
     Bool isContended = atMost(rows * 8192, positions);
     Bool writesLess = atMost(rows * 2, positions) | startsAsZeros;
-    return isContended | (isLarge() & writesLess & atMost(256, getRowBytes()));
+    return isContended | (isLarge() & writesLess & ult(128, getRowBytes()));
   }
 
   /// A thread for each row pays if enough of them have updates.
