@@ -79,14 +79,14 @@ GradientShape idx::checkGradient(ImplicitLocOpBuilder &b, Operation *op,
 //===----------------------------------------------------------------------===//
 
 Shape IndexedShapes::getAddressed() const {
-  Shape addressed(ArrayRef(table).take_front(axis));
+  Shape addressed(ArrayRef<Int>(table).take_front(axis));
   llvm::append_range(addressed, ArrayRef(index).drop_front(batchDims));
   llvm::append_range(addressed, ArrayRef(table).take_back(getNumInnerAxes()));
   return addressed;
 }
 
 Shape IndexedShapes::getRows() const {
-  Shape rows(ArrayRef(table).take_front(batchDims));
+  Shape rows(ArrayRef<Int>(table).take_front(batchDims));
   llvm::append_range(rows, ArrayRef(table).slice(axis, numAxes));
   return rows;
 }

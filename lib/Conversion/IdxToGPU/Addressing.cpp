@@ -43,7 +43,7 @@ Resolver Resolver::forRows(ImplicitLocOpBuilder &b, Space &space,
                            const Addressing &addressing) {
   const IndexedShapes &shapes = addressing.shapes;
   Shape rowStrides = getDenseStrides(shapes.getRows());
-  Shape strides(ArrayRef(rowStrides).take_front(shapes.batchDims));
+  Shape strides(ArrayRef<Int>(rowStrides).take_front(shapes.batchDims));
   strides.resize(shapes.index.size());
   Access &access = space.addFunction(strides);
   access.computedStrides =

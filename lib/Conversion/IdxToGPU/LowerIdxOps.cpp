@@ -187,7 +187,8 @@ static void lowerAsSelection(Lowering &lowering, IndexPutGradOp op,
                              const IndexedShapes &shapes) {
   ImplicitLocOpBuilder &b = lowering.b;
   Array outGrad = Array::get(b, op.getOutGrad(), shapes.table);
-  Shape maskShape(ArrayRef(shapes.table).slice(shapes.axis, shapes.numAxes));
+  Shape maskShape(
+      ArrayRef<Int>(shapes.table).slice(shapes.axis, shapes.numAxes));
   Array mask = Array::get(b, op.getIndices().front(), maskShape);
   mask.strides.insert(mask.strides.begin(), shapes.axis, Int(0));
   mask.strides.resize(shapes.table.size());

@@ -1,6 +1,7 @@
 add_idx_library(IdxTransforms
   BufferizableOpInterfaceImpl.cpp
   Bufferize.cpp
+  Deallocation.cpp
   FoldZeroInit.cpp
 
   LINK_LIBS

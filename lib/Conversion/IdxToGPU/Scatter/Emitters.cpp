@@ -83,7 +83,7 @@ void kernels::emitScatter(Lowering &lowering, StringRef subject,
     Bool writesAll = false;
     for (const Candidate &candidate : llvm::reverse(candidates))
       writesAll = (candidate.applies & candidate.goesByRows) |
-                  (!candidate.applies & writesAll);
+                  (writesAll & !candidate.applies);
     emitIf(!(hasWork & writesAll), [&] {
       emitMap(lowering, "zeros", scatter.destArray, [&](Space &space) {
         return readZeros(lowering.b, space, scatter.getScalarType());

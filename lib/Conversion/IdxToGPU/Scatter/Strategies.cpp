@@ -118,10 +118,10 @@ public:
     Bool takesAtomics = hasAtomics & !isPrepared & !sortingBeatsAtomics();
 
     offer(Strategy::Scan,
-          (!hasAtomics | startsAsZeros) & !isPrepared & isSmall());
-    offer(Strategy::Staged, stagingPays() & (!hasAtomics | isLarge()));
+          (startsAsZeros | !hasAtomics) & !isPrepared & isSmall());
+    offer(Strategy::Staged, stagingPays() & (isLarge() | !hasAtomics));
     offer(Strategy::Binned,
-          needsSort & binsBeatSorting() & (!hasAtomics | binsBeatAtomics()));
+          needsSort & binsBeatSorting() & (binsBeatAtomics() | !hasAtomics));
     offer(Strategy::Cached,
           !isPrepared & isWord &
               (isNarrow | (takesAtomics & atMost(columns, 32))));
