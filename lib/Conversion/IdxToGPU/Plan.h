@@ -8,7 +8,8 @@
 //
 // Planning goes by what is constant in a description, and emits nothing. What
 // is known only at run time leaves several variants, among which the host code
-// picks. Emitters follow the plan and never overrule it.
+// picks. A plan covers a strategy's main kernels; its emitter may launch scalar
+// helpers beside them.
 //
 //===----------------------------------------------------------------------===//
 
