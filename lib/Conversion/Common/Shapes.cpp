@@ -217,11 +217,18 @@ static SliceRange normalize(ImplicitLocOpBuilder &b, const AxisSlice &slice,
   return {start, step, length, slice.isSqueezed};
 }
 
+Shape idx::getSliceShape(ArrayRef<SliceRange> ranges) {
+  Shape shape;
+  for (const SliceRange &range : ranges)
+    if (!range.isSqueezed)
+      shape.push_back(range.length);
+  return shape;
+}
+
 SmallVector<SliceRange> idx::checkSlices(ImplicitLocOpBuilder &b,
                                          StridedSliceGradOp op,
                                          ArrayRef<Int> destShape) {
   SmallVector<SliceRange> ranges;
-  Shape sliceShape;
   for (auto [axis, slice] : llvm::enumerate(op.getAxisSlices())) {
     Int step = slice.step ? Int(b, slice.step) : Int(1);
     emitShapeCheck(b, op, step != 0,
@@ -233,9 +240,7 @@ SmallVector<SliceRange> idx::checkSlices(ImplicitLocOpBuilder &b,
                      "squeezed axis " + Twine(axis) +
                          " must select one element, but selects %d",
                      length);
-    else
-      sliceShape.push_back(length);
   }
-  checkShape(b, op, "'out_grad'", op.getOutGrad(), sliceShape);
+  checkShape(b, op, "'out_grad'", op.getOutGrad(), getSliceShape(ranges));
   return ranges;
 }

@@ -108,6 +108,9 @@ struct SliceRange {
   bool isSqueezed;
 };
 
+/// Returns the lengths of the ranges that are not squeezed.
+Shape getSliceShape(ArrayRef<SliceRange> ranges);
+
 /// Checks `op`, and returns a range for each axis of `destShape`.
 SmallVector<SliceRange> checkSlices(ImplicitLocOpBuilder &b,
                                     StridedSliceGradOp op,

@@ -246,7 +246,9 @@ public:
                           ArrayRef<Point> points) const override {
     const Access &table = resolver.getTable();
     SmallVector<Target> targets = resolver.resolve(kernel, points);
-    Value zero = kernel.getZero(table.buffer.getScalarType());
+    Value zero =
+        kernel.getZero(table.buffer.getScalarType(),
+                       resolver.variesByLane() ? 1 : kernel.getLanes());
     if (!resolver.variesByLane())
       return llvm::map_to_vector(targets, [&](const Target &target) {
         return emitGuarded(
@@ -257,8 +259,7 @@ public:
     auto scalars = llvm::map_to_vector(targets, [&](const Target &target) {
       return emitGuarded(
           target.isValid,
-          [&] { return kernel.load(table.buffer, target.offset); },
-          kernel.getLane(zero, 0));
+          [&] { return kernel.load(table.buffer, target.offset); }, zero);
     });
     SmallVector<Value> data;
     for (size_t first = 0; first < scalars.size(); first += kernel.getLanes())

@@ -31,6 +31,10 @@ void emitSum(Lowering &lowering, StringRef subject, const Array &dest,
 /// Reports bad indices, and does nothing else.
 void emitIndexCheck(Lowering &lowering, const Addressing &addressing);
 
+/// Returns whether `value_grad`, which has `valueExtent` along the masks, is a
+/// sum over all that they select.
+Bool sumsAlongMasks(IndexPutGradOp op, Int valueExtent);
+
 /// Lists the true elements of the masks of `op`, and checks on the device that
 /// their counts broadcast with `indexExtent` and that `valueExtent` fits.
 MaskLists emitMaskLists(Lowering &lowering, IndexPutGradOp op, Int indexExtent,

@@ -172,12 +172,17 @@ Shape Kernel::delinearize(Int flat, ArrayRef<Int> extents) {
 // Data
 //===----------------------------------------------------------------------===//
 
-Type Kernel::getDataType(Type scalarType) const {
-  return lanes == 1 ? scalarType : VectorType::get({lanes}, scalarType);
+static Type getScalarOrVectorType(Type scalarType, unsigned count) {
+  return count == 1 ? scalarType : VectorType::get({count}, scalarType);
 }
 
-Value Kernel::getZero(Type scalarType) {
-  return arith::ConstantOp::create(b, b.getZeroAttr(getDataType(scalarType)));
+Type Kernel::getDataType(Type scalarType) const {
+  return getScalarOrVectorType(scalarType, lanes);
+}
+
+Value Kernel::getZero(Type scalarType, unsigned count) {
+  return arith::ConstantOp::create(
+      b, b.getZeroAttr(getScalarOrVectorType(scalarType, count)));
 }
 
 Value Kernel::splat(Value scalar) {

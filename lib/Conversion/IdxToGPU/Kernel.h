@@ -95,7 +95,11 @@ public:
   //===--------------------------------------------------------------------===//
 
   Type getDataType(Type scalarType) const;
-  Value getZero(Type scalarType);
+  Value getZero(Type scalarType) { return getZero(scalarType, lanes); }
+
+  /// Returns `count` zeros, whatever the kernel's vectors are.
+  Value getZero(Type scalarType, unsigned count);
+
   Value splat(Value scalar);
   Value fromLanes(ArrayRef<Value> scalars);
 

@@ -10,7 +10,6 @@
 #include "Emitters.h"
 #include "Lower.h"
 #include "Scatter/Emitters.h"
-#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -80,12 +79,7 @@ static void lower(Lowering &lowering, StridedSliceGradOp op) {
   ImplicitLocOpBuilder &b = lowering.b;
   Shape shape = getShape(b, op.getDest());
   SmallVector<SliceRange> ranges = checkSlices(b, op, shape);
-  Shape sliceShape;
-  for (const SliceRange &range : ranges)
-    if (!range.isSqueezed)
-      sliceShape.push_back(range.length);
-
-  Array values = Array::get(b, op.getOutGrad(), sliceShape);
+  Array values = Array::get(b, op.getOutGrad(), getSliceShape(ranges));
   emitMap(lowering, "dest", Array::get(b, op.getDest(), shape),
           [&](Space &space) { return readSlice(space, values, ranges); });
 }
@@ -174,10 +168,8 @@ static Int boundMaskLength(ImplicitLocOpBuilder &b, IndexPutGradOp op,
   for (Value index : op.getIndices())
     if (isMask(index))
       bound = umax(bound, product(getShape(b, index)));
-  if (valueExtent) {
-    bool canSum = isSummable(getElementTypeOrSelf(op.getOutGrad()));
-    bound = select((*valueExtent == 1) & canSum, bound, *valueExtent);
-  }
+  if (valueExtent)
+    bound = select(sumsAlongMasks(op, *valueExtent), bound, *valueExtent);
   return select(indexExtent == 1, bound, indexExtent);
 }
 
@@ -281,9 +273,8 @@ static void lower(Lowering &lowering, IndexPutGradOp op) {
     return lowerAddressed(lowering, op, addressing);
 
   std::optional<Int> valueExtent = getValueExtent(b, op, shapes);
-  bool canSum = isSummable(getElementTypeOrSelf(op.getOutGrad()));
   Bool isSelection = Bool(op.getIndices().size() == 1) &
-                     (valueExtent ? (*valueExtent == 1) & canSum : true);
+                     (valueExtent ? sumsAlongMasks(op, *valueExtent) : true);
   emitIf(
       isSelection, [&] { lowerAsSelection(lowering, op, shapes); },
       [&] { lowerWithMaskLists(lowering, op, addressing, valueExtent); });

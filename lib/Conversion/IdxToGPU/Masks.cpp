@@ -16,6 +16,14 @@ using namespace mlir;
 using namespace mlir::idx;
 using namespace mlir::idx::kernels;
 
+static bool canSum(IndexPutGradOp op) {
+  return isSummable(getElementTypeOrSelf(op.getOutGrad()));
+}
+
+Bool kernels::sumsAlongMasks(IndexPutGradOp op, Int valueExtent) {
+  return (valueExtent == 1) & canSum(op);
+}
+
 static Buffer listMask(Lowering &lowering, Value mask) {
   ImplicitLocOpBuilder &b = lowering.b;
   Array given = Array::get(b, mask, getShape(b, mask));
@@ -60,9 +68,8 @@ static void emitLengthKernel(Kernel &kernel, IndexPutGradOp op,
   }
 
   if (valueExtent) {
-    bool canSum = isSummable(getElementTypeOrSelf(op.getOutGrad()));
-    check((*valueExtent == length) | ((*valueExtent == 1) & canSum),
-          Twine("'value_grad' must ") + (canSum ? "broadcast to" : "have") +
+    check((*valueExtent == length) | sumsAlongMasks(op, *valueExtent),
+          Twine("'value_grad' must ") + (canSum(op) ? "broadcast to" : "have") +
               " the extent %d that the masks select, but has %d",
           {length, *valueExtent});
   }

@@ -14,7 +14,6 @@
 #include "Conversion/Common/ControlFlow.h"
 #include "Kernel.h"
 #include "Readers.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace mlir::idx;
@@ -84,19 +83,12 @@ private:
     return source;
   }
 
-  Value getZeros(Kernel &kernel, int64_t count) const {
-    ImplicitLocOpBuilder &b = kernel.getBuilder();
-    Type type = values.buffer.getScalarType();
-    return arith::ConstantOp::create(
-        b, b.getZeroAttr(count == 1 ? type : VectorType::get({count}, type)));
-  }
-
   /// Loads `count` adjacent values, or gives zeros if there are none.
   Value loadRun(Kernel &kernel, Source source, unsigned count) const {
     return emitGuarded(
         source.exists,
         [&] { return kernel.load(values.buffer, source.offset, count); },
-        getZeros(kernel, count));
+        kernel.getZero(values.buffer.getScalarType(), count));
   }
 
   /// Where the lanes' axis is not sliced, all of them exist or none.
@@ -104,7 +96,7 @@ private:
     Source source = locate(kernel, point, axes);
     return emitGuarded(
         source.exists, [&] { return kernel.load(values, source.offset); },
-        getZeros(kernel, kernel.getLanes()));
+        kernel.getZero(values.buffer.getScalarType()));
   }
 
   Value readEachLane(Kernel &kernel, const Point &point) const {

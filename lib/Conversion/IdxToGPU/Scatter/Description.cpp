@@ -87,9 +87,9 @@ ScatterDescription::ScatterDescription(ImplicitLocOpBuilder &b,
   hasSortedRows = op.getSorted() && (!clamps || shapes.numAxes <= 1);
 }
 
-Place ScatterDescription::getPlace(Kernel &kernel, Int flat,
+Place ScatterDescription::getPlace(Kernel &kernel, Int flat, Int numOuters,
                                    Int numSlots) const {
-  Shape parts = kernel.delinearize(flat, {numOuter, numSlots, numInner});
+  Shape parts = kernel.delinearize(flat, {numOuters, numSlots, numInner});
   return {parts[0], parts[1], parts[2]};
 }
 
@@ -143,7 +143,7 @@ void ScatterDescription::applyScalar(Kernel &kernel, Int offset,
                                      Value scalar) const {
   Value old = update == Update::Add
                   ? kernel.load(destArray.buffer, offset)
-                  : kernel.getLane(kernel.getZero(getScalarType()), 0);
+                  : kernel.getZero(getScalarType(), /*count=*/1);
   kernel.store(destArray.buffer, offset,
                addAndRound(kernel.getBuilder(), old, scalar, getScalarType()));
 }

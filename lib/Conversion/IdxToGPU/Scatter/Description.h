@@ -51,7 +51,13 @@ struct ScatterDescription : Description {
   //===--------------------------------------------------------------------===//
 
   /// Returns the place that is number `flat` of `[outer, numSlots, inner]`.
-  Place getPlace(Kernel &kernel, Int flat, Int numSlots) const;
+  Place getPlace(Kernel &kernel, Int flat, Int numSlots) const {
+    return getPlace(kernel, flat, numOuter, numSlots);
+  }
+
+  /// Like `getPlace`, in a tile of only `numOuters` outer indices.
+  Place getPlace(Kernel &kernel, Int flat, Int numOuters, Int numSlots) const;
+
   Int getNumber(Place place, Int numSlots) const {
     return (place.outer * numSlots + place.slot) * numInner + place.inner;
   }

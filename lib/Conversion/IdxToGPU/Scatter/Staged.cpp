@@ -31,14 +31,6 @@ struct Tile {
 };
 } // namespace
 
-/// Returns the place within the tile that is number `flat`.
-static Place getPlaceInTile(Kernel &kernel, const ScatterDescription &scatter,
-                            Int outersPerTile, Int flat, Int numSlots) {
-  Shape parts =
-      kernel.delinearize(flat, {outersPerTile, numSlots, scatter.numInner});
-  return {parts[0], parts[1], parts[2]};
-}
-
 /// for each update of the tile:
 ///   shared[outer, rank of its position, inner] = update
 static void stage(Kernel &kernel, const ScatterDescription &scatter,
@@ -50,8 +42,8 @@ static void stage(Kernel &kernel, const ScatterDescription &scatter,
     SmallVector<Place> locals, places;
     SmallVector<SmallVector<Int>, kBatchSize> ranks;
     for (const Item &item : batch) {
-      Place local = getPlaceInTile(kernel, scatter, outersPerTile, item.first,
-                                   scatter.numPositions);
+      Place local = scatter.getPlace(kernel, item.first, outersPerTile,
+                                     scatter.numPositions);
       locals.push_back(local);
       places.push_back(
           {tile.firstOuter + local.outer, local.slot, local.inner});
@@ -81,7 +73,7 @@ static void sumRuns(Kernel &kernel, const ScatterDescription &scatter,
   Int size = tile.numOuter * scatter.numRows * scatter.numInner;
   kernel.forEachInBlock(size, [&](Int flat) {
     Place local =
-        getPlaceInTile(kernel, scatter, outersPerTile, flat, scatter.numRows);
+        scatter.getPlace(kernel, flat, outersPerTile, scatter.numRows);
     Run run = order.getRun(kernel, local.slot);
     emitIf((run.begin != run.end) | writesZeros, [&] {
       auto read = [&](ArrayRef<Int> ranks) {
