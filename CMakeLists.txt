@@ -3,6 +3,10 @@ project(idx VERSION 0.1.0 LANGUAGES C CXX)
 
 option(IDX_ENABLE_CUDA "Build the cuda target if the CUDA Toolkit is found" ON)
 option(IDX_INCLUDE_TESTS "Add the check-idx target" ON)
+set(IDX_XPU_SDK "" CACHE STRING
+  "The folders of XDNN and the XPU runtime, to build the xpu target")
+set(IDX_XPU_GATHER paddle_gather CACHE STRING
+  "What that XDNN calls its gather: paddle_gather, or in older ones gather")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -31,6 +35,7 @@ include(AddLLVM)
 include(AddMLIR)
 include(AddIdx)
 include(FindIdxCuda)
+include(FindIdxXpu)
 
 include_directories(SYSTEM ${LLVM_INCLUDE_DIRS} ${MLIR_INCLUDE_DIRS})
 include_directories(${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)

@@ -15,10 +15,13 @@ set_target_properties(idx-capi-test PROPERTIES
   C_STANDARD 99 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF
   BUILD_RPATH_USE_ORIGIN ON)
 
+add_executable(idx-xpu-model-test Xpu/model.cpp)
+target_link_libraries(idx-xpu-model-test PRIVATE IdxXpuModel)
+
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
 
 add_custom_target(check-idx
   COMMAND ${IDX_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
   COMMENT "Running the lit tests"
   USES_TERMINAL)
-add_dependencies(check-idx idx-opt idx-run idx-capi-test)
+add_dependencies(check-idx idx-opt idx-run idx-capi-test idx-xpu-model-test)

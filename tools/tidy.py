@@ -21,6 +21,7 @@ INCLUDE = re.compile(rb'^#include "([^"]+)"', re.MULTILINE)
 def inputs(source: Path, build: Path) -> list[Path]:
     """Returns `source` and the project's files that it includes, generated ones too."""
     roots = [Path("include"), Path("lib"), build / "include", build / "lib"]
+    roots.append(Path("lib/Runtime/Xpu/Model/include"))
     found = [source]
     for file in found:
         for name in INCLUDE.findall(file.read_bytes()):

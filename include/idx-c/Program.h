@@ -114,10 +114,10 @@ typedef struct IdxOpaqueProgram *IdxProgram;
 /// A public function of a program, valid as long as the program.
 typedef struct IdxOpaqueFunction *IdxFunction;
 
-/// Compiles `size` bytes of MLIR text or bytecode for `target`: "cpu", "cuda"
-/// or "cuda-sim". `name` is the file name in messages. `options` are those of
-/// the target's pipeline, such as "chip=sm_80 print-plan"; on "cuda" the chip
-/// defaults to that of the current device. Both may be null. After a failure,
+/// Compiles `size` bytes of MLIR text or bytecode for `target`, as named for
+/// `idxContextCreate`. `name` is the file name in messages. `options` are those
+/// of the target's pipeline, such as "chip=sm_80 print-plan"; the chip or arch
+/// defaults to that of the device. Both may be null. After a failure,
 /// `idxGetLastError` has the diagnostics.
 IDX_CAPI_EXPORTED IdxStatus idxProgramCompile(const char *source, size_t size,
                                               const char *name,
@@ -163,16 +163,16 @@ idxFunctionGetIndexUse(IdxFunction function, size_t position);
 
 /// Queues a call on the context's stream and fills `results`, whose memory
 /// comes from the context's allocator. An error that a kernel finds, such as a
-/// bad index, is returned by the next `idxContextSynchronize`; on "cpu" the
-/// call returns it. An argument that is written must overlap neither itself nor
-/// another argument.
+/// bad index, is returned by the next `idxContextSynchronize`; on "cpu" and XPU
+/// targets the call returns it. An argument that is written must overlap
+/// neither itself nor another argument.
 IDX_CAPI_EXPORTED IdxStatus idxFunctionCall(
     IdxFunction function, IdxContext context, const IdxBuffer *arguments,
     size_t numArguments, IdxBuffer *results, size_t numResults);
 
 /// Gets the most bytes of scratch that the call would hold at one time, which
 /// leaves out its results. Nothing is allocated, launched or read, except for
-/// scalar arguments. The "cpu" target has no such query.
+/// scalar arguments. Only "cuda" and "cuda-sim" have this query.
 IDX_CAPI_EXPORTED IdxStatus idxFunctionGetScratchSize(
     IdxFunction function, IdxContext context, const IdxBuffer *arguments,
     size_t numArguments, size_t *size);

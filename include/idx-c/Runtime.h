@@ -39,7 +39,7 @@ typedef enum IdxStatus {
   IdxStatusOutOfMemory = 6,
   /// The target needs a toolkit, driver or device that is missing.
   IdxStatusUnavailable = 7,
-  /// The driver reported a failure, or the simulator found a faulty kernel.
+  /// The driver reported a failure, or a simulator found a fault.
   IdxStatusDeviceError = 8,
 } IdxStatus;
 
@@ -60,16 +60,16 @@ typedef struct IdxAllocator {
   void *userData;
 } IdxAllocator;
 
-/// Creates a context for `target`: "cpu", "cuda" or "cuda-sim". `device` is the
-/// CUDA device's ordinal, and 0 for the other targets.
+/// Creates a context for `target`: "cpu", "cuda", "cuda-sim", "xpu" or
+/// "xpu-sim". `device` is the ordinal of a GPU or XPU, and otherwise 0.
 IDX_CAPI_EXPORTED IdxStatus idxContextCreate(const char *target, int device,
                                              IdxContext *context);
 
 /// Destroys a context and frees the memory that it still holds. Accepts null.
 IDX_CAPI_EXPORTED void idxContextDestroy(IdxContext context);
 
-/// Queues later work on `stream`, a `cudaStream_t`. Null, the initial value, is
-/// the default stream.
+/// Queues later work on `stream`, a `cudaStream_t` or `XPUStream`. Null, the
+/// initial value, is the default stream.
 IDX_CAPI_EXPORTED IdxStatus idxContextSetStream(IdxContext context,
                                                 void *stream);
 

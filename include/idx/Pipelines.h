@@ -55,6 +55,12 @@ struct NVVMPipelineOptions : GPUPipelineOptions {
           clEnumValN(KernelFormat::Binary, "bin", "A cubin, by ptxas"))};
 };
 
+struct XPUPipelineOptions : PassPipelineOptions<XPUPipelineOptions> {
+  Option<std::string> arch{*this, "arch",
+                           llvm::cl::desc("The architecture: kl2 or kl3"),
+                           llvm::cl::init("kl3")};
+};
+
 /// `--idx-lower-to-cpu`: loops, down to the LLVM dialect.
 void buildLowerToCPUPipeline(OpPassManager &pm);
 
@@ -71,6 +77,10 @@ void buildLowerToNVVMPipeline(OpPassManager &pm,
 /// the LLVM dialect.
 void buildLowerToSimPipeline(OpPassManager &pm,
                              const GPUPipelineOptions &options);
+
+/// `--idx-lower-to-xpu`: calls of the XPU bridge, down to the LLVM dialect.
+void buildLowerToXPUPipeline(OpPassManager &pm,
+                             const XPUPipelineOptions &options);
 
 /// `--idx-lower-host`: host code down to the LLVM dialect. It finishes what
 /// `--idx-lower-to-nvvm` leaves, and is the end of the other pipelines.

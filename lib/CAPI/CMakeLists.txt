@@ -34,7 +34,8 @@ llvm_map_components_to_libnames(llvm_archives
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 target_link_libraries(idx PRIVATE
   -Wl,--start-group ${mlir_archives} -Wl,--end-group ${llvm_archives}
-  Threads::Threads $<$<BOOL:${IDX_HAVE_CUDA}>:CUDA::cudart_static>)
+  Threads::Threads $<$<BOOL:${IDX_HAVE_CUDA}>:CUDA::cudart_static>
+  ${IDX_XPU_LIBRARIES})
 target_link_options(idx PRIVATE
   -Wl,--version-script=${exports},--gc-sections,--as-needed,--no-undefined
   $<$<CONFIG:Release>:-Wl,--strip-all>)

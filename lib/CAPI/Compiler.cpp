@@ -9,6 +9,7 @@
 #include "Compiler.h"
 
 #include "Conversion/GPUToNVVM/Chips.h"
+#include "Runtime/Xpu/XpuDevice.h"
 #include "idx/Pipelines.h"
 #include "idx/Registration.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -37,9 +38,7 @@ static Error parseOptions(const Source &source, detail::PassOptions &options) {
               .str()};
 }
 
-Error idx::chooseChip(Source &source) {
-  if (source.target != Target::Cuda)
-    return {};
+static Error chooseChip(Source &source) {
   NVVMPipelineOptions options;
   if (Error error = parseOptions(source, options))
     return error;
@@ -59,6 +58,28 @@ Error idx::chooseChip(Source &source) {
   return {IdxStatusUnavailable,
           "the target 'cuda' needs sm_75 or later, but the device is sm_" +
               std::to_string(number)};
+}
+
+static Error chooseArch(Source &source) {
+  XPUPipelineOptions options;
+  if (Error error = parseOptions(source, options))
+    return error;
+  if (options.arch.hasValue())
+    return {};
+
+  std::unique_ptr<idxrt::Device> device;
+  if (Error error = createDevice(source.target, /*ordinal=*/0, device))
+    return error;
+  auto arch = static_cast<idxrt::xpu::XpuDevice &>(*device).getArch();
+  source.options =
+      (Twine("arch=") + getName(arch) + " " + source.options).str();
+  return {};
+}
+
+Error idx::chooseHardware(Source &source) {
+  if (isXpu(source.target))
+    return chooseArch(source);
+  return source.target == Target::Cuda ? chooseChip(source) : Error();
 }
 
 /// Adds the passes of the target; on "cuda", those up to the `gpu.binary`.
@@ -83,6 +104,13 @@ static Error buildPipeline(const Source &source, PassManager &pm) {
       return {IdxStatusInvalidArgument,
               "format must be isa or bin for a program to run, but is nvvm"};
     buildLowerToNVVMPipeline(pm, options);
+    return error;
+  }
+  case Target::Xpu:
+  case Target::XpuSim: {
+    XPUPipelineOptions options;
+    Error error = parseOptions(source, options);
+    buildLowerToXPUPipeline(pm, options);
     return error;
   }
   }

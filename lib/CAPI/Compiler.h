@@ -42,8 +42,9 @@ struct Compilation {
   std::string ptx;
 };
 
-/// Makes `source` name a chip, if it is for "cuda": the current device's.
-idxrt::Error chooseChip(Source &source);
+/// Makes the options of `source` name a chip or an architecture, if its target
+/// has any: by default, that of the device.
+idxrt::Error chooseHardware(Source &source);
 
 /// Compiles all public functions, or only `specialization` if that is not null.
 idxrt::Error compile(const Source &source, const Specialization *specialization,

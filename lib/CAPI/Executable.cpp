@@ -9,6 +9,7 @@
 #include "Executable.h"
 
 #include "Runtime/ABI.h"
+#include "Runtime/Xpu/ABI.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
@@ -85,6 +86,7 @@ static Error defineRuntime(orc::LLJIT &jit) {
   };
 #define DEFINE(function) define(#function, &(function))
   DEFINE(idxrtAllocate);
+  DEFINE(idxrtAllocateOnHost);
   DEFINE(idxrtBarrier);
   DEFINE(idxrtCheckAccess);
   DEFINE(idxrtClear);
@@ -101,6 +103,9 @@ static Error defineRuntime(orc::LLJIT &jit) {
   DEFINE(idxrtSortPairs);
   DEFINE(idxrtUpload);
 #undef DEFINE
+#define IDX_XPU_FUNCTION(Result, Name, parameters, arguments)                  \
+  define("idxrtXpu" #Name, &idxrt::xpu::idxrtXpu##Name);
+#include "Runtime/Xpu/Functions.def"
   define("__truncsfbf2", roundToBFloat<float>);
   define("__truncdfbf2", roundToBFloat<double>);
   return jit.getMainJITDylib().define(orc::absoluteSymbols(std::move(symbols)));

@@ -70,7 +70,7 @@ IdxStatus idxProgramCompile(const char *source, size_t size, const char *name,
                     Target::Cpu, options ? options : ""};
   if (Error error = parseTarget(target, result->source.target))
     return publish(error);
-  if (Error error = chooseChip(result->source))
+  if (Error error = chooseHardware(result->source))
     return publish(error);
   if (Error error = compile(result->source, nullptr, result->dense))
     return publish(error);
@@ -241,9 +241,12 @@ IdxStatus idxFunctionGetScratchSize(IdxFunction function, IdxContext context,
     return publishNull(function ? "context" : "function");
   if (!size || (!arguments && numArguments != 0))
     return publishNull(size ? "arguments" : "size");
-  if (function->program->source.target == Target::Cpu)
+  // On these, the scratch depends on what the arrays hold.
+  Target target = function->program->source.target;
+  if (target == Target::Cpu || isXpu(target))
     return publish({IdxStatusInvalidArgument,
-                    "the scratch size cannot be queried on the target 'cpu'"});
+                    "the scratch size cannot be queried on the target '" +
+                        std::string(getName(target)) + "'"});
   Invocation invocation;
   if (Error error = prepare(*function, *unwrap(context),
                             {arguments, numArguments}, invocation))

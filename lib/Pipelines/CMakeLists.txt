@@ -8,6 +8,7 @@ add_idx_library(IdxPipelines
   IdxHostToLLVM
   IdxToGPU
   IdxToLoops
+  IdxToXPU
   IdxTransforms
 
   MLIR_LIBS

@@ -30,11 +30,23 @@ static void addBufferization(OpPassManager &pm) {
   pm.addPass(idx::createIdxBufferizePass());
 }
 
-void idx::buildLowerToCPUPipeline(OpPassManager &pm) {
-  addBufferization(pm);
-  pm.addPass(createConvertIdxToLoopsPass());
+static void addLoops(OpPassManager &pm) {
+  pm.addPass(idx::createConvertIdxToLoopsPass());
   pm.addPass(createConvertLinalgToLoopsPass());
   pm.addPass(createCSEPass());
+}
+
+void idx::buildLowerToCPUPipeline(OpPassManager &pm) {
+  addBufferization(pm);
+  addLoops(pm);
+  buildLowerHostPipeline(pm);
+}
+
+void idx::buildLowerToXPUPipeline(OpPassManager &pm,
+                                  const XPUPipelineOptions &options) {
+  addBufferization(pm);
+  pm.addPass(createConvertIdxToXPUPass({options.arch}));
+  addLoops(pm);
   buildLowerHostPipeline(pm);
 }
 

@@ -114,6 +114,9 @@ void idx::registerPassesAndPipelines() {
   PassPipelineRegistration<GPUPipelineOptions>(
       "idx-lower-to-sim", "Lower idx to kernels that run on the host",
       buildLowerToSimPipeline);
+  PassPipelineRegistration<XPUPipelineOptions>(
+      "idx-lower-to-xpu", "Lower idx to calls of the XPU runtime library",
+      buildLowerToXPUPipeline);
   PassPipelineRegistration<>("idx-lower-host",
                              "Lower host code to the LLVM dialect",
                              buildLowerHostPipeline);

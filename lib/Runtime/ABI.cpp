@@ -59,7 +59,9 @@ static Error getArraySize(int64_t elementSize, int64_t rank,
   return {};
 }
 
-void *idxrtAllocate(int64_t elementSize, int64_t rank, const int64_t *shape) {
+static void *allocateArray(Error (Context::*allocate)(size_t, void *&),
+                           int64_t elementSize, int64_t rank,
+                           const int64_t *shape) {
   Context *context = getActiveContext();
   if (!context)
     return nullptr;
@@ -67,8 +69,17 @@ void *idxrtAllocate(int64_t elementSize, int64_t rank, const int64_t *shape) {
   void *memory = nullptr;
   context->stop(getArraySize(elementSize, rank, shape, size));
   if (!context->hasStopped())
-    context->stop(context->allocate(size, memory));
+    context->stop((context->*allocate)(size, memory));
   return memory;
+}
+
+void *idxrtAllocate(int64_t elementSize, int64_t rank, const int64_t *shape) {
+  return allocateArray(&Context::allocate, elementSize, rank, shape);
+}
+
+void *idxrtAllocateOnHost(int64_t elementSize, int64_t rank,
+                          const int64_t *shape) {
+  return allocateArray(&Context::allocateOnHost, elementSize, rank, shape);
 }
 
 void idxrtFree(void *memory) {

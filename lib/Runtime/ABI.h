@@ -49,6 +49,8 @@ IDX_CAPI_EXPORTED int32_t idxrtHasStopped(void);
 /// Allocates an array, or stops the run.
 IDX_CAPI_EXPORTED void *idxrtAllocate(int64_t elementSize, int64_t rank,
                                       const int64_t *shape);
+IDX_CAPI_EXPORTED void *idxrtAllocateOnHost(int64_t elementSize, int64_t rank,
+                                            const int64_t *shape);
 IDX_CAPI_EXPORTED void idxrtFree(void *memory);
 
 IDX_CAPI_EXPORTED void idxrtShapeError(const char *format,

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Runtime/Context.h"
+#include "Runtime/Xpu/XpuDevice.h"
 
 using namespace idxrt;
 
@@ -37,19 +38,24 @@ const char *idxrt::getName(Target target) {
     return "cuda";
   case Target::CudaSim:
     return "cuda-sim";
+  case Target::Xpu:
+    return "xpu";
+  case Target::XpuSim:
+    return "xpu-sim";
   }
   __builtin_unreachable();
 }
 
 Error idxrt::parseTarget(std::string_view name, Target &target) {
-  for (Target candidate : {Target::Cpu, Target::Cuda, Target::CudaSim}) {
+  for (Target candidate : {Target::Cpu, Target::Cuda, Target::CudaSim,
+                           Target::Xpu, Target::XpuSim}) {
     if (name == getName(candidate)) {
       target = candidate;
       return {};
     }
   }
   return {IdxStatusInvalidArgument,
-          "the target must be cpu, cuda or cuda-sim, but is '" +
+          "the target must be cpu, cuda, cuda-sim, xpu or xpu-sim, but is '" +
               std::string(name) + "'"};
 }
 
@@ -57,10 +63,14 @@ Error idxrt::parseTarget(std::string_view name, Target &target) {
 // Contexts
 //===----------------------------------------------------------------------===//
 
-static Error createDevice(Target target, int ordinal,
+Error idxrt::createDevice(Target target, int ordinal,
                           std::unique_ptr<Device> &device) {
   if (target == Target::Cuda)
     return createCudaDevice(ordinal, device);
+  if (target == Target::Xpu)
+    return xpu::createSdkDevice(ordinal, device);
+  if (target == Target::XpuSim)
+    return xpu::createModelDevice(ordinal, device);
   if (ordinal != 0)
     return {IdxStatusInvalidArgument,
             "the device ordinal of '" + std::string(getName(target)) +

@@ -1,3 +1,5 @@
+add_subdirectory(Xpu)
+
 set(sources
   ABI.cpp
   CAPI.cpp
@@ -5,8 +7,9 @@ set(sources
   HostDevice.cpp
   SimDevice.cpp
   Simulator.cpp
+  Xpu/ABI.cpp
   )
-set(libraries Threads::Threads)
+set(libraries IdxXpuBridge IdxXpuSimBridge Threads::Threads)
 if(IDX_HAVE_CUDA)
   list(APPEND sources CudaDevice.cpp CudaPrimitives.cu)
   # The static runtime loads the driver only when it is first called.

@@ -9,6 +9,7 @@
 #include "Runtime/Context.h"
 
 #include <algorithm>
+#include <cstdlib>
 #include <deque>
 #include <utility>
 
@@ -92,19 +93,32 @@ Error Context::measure(void (*body)(void *), void *userData, size_t &peak) {
 }
 
 Error Context::allocate(size_t size, void *&memory) {
+  if (!meter)
+    return allocateFrom(allocator, getName(target), size, memory);
+  memory = meter->allocate(std::max<size_t>(size, 1));
+  return {};
+}
+
+Error Context::allocateOnHost(size_t size, void *&memory) {
+  IdxAllocator heap{
+      [](void *, size_t bytes, void *) { return std::malloc(bytes); },
+      [](void *, void *block, void *) { std::free(block); }, nullptr};
+  return allocateFrom(heap, getName(Target::Cpu), size, memory);
+}
+
+Error Context::allocateFrom(std::optional<IdxAllocator> source,
+                            const char *place, size_t size, void *&memory) {
   // An empty array gets an address of its own, since addresses are identities.
   size = std::max<size_t>(size, 1);
-  memory = meter ? meter->allocate(size) : nullptr;
-  if (memory)
-    return {};
+  memory = nullptr;
   if (size <= PTRDIFF_MAX)
-    memory = allocator ? allocator->allocate(allocator->userData, size, stream)
-                       : device->allocate(size, stream);
+    memory = source ? source->allocate(source->userData, size, stream)
+                    : device->allocate(size, stream);
   if (!memory)
     return {IdxStatusOutOfMemory, "out of memory: could not allocate " +
                                       std::to_string(size) + " bytes on '" +
-                                      getName(target) + "'"};
-  allocations[memory] = {size, allocator, nextSerial++};
+                                      place + "'"};
+  allocations[memory] = {size, source, nextSerial++};
   if (reinterpret_cast<uintptr_t>(memory) % 16 == 0)
     return {};
   (void)free(std::exchange(memory, nullptr));
@@ -113,7 +127,7 @@ Error Context::allocate(size_t size, void *&memory) {
 }
 
 Error Context::free(void *memory) {
-  if (meter) {
+  if (meter && !owns(memory)) {
     meter->free(memory);
     return {};
   }
@@ -183,6 +197,8 @@ int64_t Context::intern(IdxStatus status, std::string_view format) {
 }
 
 Error Context::synchronize() {
+  if (!device->getStatus())
+    return device->wait(stream);
   StatusRecord record{};
   if (Error error = device->copyToHost(&record, device->getStatus(),
                                        sizeof(record), stream))

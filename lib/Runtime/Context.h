@@ -52,6 +52,7 @@ public:
   }
 
   Error allocate(size_t size, void *&memory);
+  Error allocateOnHost(size_t size, void *&memory);
   Error free(void *memory);
   bool owns(void *memory) const { return allocations.count(memory) != 0; }
 
@@ -87,6 +88,8 @@ private:
     uint64_t serial;
   };
 
+  Error allocateFrom(std::optional<IdxAllocator> source, const char *place,
+                     size_t size, void *&memory);
   void freeAllSince(uint64_t serial);
 
   Target target;

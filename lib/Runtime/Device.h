@@ -18,7 +18,11 @@
 
 namespace idxrt {
 
-enum class Target { Cpu, Cuda, CudaSim };
+enum class Target { Cpu, Cuda, CudaSim, Xpu, XpuSim };
+
+inline bool isXpu(Target target) {
+  return target == Target::Xpu || target == Target::XpuSim;
+}
 
 /// Finds the target with the name that users know it by.
 Error parseTarget(std::string_view name, Target &target);
@@ -81,7 +85,12 @@ public:
   virtual Error copyToHost(void *host, const void *device, size_t size,
                            void *stream) = 0;
 
-  /// Returns the device's address of the status record, which starts as zeros.
+  /// Waits for all that is queued. Only a device with no status record needs
+  /// it.
+  virtual Error wait(void *stream) { return {}; }
+
+  /// Returns the device's address of the status record, which starts as zeros,
+  /// or null if the device runs no kernels of ours.
   virtual StatusRecord *getStatus() = 0;
 
   virtual Error run(const SortPairs &sort, Workspace &workspace,
@@ -90,6 +99,8 @@ public:
                     void *stream) = 0;
   virtual Error launch(const Launch &launch, void *stream) = 0;
 };
+
+Error createDevice(Target target, int ordinal, std::unique_ptr<Device> &device);
 
 std::unique_ptr<Device> createHostDevice();
 std::unique_ptr<Device> createSimDevice();

@@ -17,13 +17,14 @@ pytest.register_assert_rewrite("arrays", "runner")
 import arrays  # noqa: E402
 import idx  # noqa: E402
 from idx._capi import UnavailableError  # noqa: E402
-from runner import Runner  # noqa: E402
+from runner import XPU_MODELS, Runner  # noqa: E402
 
-TARGETS = ("cpu", "cuda-sim", "cuda")
+TARGETS = ("cpu", "cuda-sim", "cuda", *XPU_MODELS, "xpu")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--target", action="append", choices=TARGETS, help="a target to test")
+    choices = (*TARGETS, "xpu-sim")
+    parser.addoption("--target", action="append", choices=choices, help="a target to test")
     parser.addoption("--large", action="store_true", help="run the cases that need gigabytes")
 
 
@@ -38,7 +39,8 @@ def pytest_collection_modifyitems(config, items):
     kept, dropped = [], []
     for item in items:
         target = item.callspec.params.get("target") if hasattr(item, "callspec") else None
-        (kept if target in wanted else dropped).append(item)
+        is_wanted = target in wanted or (target in XPU_MODELS and "xpu-sim" in wanted)
+        (kept if is_wanted else dropped).append(item)
         if item.get_closest_marker("large") and not config.getoption("large"):
             item.add_marker(pytest.mark.skip(reason="needs up to 20 GiB of memory; pass --large"))
     config.hook.pytest_deselected(items=dropped)
@@ -54,19 +56,22 @@ def pytest_terminal_summary(terminalreporter):
 
 
 @functools.cache
-def why_cuda_is_unavailable():
+def why_unavailable(target):
     try:
-        idx.compile("func.func @main() { return }", "cuda")()
+        idx.compile("func.func @main() { return }", target)()
     except UnavailableError as error:
         return str(error)
     return None
 
 
 @pytest.fixture
-def runner(target):
-    if target == "cuda" and (reason := why_cuda_is_unavailable()):
-        pytest.skip(reason)
-    return Runner(target)
+def runner(target, request):
+    runner = Runner(target)
+    if reason := why_unavailable(runner.target):
+        # A target that was asked for must not pass by skipping everything.
+        is_asked_for = target in (request.config.getoption("target") or ())
+        (pytest.fail if is_asked_for else pytest.skip)(reason)
+    return runner
 
 
 @pytest.fixture(autouse=True)

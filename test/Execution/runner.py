@@ -16,6 +16,26 @@ from sources import STATIC, arguments, source
 
 FILE_NAME = "case.mlir"
 
+XPU_MODELS = ("xpu-sim:kl2", "xpu-sim:kl3")
+
+# What an XPU may refuse, as docs/xpu.md lists it. Any other refusal fails its test.
+_ONE_BYTE = r"i1|[su]?i8|f8\w+"
+_XPU_LIMITS = re.compile(
+    rf"cannot sum elements of type '({_ONE_BYTE}|[su]?i16|f64|complex<f64>)' on kl[23]"
+    rf"|cannot (select|slice) elements of type '({_ONE_BYTE})' on kl[23]"
+    r"|must have at most 2147483647 elements on kl2"
+)
+
+
+@contextlib.contextmanager
+def skipping_xpu_limits():
+    try:
+        yield
+    except (idx.CompileError, ValueError) as error:
+        if limit := _XPU_LIMITS.search(str(error)):
+            pytest.skip(re.sub(r"'f8\w+'", "'f8'", f"XPU {limit[0]}"))
+        raise
+
 
 @functools.cache
 def _compile(text, target, options):
@@ -37,11 +57,18 @@ def host_call(program, arrays):
 
 class Runner:
     def __init__(self, target):
-        self.target = target
+        self.target, _, arch = target.partition(":")
+        self.options = f"arch={arch} " if arch else ""
+        self.is_xpu = self.target.startswith("xpu")
+
+    def skip_on_xpu(self, reason):
+        if self.is_xpu:
+            pytest.skip(reason)
 
     def compile(self, text, options=""):
         print(text)  # pytest shows it if the test fails.
-        return _compile(text, self.target, options)
+        with skipping_xpu_limits():
+            return _compile(text, self.target, self.options + options)
 
     def program(self, case, form=STATIC, options=""):
         return self.compile(source(case, form), options)
@@ -65,7 +92,7 @@ class Runner:
             pattern = message_prefix(case.op) + ".*" + re.escape(index_error)
             outcome = pytest.raises(IndexError, match=pattern)
         program = self.program(case, form, options)
-        with outcome:
+        with outcome, skipping_xpu_limits():
             results = program(*arguments(case, form, operands))
 
         if form.container != "tensor":

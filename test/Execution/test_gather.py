@@ -57,12 +57,17 @@ def test_promises_change_nothing(runner, promise):
     runner.check(gather(bits((9, 8)), ids([0, 2, -5, 8]), **{promise: True}))
 
 
+MADE_DENSE = "XPU makes a broadcast table dense, and this one would take tens of GiB"
+
+
 def test_an_axis_longer_than_32_bits(runner):
+    runner.skip_on_xpu(MADE_DENSE)
     table = np.broadcast_to(array([1, 2]), (2**33, 2))
     case = gather(table, ids([-(2**33), 2**33 - 1, 2**32, 2**33]), out_of_bounds="drop")
     assert_all_same(runner.run(case, DYNAMIC), [array([[1, 2], [1, 2], [1, 2], [0, 0]])])
 
 
 def test_a_32_bit_index_wraps_on_a_longer_axis(runner):
+    runner.skip_on_xpu(MADE_DENSE)
     table = np.broadcast_to(array(1), (2**31 + 1,))
     assert_all_same(runner.run(gather(table, ids([-1, -(2**31)], "i32"))), [ones(2)])

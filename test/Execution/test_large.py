@@ -7,6 +7,7 @@ import pytest
 
 from arrays import array, assert_same, ids
 from cases import gather, index_put_grad, scatter_add, select_grad, strided_slice_grad
+from runner import skipping_xpu_limits
 from sources import DYNAMIC_MEMREF, MEMREF
 
 pytestmark = [pytest.mark.large, pytest.mark.parametrize("form", [MEMREF, DYNAMIC_MEMREF], ids=str)]
@@ -32,7 +33,8 @@ def assert_striped(matrix, values):
 
 def run(runner, case, form):
     outputs = [one if case.reads_outputs else one.copy() for one in case.outputs]
-    runner.program(case, form)(*case.inputs, *outputs)
+    with skipping_xpu_limits():
+        runner.program(case, form)(*case.inputs, *outputs)
     return outputs
 
 

@@ -104,8 +104,8 @@ def test_the_query_checks_its_arguments(runner):
         program.scratch_bytes(updates, index[1:], dest)
 
 
-@pytest.mark.targets("cpu")
-def test_the_cpu_has_no_query(runner):
+@pytest.mark.targets("cpu", "xpu-sim:kl3")
+def test_only_gpu_targets_have_the_query(runner):
     case = gather(data((5, 4)), ids([0, 1]))
-    with pytest.raises(ValueError, match="'cpu'"):
+    with pytest.raises(ValueError, match=f"'{runner.target}'"):
         runner.program(case).scratch_bytes(*case.inputs)

@@ -197,7 +197,8 @@ static void testArithmetic() {
   y.gets(api::reduce_sum<int64_t>(ctx, x, y, {3, 2}, {0}), {9, 12});
   y.gets(api::reduce_sum<int64_t>(ctx, x, y, {2, 2, 2}, {0, 2}), {14, 22});
   Bools less(3);
-  less.gets(api::less_than<int64_t>(ctx, x, z, less, 3), {true, false, true});
+  less.gets(api::broadcast_less_than<int64_t>(ctx, x, z, less, {1}, {3}),
+            {true, false, true});
 
   // From the left, this would be 2^24; exactly, 2^24 + 3.
   Floats terms{0x1p24f, 1, 1, 1}, sum(1);

@@ -21,9 +21,9 @@ static cl::OptionCategory category("idx-run options");
 
 static cl::opt<std::string> path(cl::Positional, cl::Required,
                                  cl::desc("<file.mlir>"), cl::cat(category));
-static cl::opt<std::string> target("target", cl::init("cpu"),
-                                   cl::desc("cpu, cuda or cuda-sim"),
-                                   cl::cat(category));
+static cl::opt<std::string>
+    target("target", cl::init("cpu"),
+           cl::desc("cpu, cuda, cuda-sim, xpu or xpu-sim"), cl::cat(category));
 static cl::opt<std::string>
     functionName("function",
                  cl::desc("The function to run (default: the only one, or "

@@ -79,6 +79,24 @@ def IdxGPUToSimPass : Pass<"idx-gpu-to-sim", "ModuleOp"> {
   ];
 }
 
+def ConvertIdxToXPUPass : Pass<"convert-idx-to-xpu", "ModuleOp"> {
+  let summary = "Lower idx ops on memrefs to calls of Kunlunxin's XDNN library";
+  let description = [{
+    Every memref is taken to be in device memory, so this also lowers constants,
+    copies and fills. XDNN has no call for `idx.sort_indices` or for other
+    `linalg` ops: they are given copies of their operands on the host, and left
+    for `convert-idx-to-loops` and `convert-linalg-to-loops`.
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "memref::MemRefDialect", "scf::SCFDialect",
+    "rt::RTDialect"
+  ];
+  let options = [
+    Option<"arch", "arch", "std::string", "\"kl3\"",
+           "The architecture: kl2 or kl3">,
+  ];
+}
+
 def IdxHostToLLVMPass : Pass<"idx-host-to-llvm", "ModuleOp"> {
   let summary = "Lower host code to the LLVM dialect and the idx runtime";
   let description = [{

@@ -1,6 +1,7 @@
 add_idx_library(IdxConversionCommon
   Arithmetic.cpp
   ControlFlow.cpp
+  DeviceOps.cpp
   Diagnostics.cpp
   Shapes.cpp
 
@@ -10,6 +11,8 @@ add_idx_library(IdxConversionCommon
 
   MLIR_LIBS
   MLIRArithDialect
+  MLIRGPUDialect
+  MLIRLinalgDialect
   MLIRMemRefDialect
   MLIRSCFDialect
   )

@@ -19,14 +19,18 @@ std::string idx::escapeMessage(StringRef text) {
   return llvm::join(llvm::split(text, '%'), "%%");
 }
 
-std::string idx::getRuntimeMessage(Operation *op, const Twine &format) {
-  std::string message;
-  llvm::raw_string_ostream os(message);
+std::string idx::getMessagePrefix(Operation *op) {
+  std::string prefix;
+  llvm::raw_string_ostream os(prefix);
   if (auto loc = op->getLoc()->findInstanceOf<FileLineColLoc>())
-    os << escapeMessage(loc.getFilename()) << ':' << loc.getLine() << ':'
+    os << loc.getFilename().getValue() << ':' << loc.getLine() << ':'
        << loc.getColumn() << ": ";
-  os << '\'' << op->getName() << "' op " << format;
-  return message;
+  os << '\'' << op->getName() << "' op ";
+  return prefix;
+}
+
+std::string idx::getRuntimeMessage(Operation *op, const Twine &format) {
+  return (escapeMessage(getMessagePrefix(op)) + format).str();
 }
 
 void idx::emitShapeCheck(ImplicitLocOpBuilder &b, Operation *op, Bool holds,

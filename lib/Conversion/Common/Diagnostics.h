@@ -17,6 +17,9 @@ namespace mlir::idx {
 /// Returns the message of the runtime that prints as `text`.
 std::string escapeMessage(StringRef text);
 
+/// Returns the location and name of `op`, with which its errors start.
+std::string getMessagePrefix(Operation *op);
+
 /// Returns `format` behind the location and name of `op`, as a message of the
 /// runtime, where each `%d` or `%u` stands for a value.
 std::string getRuntimeMessage(Operation *op, const Twine &format);

@@ -9,6 +9,7 @@
 #include "Conversion/Common/Shapes.h"
 
 #include "Conversion/Common/Diagnostics.h"
+#include "Dialect/RT/RT.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -32,6 +33,34 @@ Shape idx::getDenseStrides(ArrayRef<Int> shape) {
   for (size_t axis = shape.size(); axis-- > 1;)
     strides[axis - 1] = strides[axis] * shape[axis];
   return strides;
+}
+
+Int idx::getBaseAddress(ImplicitLocOpBuilder &b, Value memref) {
+  return {
+      b, memref::ExtractAlignedPointerAsIndexOp::create(b, memref).getResult()};
+}
+
+Layout idx::getLayout(ImplicitLocOpBuilder &b, Value memref,
+                      ArrayRef<Int> shape) {
+  Int size = product(shape);
+  if (cast<MemRefType>(memref.getType()).getLayout().isIdentity())
+    return {0, getDenseStrides(shape), 0, size};
+
+  auto metadata = memref::ExtractStridedMetadataOp::create(b, memref);
+  Shape strides;
+  for (OpFoldResult stride : metadata.getConstifiedMixedStrides())
+    strides.emplace_back(b, stride);
+  strides = alignToRank(strides, shape.size());
+  Int origin = 0, highest = 0;
+  for (auto [extent, stride] : llvm::zip_equal(shape, strides)) {
+    Int reach = (extent - 1) * stride;
+    Bool isReversed = slt(stride, 0);
+    origin = origin - select(isReversed, reach, 0);
+    highest = highest + select(isReversed, 0, reach);
+  }
+  Int span = origin + highest + 1;
+  return {Int(b, metadata.getConstifiedMixedOffset()), strides, origin,
+          select(size == 0, 0, span)};
 }
 
 void idx::checkShape(ImplicitLocOpBuilder &b, Operation *op, StringRef name,
@@ -102,6 +131,13 @@ std::string idx::getIndexErrorMessage(IndexedOpInterface op, size_t axis,
   return getRuntimeMessage(op, Twine("index ") + (isUnsigned ? "%u" : "%d") +
                                    " is out of range for axis " + Twine(axis) +
                                    ": the valid range is [%d, %d)");
+}
+
+void idx::emitIndexError(ImplicitLocOpBuilder &b, IndexedOpInterface op,
+                         size_t axis, bool isUnsigned, Int index, Int extent) {
+  Int lowest = isUnsigned || op.getNoWrap() ? 0 : 0 - extent;
+  rt::IndexErrorOp::create(b, getIndexErrorMessage(op, axis, isUnsigned),
+                           asIndices(b, {index, lowest, extent}));
 }
 
 /// Broadcasts `result` with the `shape` of the index operand `position`.

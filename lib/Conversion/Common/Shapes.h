@@ -29,6 +29,22 @@ Shape alignToRank(ArrayRef<Int> shape, size_t rank);
 /// Returns the row-major strides of `shape`.
 Shape getDenseStrides(ArrayRef<Int> shape);
 
+/// Returns the aligned pointer of `memref` as a number.
+Int getBaseAddress(ImplicitLocOpBuilder &b, Value memref);
+
+/// Where the elements of a memref lie, counted in elements.
+struct Layout {
+  /// From the aligned pointer to the element whose coordinates are all 0.
+  Int offset;
+  Shape strides;
+  /// From the lowest element to that one, and to just past the highest.
+  Int origin;
+  Int span;
+};
+
+/// Returns the layout of `memref`, whose shape is `shape` but for leading 1s.
+Layout getLayout(ImplicitLocOpBuilder &b, Value memref, ArrayRef<Int> shape);
+
 /// Checks that the operand `name` has the shape `expected`.
 void checkShape(ImplicitLocOpBuilder &b, Operation *op, StringRef name,
                 Value memref, ArrayRef<Int> expected);
@@ -95,6 +111,10 @@ std::string getBroadcastFormat(size_t position);
 /// and the two ends of the valid range.
 std::string getIndexErrorMessage(IndexedOpInterface op, size_t axis,
                                  bool isUnsigned);
+
+/// Emits host code that reports `index` as out of range for `extent`.
+void emitIndexError(ImplicitLocOpBuilder &b, IndexedOpInterface op, size_t axis,
+                    bool isUnsigned, Int index, Int extent);
 
 //===----------------------------------------------------------------------===//
 // Slices

@@ -168,7 +168,8 @@ struct IdxHostToLLVMPass : idx::impl::IdxHostToLLVMPassBase<IdxHostToLLVMPass> {
       binary.erase();
     module->removeAttr(gpu::GPUDialect::getContainerModuleAttrName());
 
-    llvm::StringSet<> stoppers{"idxrtAllocate", "idxrtShapeError"};
+    llvm::StringSet<> stoppers{"idxrtAllocate", "idxrtAllocateOnHost",
+                               "idxrtShapeError"};
     stoppers.insert_range(functions);
     for (auto function : module.getOps<LLVM::LLVMFuncOp>())
       if (stoppers.contains(function.getName()))

@@ -32,7 +32,8 @@ public:
   //===--------------------------------------------------------------------===//
 
   Value lower(memref::AllocOp op, memref::AllocOp::Adaptor adaptor) {
-    return allocate(op.getType(), adaptor.getDynamicSizes());
+    return allocate(op.getType(), adaptor.getDynamicSizes(),
+                    op->hasAttr(rt::kHostAttrName));
   }
 
   Value lower(gpu::AllocOp op, gpu::AllocOp::Adaptor adaptor) {
@@ -146,6 +147,35 @@ public:
                  runtime.storePointersTo(b, parameters)});
   }
 
+  Value lower(rt::XpuCallOp op, rt::XpuCallOp::Adaptor adaptor) {
+    auto next = adaptor.getValues().begin();
+    auto getWord = [&](int64_t number) {
+      return ShapedType::isDynamic(number) ? *next++ : getConstant(number);
+    };
+    auto arguments = llvm::map_to_vector(op.getScalars(), getWord);
+    // All lists go into one array, so their addresses come last.
+    SmallVector<Value> words;
+    SmallVector<std::pair<size_t, size_t>> listStarts;
+    for (Attribute argument : op.getArguments()) {
+      if (auto list = dyn_cast<DenseI64ArrayAttr>(argument)) {
+        listStarts.emplace_back(arguments.size(), words.size());
+        arguments.emplace_back();
+        words.push_back(getConstant(list.size()));
+        for (int64_t number : list.asArrayRef())
+          words.push_back(getWord(number));
+      } else if (auto text = dyn_cast<StringAttr>(argument)) {
+        arguments.push_back(runtime.getString(b, text));
+      } else {
+        arguments.push_back(getWord(cast<IntegerAttr>(argument).getInt()));
+      }
+    }
+    Value lists = words.empty() ? Value() : runtime.storeWords(b, words);
+    for (auto [position, start] : listStarts)
+      arguments[position] = getWordAddress(b, lists, start);
+    return call(op.getSymbolName(), arguments,
+                op.getResult() ? b.getI64Type() : Type());
+  }
+
   Value lower(rt::BarrierOp, rt::BarrierOp::Adaptor) {
     return call("idxrtBarrier", {});
   }
@@ -209,12 +239,13 @@ private:
     return descriptor;
   }
 
-  Value allocate(MemRefType type, ValueRange dynamicSizes) {
+  Value allocate(MemRefType type, ValueRange dynamicSizes,
+                 bool isOnHost = false) {
     auto next = dynamicSizes.begin();
     auto sizes = llvm::map_to_vector(type.getShape(), [&](int64_t extent) {
       return ShapedType::isDynamic(extent) ? *next++ : getConstant(extent);
     });
-    Value data = call("idxrtAllocate",
+    Value data = call(isOnHost ? "idxrtAllocateOnHost" : "idxrtAllocate",
                       {getElementSize(type), getConstant(type.getRank()),
                        runtime.storeWords(b, sizes)},
                       pointerType);
@@ -266,8 +297,6 @@ struct RuntimePattern : ConvertOpToLLVMPattern<Op> {
   LogicalResult
   matchAndRewrite(Op op, typename Op::Adaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
-    if (op->hasAttr(rt::kHostAttrName))
-      return rewriter.notifyMatchFailure(op, "host memory");
     Value result = OpLowering(op.getLoc(), rewriter, *this->getTypeConverter(),
                               runtime, images)
                        .lower(op, adaptor);
@@ -296,5 +325,6 @@ void idx::populateRuntimePatterns(const LLVMTypeConverter &converter,
               memref::DeallocOp, rt::BarrierOp, rt::CheckAccessOp, rt::ClearOp,
               rt::IndexErrorOp, rt::MessageOp, rt::NonZeroOp, rt::ShapeErrorOp,
               rt::SharedMemoryOp, rt::SimulateOp, rt::SortPairsOp, rt::StatusOp,
-              rt::UploadOp, rt::ViewOp>(patterns, converter, runtime, images);
+              rt::UploadOp, rt::ViewOp, rt::XpuCallOp>(patterns, converter,
+                                                       runtime, images);
 }

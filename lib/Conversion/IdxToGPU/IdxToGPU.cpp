@@ -11,8 +11,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/Common/ControlFlow.h"
-#include "Conversion/Common/Diagnostics.h"
+#include "Conversion/Common/DeviceOps.h"
 #include "Dialect/RT/RT.h"
 #include "Lower.h"
 #include "Scatter/Strategies.h"
@@ -24,8 +23,6 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "mlir/Interfaces/FunctionInterfaces.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::idx {
 #define GEN_PASS_DEF_CONVERTIDXTOGPUPASS
@@ -35,15 +32,6 @@ namespace mlir::idx {
 using namespace mlir;
 using namespace mlir::idx;
 using namespace mlir::idx::kernels;
-
-static bool isIdxOp(Operation *op) {
-  return isa_and_present<IdxDialect>(op->getDialect());
-}
-
-static bool isMemoryOp(Operation *op) {
-  return isa<memref::AllocOp, memref::DeallocOp, memref::GetGlobalOp>(op) &&
-         op->getParentOfType<FunctionOpInterface>();
-}
 
 //===----------------------------------------------------------------------===//
 // What can be lowered
@@ -63,81 +51,25 @@ static LogicalResult checkStrategy(ScatterAddOp op,
          << "; the elements are " << type;
 }
 
-/// Checks an op that is left for the host to run.
-static LogicalResult checkHostOp(Operation *op) {
-  if (auto global = dyn_cast<memref::GlobalOp>(op)) {
-    if (global.getConstant())
-      return success();
-    return op->emitOpError("must be constant to be used on a GPU");
-  }
-  auto effects = dyn_cast<MemoryEffectOpInterface>(op);
-  if (!effects || isa_and_present<gpu::GPUDialect>(op->getDialect()))
-    return success();
-  SmallVector<MemoryEffects::EffectInstance> instances;
-  effects.getEffects(instances);
-  for (const MemoryEffects::EffectInstance &instance : instances)
-    if (instance.getValue() &&
-        isa<BaseMemRefType>(instance.getValue().getType()))
-      return op->emitOpError("would use ")
-             << instance.getValue().getType()
-             << " on the host, but on a GPU target memrefs are the device's";
-  return success();
+static LogicalResult checkOp(Operation *op, const PlannerOptions &options) {
+  if (auto scatter = dyn_cast<ScatterAddOp>(op))
+    return checkStrategy(scatter, options);
+  return isIdxOp(op) ? success() : checkUpstreamOp(op);
 }
 
 //===----------------------------------------------------------------------===//
 // Memory
 //===----------------------------------------------------------------------===//
 
-static Value allocateLike(ImplicitLocOpBuilder &b, MemRefType type,
-                          ValueRange sizes = {}, ValueRange symbols = {}) {
-  return gpu::AllocOp::create(b, type, Type(), ValueRange(), sizes, symbols)
-      .getMemref();
-}
-
-/// Gives the users of a constant a copy on the device. It lasts for the whole
-/// function, as the constant may leave the region that names it.
-static void uploadConstant(memref::GetGlobalOp constant) {
-  Region &body =
-      constant->getParentOfType<FunctionOpInterface>().getFunctionBody();
-  auto b = ImplicitLocOpBuilder::atBlockBegin(constant.getLoc(), &body.front());
-  Value device = allocateLike(b, constant.getType());
-  rt::UploadOp::create(b, b.clone(*constant)->getResult(0), device);
-  constant.replaceAllUsesWith(device);
-  constant.erase();
-
-  auto getBase = [&](Value memref) {
-    return Int(
-        b,
-        memref::ExtractAlignedPointerAsIndexOp::create(b, memref).getResult());
-  };
-  for (Block &block : body) {
-    if (!block.hasNoSuccessors())
-      continue;
-    b.setInsertionPoint(block.getTerminator());
-    // The caller owns a constant that is returned, in whatever view.
-    Bool isReturned = false;
-    for (Value result : block.getTerminator()->getOperands())
-      if (isa<MemRefType>(result.getType()))
-        isReturned = isReturned | (getBase(result) == getBase(device));
-    emitIf(!isReturned,
-           [&] { gpu::DeallocOp::create(b, Type(), ValueRange(), device); });
-  }
-}
-
 static void moveToDevice(Operation *op) {
   ImplicitLocOpBuilder b(op->getLoc(), op);
-  TypeSwitch<Operation *>(op)
-      .Case([&](memref::AllocOp alloc) {
-        alloc.replaceAllUsesWith(allocateLike(b, alloc.getType(),
-                                              alloc.getDynamicSizes(),
-                                              alloc.getSymbolOperands()));
-        alloc.erase();
-      })
-      .Case([&](memref::DeallocOp dealloc) {
-        gpu::DeallocOp::create(b, Type(), ValueRange(), dealloc.getMemref());
-        dealloc.erase();
-      })
-      .Case(uploadConstant);
+  if (auto alloc = dyn_cast<memref::AllocOp>(op))
+    alloc->replaceAllUsesWith(gpu::AllocOp::create(
+        b, alloc.getType(), Type(), ValueRange(), alloc.getDynamicSizes(),
+        alloc.getSymbolOperands()));
+  else
+    gpu::DeallocOp::create(b, Type(), ValueRange(), op->getOperand(0));
+  op->erase();
 }
 
 //===----------------------------------------------------------------------===//
@@ -174,45 +106,22 @@ struct ConvertIdxToGPUPass
     return options;
   }
 
-  /// Finds the ops to lower. Nothing changes until all of them are known to be
-  /// fit for it.
-  LogicalResult collect(const PlannerOptions &options,
-                        SmallVectorImpl<Operation *> &memoryOps,
-                        SmallVectorImpl<Operation *> &computeOps) {
-    bool isFit = true;
-    getOperation().walk<WalkOrder::PreOrder>([&](Operation *op) {
-      if (isa<gpu::GPUModuleOp, gpu::LaunchOp>(op) ||
-          op->hasAttr(rt::kHostAttrName))
-        return WalkResult::skip();
-      if (isMemoryOp(op)) {
-        memoryOps.push_back(op);
-      } else if (isIdxOp(op) || isUpstreamComputeOp(op)) {
-        computeOps.push_back(op);
-        auto scatter = dyn_cast<ScatterAddOp>(op);
-        isFit &= succeeded(checkIsBufferized(op)) &&
-                 (isIdxOp(op) || succeeded(checkUpstreamOp(op))) &&
-                 (!scatter || succeeded(checkStrategy(scatter, options)));
-        return WalkResult::skip();
-      } else {
-        isFit &= succeeded(checkHostOp(op));
-      }
-      return WalkResult::advance();
-    });
-    return success(isFit);
-  }
-
   void runOnOperation() override {
     FailureOr<PlannerOptions> options = getPlannerOptions();
-    SmallVector<Operation *> memoryOps, computeOps;
-    if (failed(options) || failed(collect(*options, memoryOps, computeOps)))
+    if (failed(options))
+      return signalPassFailure();
+    FailureOr<DeviceOps> ops =
+        prepareForDevice(getOperation(), "a GPU",
+                         [&](Operation *op) { return checkOp(op, *options); });
+    if (failed(ops))
       return signalPassFailure();
 
     // Memory goes first, as an allocation's alignment spares kernels a test.
-    for (Operation *op : memoryOps)
+    for (Operation *op : ops->memory)
       moveToDevice(op);
 
     KernelModule module(getOperation());
-    for (Operation *op : computeOps) {
+    for (Operation *op : ops->compute) {
       ImplicitLocOpBuilder b(op->getLoc(), op);
       Lowering lowering{op, b, module, *options, printPlan};
       if (isIdxOp(op))

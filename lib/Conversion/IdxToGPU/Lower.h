@@ -17,8 +17,6 @@ namespace mlir::idx::kernels {
 void lowerIdxOp(Lowering &lowering);
 
 /// Returns whether `op` is a `memref.copy` or a structured `linalg` op.
-bool isUpstreamComputeOp(Operation *op);
-
 /// Fails with a diagnostic unless `lowerUpstreamOp` can take `op`.
 LogicalResult checkUpstreamOp(Operation *op);
 

@@ -11,6 +11,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conversion/Common/DeviceOps.h"
 #include "Conversion/Common/Diagnostics.h"
 #include "Emitters.h"
 #include "Lower.h"
@@ -89,30 +90,10 @@ private:
 // What can be lowered
 //===----------------------------------------------------------------------===//
 
-bool kernels::isUpstreamComputeOp(Operation *op) {
-  return isa<memref::CopyOp, linalg::LinalgOp>(op);
-}
-
-static bool isSupportedElement(Type type) {
-  if (auto complex = dyn_cast<ComplexType>(type))
-    return complex.getElementType().isF32() || complex.getElementType().isF64();
-  return type.isIndex() || type.isInteger(1) ||
-         (type.isIntOrFloat() &&
-          llvm::is_contained({8U, 16U, 32U, 64U},
-                             type.getIntOrFloatBitWidth()));
-}
-
-/// Returns whether `op` is a copy or fill, which needs no arithmetic.
-static bool onlyMovesData(Operation *op) {
-  return isa<memref::CopyOp, linalg::CopyOp, linalg::FillOp>(op) &&
-         getElementTypeOrSelf(op->getOperand(0)) ==
-             getElementTypeOrSelf(op->getOperand(1));
-}
-
 LogicalResult kernels::checkUpstreamOp(Operation *op) {
   for (Value operand : op->getOperands()) {
     Type type = getElementTypeOrSelf(operand);
-    if (!isSupportedElement(type) ||
+    if (!isDeviceElement(type) ||
         (isa<ComplexType>(type) && !onlyMovesData(op)))
       return op->emitOpError("cannot run on a GPU with elements of type ")
              << type;
@@ -166,8 +147,6 @@ static Array getLoopArray(ImplicitLocOpBuilder &b, linalg::LinalgOp op,
   for (auto [extent, axis] : llvm::zip_equal(shape, axes))
     if (auto loop = dyn_cast<AffineDimExpr>(axis))
       extent = loops[loop.getPosition()];
-  checkShape(b, op, "operand #" + std::to_string(operand.getOperandNumber()),
-             operand.get(), shape);
 
   Array array = Array::get(b, operand.get(), shape);
   Shape strides(loops.size());
@@ -181,10 +160,7 @@ static Array getLoopArray(ImplicitLocOpBuilder &b, linalg::LinalgOp op,
 
 static void lowerElementwise(Lowering &lowering, linalg::LinalgOp op) {
   ImplicitLocOpBuilder &b = lowering.b;
-  OpOperand *firstDest = op.getDpsInitOperand(0);
-  Shape loops = applyPermutationMap<Int>(
-      inversePermutation(op.getMatchingIndexingMap(firstDest)),
-      getShape(b, firstDest->get()));
+  Shape loops = checkLoops(b, op);
 
   SmallVector<Array, 0> arrays(op->getNumOperands());
   unsigned widest = 1;

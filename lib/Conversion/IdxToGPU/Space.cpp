@@ -65,50 +65,26 @@ unsigned Buffer::getScalarBytes() const {
 // Array
 //===----------------------------------------------------------------------===//
 
-/// Returns the offset and strides of `memref`, in elements.
-static std::pair<Int, Shape> getLayout(ImplicitLocOpBuilder &b, Value memref,
-                                       ArrayRef<Int> shape) {
-  if (cast<MemRefType>(memref.getType()).getLayout().isIdentity())
-    return {0, getDenseStrides(shape)};
-  auto metadata = memref::ExtractStridedMetadataOp::create(b, memref);
-  Shape strides;
-  for (OpFoldResult stride : metadata.getConstifiedMixedStrides())
-    strides.emplace_back(b, stride);
-  return {Int(b, metadata.getConstifiedMixedOffset()),
-          alignToRank(strides, shape.size())};
-}
-
 Array Array::get(ImplicitLocOpBuilder &b, Value memref, ArrayRef<Int> shape) {
   auto type = cast<MemRefType>(memref.getType());
   Array array;
   array.shape = Shape(shape);
   array.numParts = getNumParts(type.getElementType());
-  auto [offset, strides] = getLayout(b, memref, shape);
-  for (Int stride : strides)
+  Layout layout = getLayout(b, memref, shape);
+  for (Int stride : layout.strides)
     array.strides.push_back(stride * array.numParts);
 
   // The buffer starts at the lowest address, so that no offset is negative.
-  Int size = product(shape) * array.numParts;
-  if (!type.getLayout().isIdentity()) {
-    Int highest = 0;
-    for (auto [extent, stride] : llvm::zip_equal(shape, array.strides)) {
-      Int reach = (extent - 1) * stride;
-      array.origin = array.origin - select(slt(stride, 0), reach, 0);
-      highest = highest + select(slt(stride, 0), 0, reach);
-    }
-    size = select(size == 0, 0, array.origin + highest + array.numParts);
-  }
-
-  Int start = offset * array.numParts - array.origin;
+  array.origin = layout.origin * array.numParts;
+  Int size = layout.span * array.numParts;
+  Int start = layout.offset * array.numParts - array.origin;
   Type scalarType = getScalarType(type.getElementType());
   Value view = rt::ViewOp::create(b, getFlatType(scalarType), memref,
                                   start.asIndex(b), size.asIndex(b));
   array.buffer = {view, size, start};
-  if (!memref.getDefiningOp<gpu::AllocOp>()) {
-    Value pointer = memref::ExtractAlignedPointerAsIndexOp::create(b, memref);
+  if (!memref.getDefiningOp<gpu::AllocOp>())
     array.buffer.address =
-        udiv(Int(b, pointer), array.buffer.getScalarBytes()) + start;
-  }
+        udiv(getBaseAddress(b, memref), array.buffer.getScalarBytes()) + start;
   return array;
 }
 

@@ -193,6 +193,14 @@ static void lower(ImplicitLocOpBuilder &b, memref::CopyOp op) {
 }
 
 namespace {
+/// Keeps the scratch of an op that runs on the host in the host's memory.
+struct HostMarker : OpBuilder::Listener {
+  void notifyOperationInserted(Operation *op, OpBuilder::InsertPoint) override {
+    if (isa<memref::AllocOp, memref::DeallocOp>(op))
+      op->setAttr(rt::kHostAttrName, UnitAttr::get(op->getContext()));
+  }
+};
+
 struct ConvertIdxToLoopsPass
     : idx::impl::ConvertIdxToLoopsPassBase<ConvertIdxToLoopsPass> {
   void runOnOperation() override {
@@ -207,8 +215,11 @@ struct ConvertIdxToLoopsPass
     if (result.wasInterrupted())
       return signalPassFailure();
 
+    HostMarker marker;
     for (Operation *op : ops) {
       ImplicitLocOpBuilder b(op->getLoc(), op);
+      if (op->hasAttr(rt::kHostAttrName))
+        b.setListener(&marker);
       TypeSwitch<Operation *>(op)
           .Case<GatherOp, ScatterAddOp, SortIndicesOp, IndexPutGradOp,
                 StridedSliceGradOp, SelectGradOp, memref::CopyOp>(

@@ -9,7 +9,6 @@
 #include "Indexer.h"
 
 #include "Conversion/Common/ControlFlow.h"
-#include "Dialect/RT/RT.h"
 #include "Elements.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -105,11 +104,8 @@ void Indexer::reportBadIndices() {
     size_t axis = shapes.axis;
     for (const Component &component : readTuple(indexPoint)) {
       emitIf(!component.isValid, [&] {
-        Int extent = shapes.table[axis];
-        Int lowest = component.isUnsigned || op.getNoWrap() ? 0 : 0 - extent;
-        rt::IndexErrorOp::create(
-            b, getIndexErrorMessage(op, axis, component.isUnsigned),
-            asIndices(b, {component.written, lowest, extent}));
+        emitIndexError(b, op, axis, component.isUnsigned, component.written,
+                       shapes.table[axis]);
       });
       ++axis;
     }

@@ -7,6 +7,7 @@ add_idx_tablegen_target(IdxRTOpsIncGen)
 
 add_idx_library(IdxRTDialect
   RT.cpp
+  XpuCallOp.cpp
 
   MLIR_LIBS
   MLIRIR

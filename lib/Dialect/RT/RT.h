@@ -23,8 +23,8 @@
 
 namespace mlir::idx::rt {
 
-/// Marks the memref ops with which deallocation keeps its books. Their memory
-/// is the host's on every target; all other memrefs are the device's.
+/// Marks the ops whose memrefs are the host's on every target, such as those
+/// with which deallocation keeps its books. All other memrefs are the device's.
 inline constexpr StringLiteral kHostAttrName = "idx_rt.host";
 
 } // namespace mlir::idx::rt

@@ -139,6 +139,28 @@ def RT_UploadOp : RT_Op<"upload", [AllTypesMatch<["host", "device"]>]> {
   let assemblyFormat = "$host `to` $device attr-dict `:` type($host)";
 }
 
+def RT_XpuCallOp : RT_Op<"xpu"> {
+  let summary = "Calls a function of the XPU bridge";
+  let description = [{
+    `Runtime/Xpu/Functions.def` lists the functions. Each argument is a number,
+    a list of numbers or a text, and addresses are numbers too. A number that is
+    `ShapedType::kDynamic` stands for the next of `values`.
+
+    ```mlir
+    idx_rt.xpu gather<f32, i64>(%table, %ids, %rows, [%n, 64], 8, 0)
+    ```
+  }];
+  let arguments = (ins StrAttr:$callee, DenseI64ArrayAttr:$scalars,
+                       ArrayAttr:$arguments, Variadic<Index>:$values);
+  let results = (outs Optional<Index>:$result);
+  let hasCustomAssemblyFormat = 1;
+  let hasVerifier = 1;
+  let extraClassDeclaration = [{
+    /// Returns the name of the C function.
+    std::string getSymbolName();
+  }];
+}
+
 //===----------------------------------------------------------------------===//
 // The simulator
 //===----------------------------------------------------------------------===//

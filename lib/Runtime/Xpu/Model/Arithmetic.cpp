@@ -127,11 +127,16 @@ int model::reduceSum(api::Context *context, Scalar type, const void *x, void *y,
   });
 }
 
+static const char *getBinaryName(Operator op) {
+  if (op == Operator::BroadcastLessThan)
+    return "broadcast_less_than";
+  return op == Operator::BroadcastAdd ? "broadcast_add" : "broadcast_mul";
+}
+
 int model::broadcastBinary(api::Context *context, Operator op, Scalar type,
                            const void *x, const void *y, void *z,
                            const Shape &xshape, const Shape &yshape) {
-  bool isAdd = op == Operator::BroadcastAdd;
-  Call call(isAdd ? "broadcast_add" : "broadcast_mul", context, op, type);
+  Call call(getBinaryName(op), context, op, type);
   int64_t xcount = call.checkShape("xshape", xshape);
   int64_t ycount = call.checkShape("yshape", yshape);
   call.require(xshape.size() == yshape.size(), "the shapes differ in rank");
@@ -143,35 +148,26 @@ int model::broadcastBinary(api::Context *context, Operator op, Scalar type,
     call.require(least == 1 || least == most, "the shapes do not broadcast");
     zshape.push_back(most);
   }
+  bool compares = op == Operator::BroadcastLessThan;
   const char *lhs = call.input("x", x, xcount, type);
   const char *rhs = call.input("y", y, ycount, type);
-  char *to = call.output("z", z, countElements(zshape), type);
-  return call.enqueue([=] {
-    withType(type, [&](auto tag) {
-      using T = decltype(tag);
-      int64_t position = 0;
-      walk(zshape, getStrides(xshape), getStrides(yshape),
-           [&](int64_t i, int64_t j) {
-             T a = load<T>(lhs, i), b = load<T>(rhs, j);
-             store(to, position++, isAdd ? add(a, b) : multiply(a, b));
-           });
-    });
-    return Complaint();
-  });
-}
-
-int model::lessThan(api::Context *context, Scalar type, const void *x,
-                    const void *y, void *z, int64_t len) {
-  Call call("less_than", context, Operator::LessThan, type);
-  const char *lhs = call.input("x", x, len, type);
-  const char *rhs = call.input("y", y, len, type);
-  char *to = call.output("z", z, len, Scalar::Bool);
+  char *to = call.output("z", z, countElements(zshape),
+                         compares ? Scalar::Bool : type);
   return call.enqueue([=] {
     withType(type, [&](auto tag) {
       using T = decltype(tag);
       using Ordered = std::conditional_t<std::is_integral_v<T>, T, float>;
-      for (int64_t i = 0; i < len; ++i)
-        store(to, i, Ordered(load<T>(lhs, i)) < Ordered(load<T>(rhs, i)));
+      int64_t position = 0;
+      walk(zshape, getStrides(xshape), getStrides(yshape),
+           [&](int64_t i, int64_t j) {
+             T a = load<T>(lhs, i), b = load<T>(rhs, j);
+             if (compares)
+               store(to, position++, Ordered(a) < Ordered(b));
+             else if (op == Operator::BroadcastAdd)
+               store(to, position++, add(a, b));
+             else
+               store(to, position++, multiply(a, b));
+           });
     });
     return Complaint();
   });

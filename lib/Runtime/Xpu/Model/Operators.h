@@ -60,12 +60,10 @@ int range(api::Context *context, Scalar type, void *y, const void *begin,
           const void *step, int64_t len);
 int reduceSum(api::Context *context, Scalar type, const void *x, void *y,
               const Shape &xshape, const Shape &rdims);
-/// `op` is `BroadcastAdd` or `BroadcastMul`.
+/// `op` is `BroadcastAdd`, `BroadcastLessThan` or `BroadcastMul`.
 int broadcastBinary(api::Context *context, Operator op, Scalar type,
                     const void *x, const void *y, void *z, const Shape &xshape,
                     const Shape &yshape);
-int lessThan(api::Context *context, Scalar type, const void *x, const void *y,
-             void *z, int64_t len);
 
 // Indexing.cpp
 /// `name` is the spelling that the caller used.

@@ -216,8 +216,11 @@ int broadcast_mul(Context *ctx, const T *x, const T *y, T *z,
 }
 
 template <typename T>
-int less_than(Context *ctx, const T *x, const T *y, bool *z, int64_t len) {
-  return detail::lessThan(ctx, detail::kType<T>, x, y, z, len);
+int broadcast_less_than(Context *ctx, const T *x, const T *y, bool *z,
+                        const std::vector<int64_t> &xshape,
+                        const std::vector<int64_t> &yshape) {
+  return detail::broadcastBinary(ctx, detail::Operator::BroadcastLessThan,
+                                 detail::kType<T>, x, y, z, xshape, yshape);
 }
 
 template <typename T, typename TID>

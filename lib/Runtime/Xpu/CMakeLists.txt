@@ -1,0 +1,38 @@
+set(bridge Bridge.cpp BridgeOperators.cpp)
+set(model_headers ${CMAKE_CURRENT_SOURCE_DIR}/Model/include)
+
+add_idx_library(IdxXpuModel
+  Model/Arithmetic.cpp
+  Model/Call.cpp
+  Model/Contexts.cpp
+  Model/Control.cpp
+  Model/Halves.cpp
+  Model/Indexing.cpp
+  Model/Machine.cpp
+  Model/Masks.cpp
+  Model/Moves.cpp
+  Model/Runtime.cpp
+
+  LINK_LIBS
+  Threads::Threads
+  )
+target_include_directories(obj.IdxXpuModel PRIVATE ${model_headers})
+target_include_directories(IdxXpuModel INTERFACE ${model_headers})
+
+add_idx_library(IdxXpuSimBridge ${bridge} LINK_LIBS IdxRuntime IdxXpuModel)
+target_include_directories(obj.IdxXpuSimBridge PRIVATE ${model_headers})
+target_compile_definitions(obj.IdxXpuSimBridge
+  PRIVATE IDX_XPU_MODEL IDX_XPU_GATHER=gather)
+
+if(IDX_XPU_SDK)
+  add_idx_library(IdxXpuBridge ${bridge}
+    LINK_LIBS IdxRuntime ${IDX_XPU_LIBRARIES})
+  target_include_directories(obj.IdxXpuBridge SYSTEM
+    PRIVATE ${IDX_XPU_INCLUDE_DIRS})
+  target_compile_definitions(obj.IdxXpuBridge
+    PRIVATE IDX_XPU_GATHER=${IDX_XPU_GATHER})
+  # The vendor's headers are free to throw.
+  target_compile_options(obj.IdxXpuBridge PRIVATE -fexceptions)
+else()
+  add_idx_library(IdxXpuBridge NoSdk.cpp)
+endif()

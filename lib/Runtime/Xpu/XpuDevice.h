@@ -1,0 +1,33 @@
+//===- XpuDevice.h - A device that runs XDNN calls ------------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_LIB_RUNTIME_XPU_XPUDEVICE_H
+#define IDX_LIB_RUNTIME_XPU_XPUDEVICE_H
+
+#include "Runtime/HostDevice.h"
+#include "Runtime/Xpu/ABI.h"
+
+namespace idxrt::xpu {
+
+/// What `Bridge.cpp` implements, once over the SDK and once over the model. It
+/// inherits the host's sort, as XPU code sorts on the host.
+class XpuDevice : public HostDevice {
+public:
+  virtual Arch getArch() const = 0;
+
+#define IDX_XPU_FUNCTION(Result, Name, parameters, arguments)                  \
+  virtual Result call##Name parameters = 0;
+#include "Runtime/Xpu/Functions.def"
+};
+
+Error createSdkDevice(int ordinal, std::unique_ptr<Device> &device);
+Error createModelDevice(int ordinal, std::unique_ptr<Device> &device);
+
+} // namespace idxrt::xpu
+
+#endif // IDX_LIB_RUNTIME_XPU_XPUDEVICE_H
