@@ -1,0 +1,30 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""idx's ops for PyTorch: differentiable functions, and the `torch.compile` backend "idx"."""
+
+from idx.torch._functions import (
+    embedding,
+    gather,
+    index_add,
+    index_put,
+    scatter_add,
+    sort_indices,
+    strided_slice,
+    where,
+)
+from idx.torch._report import Decision, Report
+from idx.torch.backend import explain
+
+__all__ = [
+    "Decision",
+    "Report",
+    "embedding",
+    "explain",
+    "gather",
+    "index_add",
+    "index_put",
+    "scatter_add",
+    "sort_indices",
+    "strided_slice",
+    "where",
+]

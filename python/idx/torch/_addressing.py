@@ -1,0 +1,103 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Restates the indices of ATen's gathers and scatters in idx's terms."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import torch
+from torch.fx import Node
+from torch.fx.experimental.symbolic_shapes import statically_known_true
+
+from idx.torch._graph import (
+    Builder,
+    always_equal,
+    aten,
+    guard_equal,
+    is_one,
+    operand,
+    skip_idle_views,
+    value,
+)
+
+
+class Unsuitable(Exception):
+    """Says why an operator is left to Inductor."""
+
+
+@dataclass(frozen=True)
+class Addressing:
+    index: Sequence[Node]
+    axis: int
+    wrap: bool
+    batch_dims: int = 0
+    # The order into which the axes of the table and of the addressed data must first be put.
+    permutation: Sequence[int] = ()
+
+    @property
+    def is_by_rows(self) -> bool:
+        """Whether one vector picks along the first axis."""
+        return (
+            len(self.index) == 1
+            and value(self.index[0]).ndim == 1
+            and self.axis == 0
+            and list(self.permutation) == sorted(self.permutation)
+        )
+
+
+def along_axis(index: Node, axis: int, *, wrap: bool) -> Addressing:
+    """For `index_select`, `index_add` and `embedding`."""
+    return Addressing([skip_idle_views(index)], axis, wrap)
+
+
+def advanced(indices: Sequence[Node | None]) -> Addressing:
+    """For `x[indices]`, where None stands for a whole axis."""
+    axes = [axis for axis, index in enumerate(indices) if index is not None]
+    present = [index for index in indices if index is not None]
+    if any(value(index).dtype in (torch.bool, torch.uint8) for index in present):
+        raise Unsuitable("it is indexed by a mask")
+    if not axes or axes[-1] - axes[0] + 1 != len(axes):
+        raise Unsuitable("its indices address axes that are not adjacent")
+    return Addressing([skip_idle_views(index) for index in present], axes[0], wrap=True)
+
+
+def elementwise(build: Builder, table: Node, dim: int, index: Node) -> Addressing:
+    """For `gather` and `scatter_add`, which have an index for each element.
+
+    An axis along which the index repeats needs no index at all, and the others are batch axes.
+    """
+    shape, rank = value(table).shape, value(table).ndim
+    if rank == 0 or value(index).ndim != rank:
+        raise Unsuitable("it works on a single element")
+    dim %= rank
+    others = [axis for axis in range(rank) if axis != dim]
+    if not guard_equal([value(index).shape[a] for a in others], [shape[a] for a in others]):
+        raise Unsuitable("its index covers only a part of the other axes")
+
+    index = _before_repetition(index, dim)
+    repeated = [axis for axis in others if _repeats(value(index), axis)]
+    batch = [axis for axis in others if axis not in repeated]
+    index = build.permute(index, [*batch, dim, *repeated])
+    for _ in repeated:
+        index = build.call(aten.select.int, index, len(batch) + 1, 0)
+    permutation = [*batch, *sorted([dim, *repeated])]
+    return Addressing(
+        [skip_idle_views(index)], permutation.index(dim), False, len(batch), permutation
+    )
+
+
+def _repeats(index: torch.Tensor, axis: int) -> bool:
+    return is_one(index.shape[axis]) or statically_known_true(index.stride(axis) == 0)
+
+
+def _before_repetition(index: Node, dim: int) -> Node:
+    """Looks through copies that only stretch axes of extent 1, other than `dim`."""
+    while index.target in (aten.clone.default, aten.expand.default, aten.repeat.default):
+        before, after = value(operand(index)).shape, value(index).shape
+        if len(before) != len(after) or not all(
+            always_equal([before[axis]], [after[axis]]) or (axis != dim and is_one(before[axis]))
+            for axis in range(len(after))
+        ):
+            break
+        index = operand(index)
+    return index

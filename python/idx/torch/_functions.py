@@ -1,0 +1,207 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""The public functions, each a thin layer over one operator."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+from idx.torch import _arguments, _gradient_ops, _indexed_ops
+from idx.torch._arguments import Index, OutOfBounds, SliceItem
+
+
+def gather(
+    x: Tensor,
+    index: Index,
+    axis: int = 0,
+    *,
+    batch_dims: int = 0,
+    out_of_bounds: OutOfBounds = "error",
+    wrap: bool = True,
+    order: Tensor | None = None,
+) -> Tensor:
+    """Reads `x` at `index` along `axis`, like `numpy.take`, with a reproducible gradient.
+
+    A tuple of indices broadcasts and addresses consecutive axes. The keywords are those of
+    `idx.gather`; `order`, from `sort_indices`, saves the backward pass its sort.
+
+    >>> x = torch.tensor([[1.0, 2.0], [3.0, 4.0]], requires_grad=True)
+    >>> idx.torch.gather(x, torch.tensor([1, 1, 0])).sum().backward()
+    >>> x.grad.tolist()
+    [[1.0, 1.0], [2.0, 2.0]]
+    """
+    _arguments.check_tensor(x, "x")
+    _arguments.check_order(order)
+    addressing = _arguments.addressing(axis, batch_dims, out_of_bounds, wrap)
+    result: Tensor = _indexed_ops.gather(x, _arguments.index_list(index), order, *addressing)
+    return result
+
+
+def scatter_add(
+    dest: Tensor | Sequence[int],
+    index: Index,
+    updates: Tensor,
+    axis: int = 0,
+    *,
+    batch_dims: int = 0,
+    out_of_bounds: OutOfBounds = "error",
+    wrap: bool = True,
+    sorted: bool = False,
+    unique: bool = False,
+    relaxed: bool = False,
+    order: Tensor | None = None,
+) -> Tensor:
+    """Returns `dest` with `updates` added at `index` along `axis`; duplicates sum.
+
+    `dest` is not changed, and a shape stands for zeros. `updates` has the shape that `gather`
+    would return. The keywords are those of `idx.scatter_add`.
+
+    >>> idx.torch.scatter_add((3,), torch.tensor([2, 0, 2]), torch.tensor([1.0, 2.0, 4.0]))
+    tensor([2., 0., 5.])
+    """
+    _arguments.check_tensor(updates, "updates")
+    _arguments.check_order(order)
+    result: Tensor = _indexed_ops.scatter_add(
+        dest if isinstance(dest, Tensor) else None,
+        updates,
+        [] if isinstance(dest, Tensor) else _arguments.extents(dest, "dest, if not a tensor,"),
+        _arguments.index_list(index),
+        order,
+        *_arguments.addressing(axis, batch_dims, out_of_bounds, wrap),
+        bool(sorted),
+        bool(unique),
+        bool(relaxed),
+    )
+    return result
+
+
+def index_add(
+    x: Tensor,
+    dim: int,
+    index: Tensor,
+    source: Tensor,
+    *,
+    alpha: float = 1,
+    order: Tensor | None = None,
+) -> Tensor:
+    """`torch.index_add` with a reproducible sum. Negative indices count from the end.
+
+    >>> idx.torch.index_add(torch.ones(3), 0, torch.tensor([1, 1]), torch.ones(2), alpha=2)
+    tensor([1., 5., 1.])
+    """
+    _arguments.check_alike(x, source, "x", "source")
+    _arguments.check_tensor(index, "index")
+    _arguments.check_integer(dim, "dim")
+    if index.ndim > 1:
+        raise ValueError(f"index must be a vector, but has the shape {tuple(index.shape)}")
+    updates = source if alpha == 1 else source * alpha
+    return scatter_add(x, index.reshape(-1), updates, dim, order=order)
+
+
+def sort_indices(
+    index: Index,
+    shape: Sequence[int],
+    axis: int = 0,
+    *,
+    batch_dims: int = 0,
+    out_of_bounds: OutOfBounds = "error",
+    wrap: bool = True,
+) -> Tensor:
+    """Sorts `index` into a table of `shape`, to be passed as `order` to any number of calls.
+
+    Those calls must have the same index, addressed extents and keywords.
+
+    >>> index = torch.tensor([2, 0, 2])
+    >>> order = idx.torch.sort_indices(index, (3,))
+    >>> idx.torch.scatter_add((3,), index, torch.ones(3), order=order)
+    tensor([1., 0., 2.])
+    """
+    result: Tensor = _indexed_ops.sort_indices(
+        _arguments.index_list(index),
+        _arguments.extents(shape, "shape"),
+        *_arguments.addressing(axis, batch_dims, out_of_bounds, wrap),
+    )
+    return result
+
+
+def embedding(
+    index: Tensor, weight: Tensor, padding_idx: int | None = None, *, order: Tensor | None = None
+) -> Tensor:
+    """`torch.nn.functional.embedding` with a reproducible gradient.
+
+    Row `padding_idx` is read like any other, but gets no gradient. A negative index is out of
+    range, so `order` is `sort_indices(index, weight.shape, wrap=False)`.
+
+    >>> weight = torch.ones(3, 1, requires_grad=True)
+    >>> idx.torch.embedding(torch.tensor([0, 2, 2]), weight, padding_idx=0).sum().backward()
+    >>> weight.grad.tolist()
+    [[0.0], [0.0], [2.0]]
+    """
+    _arguments.check_tensor(index, "index")
+    _arguments.check_tensor(weight, "weight")
+    _arguments.check_order(order)
+    if weight.ndim != 2:
+        raise ValueError(f"weight must be a matrix, but has the shape {tuple(weight.shape)}")
+    padding_row, rows = -1, weight.shape[0]
+    if padding_idx is not None:
+        _arguments.check_integer(padding_idx, "padding_idx")
+        if not -rows <= padding_idx < rows:
+            raise IndexError(f"padding_idx {padding_idx} is out of range for {rows} rows")
+        padding_row = padding_idx + rows if padding_idx < 0 else padding_idx
+    result: Tensor = _indexed_ops.embedding(weight, index, order, padding_row)
+    return result
+
+
+def index_put(x: Tensor, indices: Index, value: Tensor, accumulate: bool = False) -> Tensor:
+    """`torch.index_put` with idx's backward pass: a copy of `x` after `x[indices] = value`.
+
+    With `accumulate`, `value` is added. Indices are `int32`, `int64` or masks, and `value`
+    broadcasts. Every duplicate writer gets its gradient, as in PyTorch.
+
+    >>> value = torch.tensor(5.0, requires_grad=True)
+    >>> idx.torch.index_put(torch.zeros(3), torch.tensor([0, 2]), value).sum().backward()
+    >>> value.grad
+    tensor(2.)
+    """
+    _arguments.check_alike(x, value, "x", "value")
+    parts = _arguments.index_list(indices, "indices")
+    for part in parts:
+        # PyTorch would read uint8 as a mask, and idx as integers.
+        if part.dtype not in (torch.int32, torch.int64, torch.bool):
+            raise TypeError(f"indices must be int32, int64 or bool, not {part.dtype}")
+        _arguments.check_device(x, part, "x", "an index")
+    result: Tensor = _gradient_ops.index_put(x, value, parts, bool(accumulate))
+    return result
+
+
+def strided_slice(x: Tensor, slices: SliceItem | tuple[SliceItem, ...]) -> Tensor:
+    """A copy of `x[slices]`, whose backward pass writes the gradient in one kernel.
+
+    Each item is a slice, an integer or an Ellipsis. Steps may be negative, as in NumPy.
+
+    >>> idx.torch.strided_slice(torch.arange(10).view(2, 5), (1, slice(None, None, -2)))
+    tensor([9, 7, 5])
+    """
+    _arguments.check_tensor(x, "x")
+    bounds, dropped = _arguments.slice_bounds(slices, x.shape)
+    starts, stops, steps = ([axis[part] for axis in bounds] for part in range(3))
+    result: Tensor = _gradient_ops.strided_slice(x, starts, stops, steps)
+    return result.squeeze(dropped) if dropped else result
+
+
+def where(condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
+    """`torch.where` on tensors of one dtype, with idx's backward pass.
+
+    >>> y = torch.tensor(0.0, requires_grad=True)
+    >>> idx.torch.where(torch.tensor([True, False, False]), torch.ones(3), y).sum().backward()
+    >>> y.grad
+    tensor(2.)
+    """
+    _arguments.check_tensor(condition, "condition")
+    _arguments.check_alike(x, y, "x", "y")
+    _arguments.check_device(x, condition, "x", "condition")
+    if condition.dtype != torch.bool:
+        raise TypeError(f"condition must be torch.bool, not {condition.dtype}")
+    result: Tensor = _gradient_ops.where(x, y, condition)
+    return result

@@ -1,0 +1,234 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""The operators whose forward pass is PyTorch's and whose backward pass is idx's."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+import idx
+from idx.torch._library import define, differentiate
+from idx.torch._shapes import SUMMED_FLOATS, Shape, addressed_shape, broadcast, check_shape
+
+Pair = tuple[Tensor | None, Tensor | None]
+
+
+def _fill_absent(gradients: Any, like: Tensor) -> tuple[Tensor, ...]:
+    """An operator cannot return None, so an empty tensor stands for a gradient not needed."""
+    return tuple(like.new_empty(0) if gradient is None else gradient for gradient in gradients)
+
+
+def _fake_pair(like: Tensor, shapes: Sequence[Shape], need: Sequence[bool]) -> tuple[Tensor, ...]:
+    return tuple(like.new_empty(s if needed else 0) for s, needed in zip(shapes, need, strict=True))
+
+
+def _drop_absent(gradients: Sequence[Tensor], need: Sequence[bool]) -> Pair:
+    return (gradients[0] if need[0] else None, gradients[1] if need[1] else None)
+
+
+def _check_index_put(x: Tensor, value: Tensor, indices: Sequence[Tensor]) -> Shape | None:
+    """Returns the addressed shape, or None if it depends on the values of a mask."""
+    axis = 0
+    for index in indices:
+        is_mask = index.dtype == torch.bool
+        axes = index.ndim if is_mask else 1
+        if axis + axes > x.ndim:
+            raise ValueError(f"too many indices for a tensor of rank {x.ndim}")
+        if is_mask:
+            check_shape(index.shape, x.shape[axis : axis + axes], f"the mask at axis {axis}")
+        axis += axes
+    if any(index.dtype == torch.bool for index in indices):
+        return None
+    shape = addressed_shape(x.shape, indices, 0, 0)
+    joint = broadcast(value.shape, shape, what="value and x[indices]")
+    check_shape(joint, shape, "value, once broadcast,")
+    return shape
+
+
+def _index_put(x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool) -> Any:
+    shape = _check_index_put(x, value, indices)
+    if accumulate and shape is not None and x.dtype in SUMMED_FLOATS:
+        return idx.scatter_add(x, tuple(indices), value.expand(shape))
+    result = x.clone(memory_format=torch.contiguous_format)
+    return result.index_put_(tuple(indices), value, accumulate)
+
+
+def _fake_index_put(x: Tensor, value: Tensor, indices: Sequence[Tensor], _: bool) -> Tensor:
+    _check_index_put(x, value, indices)
+    return x.new_empty(x.shape)
+
+
+def _index_put_grad(
+    grad: Tensor, indices: Sequence[Tensor], value_shape: Shape, accumulate: bool, need: list[bool]
+) -> tuple[Tensor, ...]:
+    gradients = idx.index_put_grad(
+        grad, tuple(indices), tuple(value_shape), accumulate=accumulate, need=(need[0], need[1])
+    )
+    return _fill_absent(gradients, grad)
+
+
+def _fake_index_put_grad(
+    grad: Tensor, _indices: Any, value_shape: Shape, _accumulate: bool, need: list[bool]
+) -> tuple[Tensor, ...]:
+    return _fake_pair(grad, (grad.shape, value_shape), need)
+
+
+index_put = define(
+    "index_put(Tensor x, Tensor value, Tensor[] indices, bool accumulate) -> Tensor",
+    _index_put,
+    _fake_index_put,
+)
+index_put_grad = define(
+    "index_put_grad(Tensor grad, Tensor[] indices, SymInt[] value_shape, bool accumulate, "
+    "bool[] need) -> (Tensor, Tensor)",
+    _index_put_grad,
+    _fake_index_put_grad,
+)
+
+
+def _save_index_put(
+    ctx: Any, _x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool
+) -> None:
+    ctx.save_for_backward(*indices)
+    ctx.value_shape, ctx.accumulate = value.shape, accumulate
+
+
+def _index_put_gradients(ctx: Any, grad: Tensor) -> Pair:
+    need_x, need_value = ctx.needs_input_grad[:2]
+    # With accumulate, x's gradient is `grad` itself, which needs no copy.
+    need = [need_x and not ctx.accumulate, need_value]
+    x_grad, value_grad = None, None
+    if any(need):
+        gradients = index_put_grad(grad, ctx.saved_tensors, ctx.value_shape, ctx.accumulate, need)
+        x_grad, value_grad = _drop_absent(gradients, need)
+    return (grad if need_x and ctx.accumulate else x_grad), value_grad
+
+
+def _save_index_put_grad(
+    ctx: Any, grad: Tensor, indices: Sequence[Tensor], _shape: Any, accumulate: bool, need: Any
+) -> None:
+    ctx.save_for_backward(*indices)
+    ctx.shape, ctx.accumulate, ctx.need = grad.shape, accumulate, need
+
+
+def _index_put_grad_gradients(ctx: Any, x_grad: Tensor, value_grad: Tensor) -> tuple[Tensor]:
+    indices = ctx.saved_tensors
+    result = x_grad if ctx.need[0] else value_grad.new_zeros(ctx.shape)
+    if ctx.need[0] and not ctx.accumulate:
+        result = index_put(result, result.new_zeros(()), indices, False)
+    # Every duplicate writer got the gradient, so this adds even where the forward pass overwrote.
+    return (index_put(result, value_grad, indices, True) if ctx.need[1] else result,)
+
+
+differentiate(index_put, _save_index_put, _index_put_gradients)
+differentiate(index_put_grad, _save_index_put_grad, _index_put_grad_gradients)
+
+
+def _strided_slice(x: Tensor, starts: Shape, stops: Shape, steps: Shape) -> Tensor:
+    reversed_axes = []
+    for axis, (start, stop, step) in enumerate(zip(starts, stops, steps, strict=True)):
+        if step < 0:  # PyTorch has no negative steps: take the same elements upwards, then flip.
+            taken = range(x.shape[axis])[start:stop:step]
+            start, stop, step = (taken[-1], taken[0] + 1, -step) if taken else (0, 0, 1)
+            reversed_axes.append(axis)
+        x = torch.ops.aten.slice(x, axis, start, stop, step)
+    if reversed_axes:
+        return x.flip(reversed_axes).contiguous()
+    return x.clone(memory_format=torch.contiguous_format)
+
+
+def _fake_strided_slice(x: Tensor, starts: Shape, stops: Shape, steps: Shape) -> Tensor:
+    for axis, (start, stop, step) in enumerate(zip(starts, stops, steps, strict=True)):
+        if step < 0:  # The same slice of the mirrored axis, which has the same extent.
+            start, stop, step = -1 - start, -1 - stop, -step
+        x = torch.ops.aten.slice(x, axis, start, stop, step)
+    return x.new_empty(x.shape)
+
+
+def _strided_slice_grad(grad: Tensor, x_shape: Shape, *bounds: Shape) -> Any:
+    return idx.strided_slice_grad(grad, tuple(x_shape), tuple(map(slice, *bounds)))
+
+
+_BOUNDS = "SymInt[] starts, SymInt[] stops, SymInt[] steps"
+strided_slice = define(
+    f"strided_slice(Tensor x, {_BOUNDS}) -> Tensor", _strided_slice, _fake_strided_slice
+)
+strided_slice_grad = define(
+    f"strided_slice_grad(Tensor grad, SymInt[] x_shape, {_BOUNDS}) -> Tensor",
+    _strided_slice_grad,
+    lambda grad, x_shape, *_: grad.new_empty(x_shape),
+)
+
+
+def _save_slice(ctx: Any, data: Tensor, *rest: Shape) -> None:
+    ctx.shape, ctx.bounds = data.shape, rest[-3:]
+
+
+def _strided_slice_gradients(ctx: Any, grad: Tensor) -> tuple[Tensor]:
+    return (strided_slice_grad(grad, ctx.shape, *ctx.bounds),)
+
+
+def _strided_slice_grad_gradients(ctx: Any, grad: Tensor) -> tuple[Tensor]:
+    return (strided_slice(grad, *ctx.bounds),)
+
+
+differentiate(strided_slice, _save_slice, _strided_slice_gradients)
+differentiate(strided_slice_grad, _save_slice, _strided_slice_grad_gradients)
+
+
+def _new_selection(x: Tensor, y: Tensor, cond: Tensor) -> Tensor:
+    return x.new_empty(broadcast(cond.shape, x.shape, y.shape, what="condition, x and y"))
+
+
+def _where(x: Tensor, y: Tensor, cond: Tensor) -> Tensor:
+    return torch.where(cond, x, y, out=_new_selection(x, y, cond))
+
+
+def _select_grad(
+    grad: Tensor, cond: Tensor, x_shape: Shape, y_shape: Shape, need: list[bool]
+) -> tuple[Tensor, ...]:
+    gradients = idx.select_grad(cond, grad, tuple(x_shape), tuple(y_shape), need=(need[0], need[1]))
+    return _fill_absent(gradients, grad)
+
+
+def _fake_select_grad(
+    grad: Tensor, _cond: Tensor, x_shape: Shape, y_shape: Shape, need: list[bool]
+) -> tuple[Tensor, ...]:
+    return _fake_pair(grad, (x_shape, y_shape), need)
+
+
+where = define("where(Tensor x, Tensor y, Tensor cond) -> Tensor", _where, _new_selection)
+select_grad = define(
+    "select_grad(Tensor grad, Tensor cond, SymInt[] x_shape, SymInt[] y_shape, bool[] need)"
+    " -> (Tensor, Tensor)",
+    _select_grad,
+    _fake_select_grad,
+)
+
+
+def _save_where(ctx: Any, x: Tensor, y: Tensor, cond: Tensor) -> None:
+    ctx.save_for_backward(cond)
+    ctx.shapes = x.shape, y.shape
+
+
+def _where_gradients(ctx: Any, grad: Tensor) -> Pair:
+    need = ctx.needs_input_grad[:2]
+    return _drop_absent(select_grad(grad, *ctx.saved_tensors, *ctx.shapes, need), need)
+
+
+def _save_select_grad(
+    ctx: Any, grad: Tensor, cond: Tensor, _x_shape: Any, _y_shape: Any, need: list[bool]
+) -> None:
+    ctx.save_for_backward(cond)
+    ctx.shape, ctx.need = grad.shape, need
+
+
+def _select_grad_gradients(ctx: Any, *grads: Tensor) -> tuple[Tensor]:
+    x, y = (g if needed else g.new_zeros(()) for g, needed in zip(grads, ctx.need, strict=True))
+    return (where(x, y, *ctx.saved_tensors).expand(ctx.shape),)
+
+
+differentiate(where, _save_where, _where_gradients)
+differentiate(select_grad, _save_select_grad, _select_grad_gradients)

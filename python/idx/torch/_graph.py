@@ -1,0 +1,191 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Reads and extends an FX graph of ATen operators, whose nodes carry fake tensors."""
+
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch._dispatch.python import enable_python_dispatcher
+from torch.fx import Graph, Node, map_arg
+from torch.fx.experimental.symbolic_shapes import guard_or_false, statically_known_true
+
+from idx.torch._library import Operator
+from idx.torch._shapes import Shape
+
+aten = torch.ops.aten
+prims = torch.ops.prims
+
+CONVERT = prims.convert_element_type.default
+
+_VIEWS = {
+    aten.alias.default,
+    aten.detach.default,
+    aten.expand.default,
+    aten.permute.default,
+    aten.select.int,
+    aten.slice.Tensor,
+    aten.squeeze.dim,
+    aten.squeeze.dims,
+    aten.unsqueeze.default,
+    aten.view.default,
+    aten._unsafe_view.default,
+}
+
+# What a new node inherits: its place in the source, and how the partitioner is to treat it.
+_INHERITED = (
+    "ac_graph_id",
+    "custom",
+    "nn_module_stack",
+    "partitioner_tag",
+    "recompute",
+    "seq_nr",
+    "source_fn_stack",
+    "stack_trace",
+)
+
+
+def value(node: Node) -> Tensor:
+    fake: Tensor = node.meta["val"]
+    return fake
+
+
+def operand(node: Node) -> Node:
+    first = node.args[0]
+    assert isinstance(first, Node)
+    return first
+
+
+def arguments(node: Node) -> dict[str, Any]:
+    """Returns the arguments of an operator by name, with the defaults filled in."""
+    assert isinstance(node.target, Operator)
+    schema = node.target._schema.arguments
+    return (
+        {argument.name: argument.default_value for argument in schema}
+        | {argument.name: given for argument, given in zip(schema, node.args, strict=False)}
+        | dict(node.kwargs)
+    )
+
+
+def always_equal(first: Shape, second: Shape) -> bool:
+    return len(first) == len(second) and all(
+        statically_known_true(a == b) for a, b in zip(first, second, strict=True)
+    )
+
+
+def guard_equal(first: Shape, second: Shape) -> bool:
+    """Compares extents, and makes the compiled graph depend on the answer."""
+    return len(first) == len(second) and all(
+        guard_or_false(a == b) for a, b in zip(first, second, strict=True)
+    )
+
+
+def is_one(extent: int) -> bool:
+    return statically_known_true(extent == 1)
+
+
+def estimate(extent: int | torch.SymInt) -> int:
+    """Returns the extent in the traced call, for choices that cannot change a result's meaning."""
+    hint = extent.node.hint if isinstance(extent, torch.SymInt) else extent
+    return 2**20 if hint is None else int(hint)
+
+
+def _layout(tensor: Tensor) -> Shape:
+    strides = (0 if is_one(n) else s for n, s in zip(tensor.shape, tensor.stride(), strict=True))
+    return (*tensor.shape, *strides, tensor.storage_offset())  # type: ignore[return-value]
+
+
+def view_root(node: Node) -> Node:
+    while node.target in _VIEWS:
+        node = operand(node)
+    return node
+
+
+def skip_idle_views(node: Node) -> Node:
+    """Returns the earliest node of which `node` is a view that changes nothing."""
+    earliest, layout = node, _layout(value(node))
+    while node.target in _VIEWS:
+        node = operand(node)
+        if always_equal(_layout(value(node)), layout):
+            earliest = node
+    return earliest
+
+
+def is_zeros(node: Node) -> bool:
+    while node.target in _VIEWS or node.target in (aten.clone.default, CONVERT):
+        node = operand(node)
+    if node.target not in (aten.full.default, aten.full_like.default):
+        return False
+    fill = node.args[1]
+    return isinstance(fill, int | float) and fill == 0
+
+
+def number_values(graph: Graph) -> dict[Node, Node]:
+    """Maps each node to the first one that is sure to compute the same value."""
+    first: dict[Node, Node] = {}
+    by_recipe: dict[str, Node] = {}
+    for node in graph.nodes:
+        if isinstance(node.meta.get("val"), torch.SymInt):
+            recipe = f"extent {node.meta['val']}"
+        elif _is_function_of_arguments(node):
+            recipe = repr((node.target, map_arg((node.args, node.kwargs), first.__getitem__)))
+        else:
+            recipe = node.name
+        first[node] = by_recipe.setdefault(recipe, node)
+    return first
+
+
+def _is_function_of_arguments(node: Node) -> bool:
+    target = node.target
+    return target is operator.getitem or (
+        isinstance(target, Operator)
+        and target.namespace in ("aten", "prims")
+        and not target._schema.is_mutable
+        and torch.Tag.nondeterministic_seeded not in target.tags
+        and "empty" not in target.name()
+    )
+
+
+class Builder:
+    """Adds nodes just before `anchor`, as parts of the same line of the model."""
+
+    def __init__(self, anchor: Node) -> None:
+        self._anchor = anchor
+
+    def call(self, target: Any, *args: Any, **kwargs: Any) -> Node:
+        fake_args, fake_kwargs = map_arg((args, kwargs), value)
+        with self._anchor.meta["val"].fake_mode, enable_python_dispatcher():
+            result = target(*fake_args, **fake_kwargs)
+        with self._anchor.graph.inserting_before(self._anchor):
+            node = self._anchor.graph.call_function(target, args, kwargs)
+        node.meta.update({k: self._anchor.meta[k] for k in _INHERITED if k in self._anchor.meta})
+        node.meta["val"] = result
+        return node
+
+    def extents(self, node: Node) -> list[int | Node]:
+        return [
+            extent if isinstance(extent, int) else self.call(aten.sym_size.int, node, axis)
+            for axis, extent in enumerate(value(node).shape)
+        ]
+
+    def convert(self, node: Node, dtype: torch.dtype) -> Node:
+        return node if value(node).dtype == dtype else self.call(CONVERT, node, dtype)
+
+    def permute(self, node: Node, axes: Sequence[int]) -> Node:
+        is_idle = list(axes) == sorted(axes)
+        return node if is_idle else self.call(aten.permute.default, node, list(axes))
+
+    def unpermute(self, node: Node, axes: Sequence[int]) -> Node:
+        return self.permute(node, sorted(range(len(axes)), key=axes.__getitem__))
+
+    def lay_out_like(self, node: Node, model: Tensor) -> Node:
+        """Gives `node` the strides of the dense `model`, on which later views and callers rely."""
+        if always_equal(_layout(value(node)), _layout(model)):
+            return node
+        axes = sorted(range(model.ndim), key=lambda axis: -estimate(model.stride(axis)))
+        dense = self.call(
+            aten.clone.default, self.permute(node, axes), memory_format=torch.contiguous_format
+        )
+        return self.unpermute(dense, axes)

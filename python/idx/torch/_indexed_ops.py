@@ -1,0 +1,224 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""The operators that read and sum at indices. Each one's derivative is another of them."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+from torch import Tensor
+
+import idx
+from idx.torch._library import define, differentiate
+from idx.torch._shapes import (
+    Shape,
+    addressed_shape,
+    check_shape,
+    index_shape,
+    normalize_axis,
+)
+
+Index = Sequence[Tensor]
+
+_ADDRESSING = "int axis, int batch_dims, str out_of_bounds, bool wrap"
+
+
+def _sort_indices(
+    index: Index, shape: Shape, axis: int, batch_dims: int, out_of_bounds: Any, wrap: bool
+) -> Any:
+    return idx.sort_indices(
+        tuple(index), shape, axis, batch_dims=batch_dims, out_of_bounds=out_of_bounds, wrap=wrap
+    )
+
+
+def _fake_sort_indices(index: Index, shape: Shape, axis: int, batch_dims: int, *_: Any) -> Tensor:
+    from torch.fx.experimental.symbolic_shapes import guard_or_false  # Slow to import.
+
+    addressed_shape(shape, index, axis, batch_dims)
+    axis = normalize_axis(axis, len(shape))
+    count = math.prod(index_shape(index))
+    rows = math.prod((*shape[:batch_dims], *shape[axis : axis + len(index)]))
+    is_long = guard_or_false(count >= 2**31) or guard_or_false(rows >= 2**31)
+    return index[0].new_empty((2, count), dtype=torch.int64 if is_long else torch.int32)
+
+
+sort_indices = define(
+    f"sort_indices(Tensor[] index, SymInt[] shape, {_ADDRESSING}) -> Tensor",
+    _sort_indices,
+    _fake_sort_indices,
+)
+
+
+def _gather(
+    x: Tensor,
+    index: Index,
+    _order: Tensor | None,
+    axis: int,
+    batch_dims: int,
+    out_of_bounds: Any,
+    wrap: bool,
+) -> Any:
+    return idx.gather(
+        x, tuple(index), axis, batch_dims=batch_dims, out_of_bounds=out_of_bounds, wrap=wrap
+    )
+
+
+def _fake_gather(
+    x: Tensor, index: Index, _order: Tensor | None, axis: int, batch_dims: int, *_: Any
+) -> Tensor:
+    return x.new_empty(addressed_shape(x.shape, index, axis, batch_dims))
+
+
+# `order` only serves the backward pass.
+gather = define(
+    f"gather(Tensor x, Tensor[] index, Tensor? order, {_ADDRESSING}) -> Tensor",
+    _gather,
+    _fake_gather,
+)
+
+
+def _scatter_add(
+    dest: Tensor | None,
+    updates: Tensor,
+    shape: Shape,
+    index: Index,
+    order: Tensor | None,
+    axis: int,
+    batch_dims: int,
+    out_of_bounds: Any,
+    wrap: bool,
+    sorted: bool,
+    unique: bool,
+    relaxed: bool,
+) -> Any:
+    return idx.scatter_add(
+        tuple(shape) if dest is None else dest,
+        tuple(index),
+        updates,
+        axis,
+        batch_dims=batch_dims,
+        out_of_bounds=out_of_bounds,
+        wrap=wrap,
+        sorted=sorted,
+        unique=unique,
+        relaxed=relaxed,
+        order=order,
+    )
+
+
+def _fake_scatter_add(
+    dest: Tensor | None,
+    updates: Tensor,
+    shape: Shape,
+    index: Index,
+    _order: Tensor | None,
+    axis: int,
+    batch_dims: int,
+    *_: Any,
+) -> Tensor:
+    if dest is not None:
+        if dest.dtype != updates.dtype:
+            raise TypeError(f"updates are {updates.dtype}, but dest is {dest.dtype}")
+        shape = dest.shape
+    check_shape(updates.shape, addressed_shape(shape, index, axis, batch_dims), "updates")
+    return updates.new_empty(shape)
+
+
+# Without `dest`, the sum goes into zeros of `shape`.
+scatter_add = define(
+    "scatter_add(Tensor? dest, Tensor updates, SymInt[] shape, Tensor[] index, Tensor? order, "
+    f"{_ADDRESSING}, bool sorted, bool unique, bool relaxed) -> Tensor",
+    _scatter_add,
+    _fake_scatter_add,
+)
+
+
+def _save_gather(ctx: Any, x: Tensor, index: Index, order: Tensor | None, *addressing: Any) -> None:
+    ctx.save_for_backward(order, *index)
+    ctx.shape, ctx.addressing = x.shape, addressing
+
+
+def _gather_gradients(ctx: Any, grad: Tensor) -> tuple[Tensor]:
+    order, *index = ctx.saved_tensors
+    return (scatter_add(None, grad, ctx.shape, index, order, *ctx.addressing, False, False, False),)
+
+
+def _save_scatter_add(
+    ctx: Any, _dest: Any, _updates: Any, _shape: Any, index: Index, order: Tensor | None, *rest: Any
+) -> None:
+    ctx.save_for_backward(order, *index)
+    ctx.addressing = rest[:4]
+
+
+def _scatter_add_gradients(ctx: Any, grad: Tensor) -> tuple[Tensor | None, Tensor | None]:
+    order, *index = ctx.saved_tensors
+    needs_dest, needs_updates = ctx.needs_input_grad[:2]
+    return (
+        grad if needs_dest else None,
+        gather(grad, index, order, *ctx.addressing) if needs_updates else None,
+    )
+
+
+differentiate(gather, _save_gather, _gather_gradients)
+differentiate(scatter_add, _save_scatter_add, _scatter_add_gradients)
+
+
+def _embedding(weight: Tensor, index: Tensor, *_: Any) -> Any:
+    return idx.gather(weight, index, wrap=False)
+
+
+def _fake_embedding(weight: Tensor, index: Tensor, *_: Any) -> Tensor:
+    return _fake_gather(weight, [index], None, 0, 0)
+
+
+def _embedding_grad(
+    grad: Tensor, index: Tensor, order: Tensor | None, padding_row: int, rows: int
+) -> Any:
+    shape = (rows, *grad.shape[index.ndim :])
+    weight_grad: Any = idx.scatter_add(shape, index, grad, order=order, wrap=False)
+    # Clearing the row afterwards leaves the indices as they are, so that their sort still serves.
+    if 0 <= padding_row < rows:
+        weight_grad[padding_row].zero_()
+    return weight_grad
+
+
+def _fake_embedding_grad(
+    grad: Tensor, index: Tensor, _order: Tensor | None, _padding_row: int, rows: int
+) -> Tensor:
+    return grad.new_empty((rows, *grad.shape[index.ndim :]))
+
+
+# A `padding_row` of -1 means that there is none.
+embedding = define(
+    "embedding(Tensor weight, Tensor index, Tensor? order, SymInt padding_row) -> Tensor",
+    _embedding,
+    _fake_embedding,
+)
+embedding_grad = define(
+    "embedding_grad(Tensor grad, Tensor index, Tensor? order, SymInt padding_row, SymInt rows)"
+    " -> Tensor",
+    _embedding_grad,
+    _fake_embedding_grad,
+)
+
+
+def _save_embedding(
+    ctx: Any, data: Tensor, index: Tensor, order: Tensor | None, padding_row: int, *_: Any
+) -> None:
+    ctx.save_for_backward(index, order)
+    ctx.padding_row, ctx.shape = padding_row, data.shape
+
+
+def _embedding_gradients(ctx: Any, grad: Tensor) -> tuple[Tensor]:
+    return (embedding_grad(grad, *ctx.saved_tensors, ctx.padding_row, ctx.shape[0]),)
+
+
+def _embedding_grad_gradients(ctx: Any, grad: Tensor) -> tuple[Tensor]:
+    index, order = ctx.saved_tensors
+    is_padding = (index.long() == ctx.padding_row).unsqueeze(-1)
+    return (embedding(grad, index, order, -1).masked_fill(is_padding, 0),)
+
+
+differentiate(embedding, _save_embedding, _embedding_gradients)
+differentiate(embedding_grad, _save_embedding, _embedding_grad_gradients)

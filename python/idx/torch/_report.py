@@ -1,0 +1,91 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""What the backend decided for each indexing operator, and why."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The fate of one operator. The wording of `op`, `replacement` and `reason` may change."""
+
+    op: str
+    """The ATen operator, after Inductor's decompositions."""
+    replacement: str | None
+    """The idx operator that takes its place, or None if it is left to Inductor."""
+    reason: str
+    is_backward: bool
+    location: str
+    """The file and line in the model, or an empty string if PyTorch has not recorded them."""
+
+    def __str__(self) -> str:
+        place = f"{'backward' if self.is_backward else 'forward'} {self.location}".rstrip()
+        fate = f"-> {self.replacement}" if self.replacement else "left"
+        return f"{place}: {self.op} {fate}: {self.reason}"
+
+
+@dataclass(frozen=True)
+class Report:
+    """The result of `explain`. Print it, or look at its decisions."""
+
+    replaced: tuple[Decision, ...]
+    left: tuple[Decision, ...]
+
+    def __str__(self) -> str:
+        lines = [f"Replaced by idx: {len(self.replaced)}"]
+        lines += [f"  {decision}" for decision in self.replaced]
+        lines += [f"Left to Inductor: {len(self.left)}"]
+        lines += [f"  {decision}" for decision in self.left]
+        return "\n".join(lines)
+
+
+_REASONS = {
+    "Inductor fuses a gather with the code around it": (
+        "embedding",
+        "gather",
+        "index",
+        "_unsafe_index",
+        "_unsafe_masked_index",
+    ),
+    "Inductor fuses a slice's gradient with the code around it": (
+        "select_scatter",
+        "slice_scatter",
+    ),
+    "it overwrites, and idx only sums": ("index_copy", "masked_scatter", "scatter"),
+    "idx has no counterpart, so PyTorch's order of additions stays": (
+        "_embedding_bag_backward",
+        "_embedding_bag_dense_backward",
+        "_unsafe_masked_index_put_accumulate",
+        "index_reduce",
+        "put",
+    ),
+}
+_REASON_BY_OP = {f"aten::{name}": why for why, names in _REASONS.items() for name in names}
+
+
+def _name(target: Any) -> str:
+    return target._schema.name if isinstance(target, torch._ops.OpOverload) else ""
+
+
+def reason_to_leave(node: torch.fx.Node) -> str | None:
+    """Returns None unless `node` is an indexing operator of a kind that is never replaced."""
+    return _REASON_BY_OP.get(_name(node.target))
+
+
+def decide(node: torch.fx.Node, replacement: str | None, reason: str) -> Decision:
+    is_backward = "backward" in node.meta.get("partitioner_tag", "")
+    return Decision(_name(node.target), replacement, reason, is_backward, _location(node))
+
+
+def _location(node: torch.fx.Node) -> str:
+    """The innermost frame that is not PyTorch's own."""
+    frames = re.findall(r'File "(.+)", line (\d+)', node.stack_trace or "")
+    for file, line in reversed(frames):
+        if not Path(file).is_relative_to(Path(torch.__file__).parent):
+            return f"{Path(file).name}:{line}"
+    return ""

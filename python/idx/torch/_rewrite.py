@@ -1,0 +1,185 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Replaces the scatters of a graph with idx's operators.
+
+The graph holds both the forward and the backward pass. The partitioner, which runs later, thus
+chooses what to save knowing that the messages are gone, and a sort can serve both passes.
+"""
+
+import operator
+from collections import defaultdict
+
+import torch
+from torch.fx import Graph, Node
+
+from idx.torch import _backend_ops, _indexed_ops, _messages, _scatters
+from idx.torch._addressing import Unsuitable
+from idx.torch._graph import Builder, aten, number_values, value
+from idx.torch._report import Decision, decide, reason_to_leave
+from idx.torch._scatters import Scatter
+
+# Up to this many indices, idx sums in one kernel and without a sort (docs/scatter.md).
+_FEW_INDICES = 256
+
+
+def rewrite(graph: Graph) -> list[Decision]:
+    """Returns what was decided for each indexing operator, in the order of the graph."""
+    nodes = list(graph.nodes)
+    decisions: dict[Node, Decision] = {}
+    scatters = []
+    for node in nodes:
+        try:
+            scatter = _scatters.recognize(node)
+        except Unsuitable as reason:
+            decisions[node] = decide(node, None, str(reason))
+        else:
+            scatters += [scatter] if scatter else []
+
+    orders = _share_sorts(graph, scatters)
+    # Backwards, so that the nodes that a scatter names have not been replaced yet.
+    for scatter in reversed(scatters):
+        decisions[scatter.node] = _replace(scatter, orders.get(scatter.node))
+    if decisions:
+        graph.eliminate_dead_code()
+
+    for node in nodes:
+        if node not in decisions and node.users and (why := reason_to_leave(node)):
+            decisions[node] = decide(node, None, why)
+    return [decisions[node] for node in nodes if node in decisions]
+
+
+def _share_sorts(graph: Graph, scatters: list[Scatter]) -> dict[Node, Node]:
+    """Adds a sort for each index that several scatters use, and returns it for each of them."""
+    first_equal = number_values(graph) if len(scatters) > 1 else {}
+    groups: dict[object, list[Scatter]] = defaultdict(list)
+    for scatter in scatters:
+        addressing = scatter.addressing
+        index = tuple(first_equal.get(part) for part in addressing.index)
+        rows = tuple(str(scatter.shape[axis]) for axis in _sorted_axes(scatter))
+        groups[index, rows, addressing.batch_dims, addressing.wrap].append(scatter)
+
+    orders = {}
+    for group in groups.values():
+        first = group[0]
+        # A lone scatter sorts for itself if it needs to, and narrow ones seldom do.
+        if len(group) > 1 and first.count > _FEW_INDICES and any(s.is_wide for s in group):
+            addressing = first.addressing
+            order = Builder(first.node).call(
+                _indexed_ops.sort_indices,
+                list(addressing.index),
+                [first.extents[axis] for axis in _sorted_axes(first)],
+                addressing.batch_dims,
+                addressing.batch_dims,
+                "error",
+                addressing.wrap,
+            )
+            orders.update({scatter.node: order for scatter in group})
+    return orders
+
+
+def _sorted_axes(scatter: Scatter) -> list[int]:
+    """The axes of the destination on which a sort depends: the batch and the addressed ones."""
+    addressing = scatter.addressing
+    addressed = range(addressing.axis, addressing.axis + len(addressing.index))
+    return [*range(addressing.batch_dims), *addressed]
+
+
+def _replace(scatter: Scatter, order: Node | None) -> Decision:
+    node, build = scatter.node, Builder(scatter.node)
+    reason = "its sum becomes reproducible"
+    if _updates_an_input(scatter):
+        name, result = "scatter_add_", _emit_in_place(build, scatter, order)
+    elif messages := _messages.recognize(scatter):
+        name, result = "propagate", _emit_propagate(build, scatter, messages, order)
+        reason += ", and the rows that it gathers are not stored"
+    elif scatter.padding_row != -1:
+        name, result = "embedding_grad", _emit_embedding_grad(build, scatter, order)
+    else:
+        name, result = "scatter_add", _emit_scatter_add(build, scatter, order)
+    if order is not None:
+        reason += "; it shares its sort"
+    decision = decide(node, f"idx::{name}", reason)
+
+    result = build.unpermute(result, scatter.addressing.permutation)
+    node.replace_all_uses_with(build.lay_out_like(result, value(node)))
+    node.graph.erase_node(node)
+    return decision
+
+
+def _updates_an_input(scatter: Scatter) -> bool:
+    dest = scatter.dest
+    return (
+        dest is not None
+        and dest.op == "placeholder"
+        and any(
+            user.target == aten.copy_.default and user.args[0] is dest
+            for user in scatter.node.users
+        )
+    )
+
+
+def _emit_in_place(build: Builder, scatter: Scatter, order: Node | None) -> Node:
+    """Saves copying a large table twice. Inductor restores the copy if the old values are read."""
+    addressing = scatter.addressing
+    results = build.call(
+        torch.ops.higher_order.auto_functionalized,
+        _backend_ops.scatter_add_in_place,
+        dest=scatter.dest,
+        updates=scatter.updates,
+        index=list(addressing.index),
+        order=order,
+        axis=addressing.axis,
+        batch_dims=addressing.batch_dims,
+        wrap=addressing.wrap,
+    )
+    return build.call(operator.getitem, results, 1)
+
+
+def _emit_propagate(
+    build: Builder, scatter: Scatter, messages: _messages.Messages, order: Node | None
+) -> Node:
+    dtype = value(messages.table).dtype
+    sums = build.call(
+        _backend_ops.propagate,
+        None if scatter.dest is None else build.convert(scatter.dest, dtype),
+        messages.table,
+        messages.weights,
+        scatter.extents,
+        messages.source.index[0],
+        scatter.addressing.index[0],
+        order,
+        messages.source.wrap,
+        scatter.addressing.wrap,
+    )
+    return build.convert(sums, value(scatter.node).dtype)
+
+
+def _emit_embedding_grad(build: Builder, scatter: Scatter, order: Node | None) -> Node:
+    return build.call(
+        _indexed_ops.embedding_grad,
+        scatter.updates,
+        scatter.addressing.index[0],
+        order,
+        scatter.padding_row,
+        scatter.extents[0],
+    )
+
+
+def _emit_scatter_add(build: Builder, scatter: Scatter, order: Node | None) -> Node:
+    addressing = scatter.addressing
+    is_sorted = is_unique = is_relaxed = False
+    return build.call(
+        _indexed_ops.scatter_add,
+        scatter.dest,
+        scatter.updates,
+        scatter.extents,
+        list(addressing.index),
+        order,
+        addressing.axis,
+        addressing.batch_dims,
+        "error",
+        addressing.wrap,
+        is_sorted,
+        is_unique,
+        is_relaxed,
+    )

@@ -1,0 +1,70 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""The shape rules of addressing, for extents that may be symbolic.
+
+Real tensors are checked by idx itself. These checks stand in for it while a program is traced.
+"""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+Shape = Sequence[int]
+
+SUMMED_FLOATS = (
+    torch.float16,
+    torch.bfloat16,
+    torch.float32,
+    torch.float64,
+    torch.complex64,
+    torch.complex128,
+)
+
+
+def is_integer(dtype: torch.dtype) -> bool:
+    return not (dtype.is_floating_point or dtype.is_complex or dtype == torch.bool)
+
+
+def normalize_axis(axis: int, rank: int) -> int:
+    if not -rank <= axis < rank:
+        raise ValueError(f"axis {axis} is out of range for a tensor of rank {rank}")
+    return axis % rank
+
+
+def broadcast(*shapes: Shape, what: str) -> Shape:
+    try:
+        return tuple(torch.broadcast_shapes(*shapes))  # type: ignore[no-untyped-call]
+    except (RuntimeError, ValueError):
+        listed = ", ".join(str(tuple(shape)) for shape in shapes)
+        raise ValueError(f"{what} have the shapes {listed}, which do not broadcast") from None
+
+
+def check_shape(actual: Shape, expected: Shape, what: str) -> None:
+    def message() -> str:
+        return f"{what} must have the shape {tuple(expected)}, not {tuple(actual)}"
+
+    if len(actual) != len(expected):
+        raise ValueError(message())
+    for found, wanted in zip(actual, expected, strict=True):
+        torch._check_value(found == wanted, message)  # type: ignore[no-untyped-call]
+
+
+def index_shape(index: Sequence[Tensor]) -> Shape:
+    for part in index:
+        if not is_integer(part.dtype):
+            raise TypeError(f"an index must hold integers, not {part.dtype}")
+    return broadcast(*(part.shape for part in index), what="the indices")
+
+
+def addressed_shape(table: Shape, index: Sequence[Tensor], axis: int, batch_dims: int) -> Shape:
+    axis = normalize_axis(axis, len(table))
+    positions = index_shape(index)
+    if axis + len(index) > len(table):
+        raise ValueError(
+            f"{len(index)} indices from axis {axis} are too many for a tensor of rank {len(table)}"
+        )
+    if not 0 <= batch_dims <= min(axis, len(positions)):
+        raise ValueError(f"batch_dims is {batch_dims}, and may be 0 to {min(axis, len(positions))}")
+    check_shape(positions[:batch_dims], table[:batch_dims], "the batch axes of the index")
+    return (*table[:axis], *positions[batch_dims:], *table[axis + len(index) :])
