@@ -1,0 +1,37 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Runs every test that takes `device` on the CPU, and on a GPU if there is one."""
+
+import os
+
+import pytest
+
+pytest.register_assert_rewrite(f"{__package__}.support")
+
+# The graphs are tiny, and a pool of compiling processes takes longer to start than it saves.
+os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
+
+
+@pytest.fixture(params=["cpu", "cuda"])
+def device(request):
+    import torch
+
+    if request.param == "cuda" and not torch.cuda.is_available():
+        pytest.skip("PyTorch finds no CUDA device")
+    return request.param
+
+
+@pytest.fixture(autouse=True)
+def _fixed_seed():
+    import torch
+
+    torch.manual_seed(0)
+
+
+@pytest.fixture
+def fresh_compiler():
+    import torch
+
+    torch.compiler.reset()
+    yield
+    torch.compiler.reset()

@@ -1,0 +1,94 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Makes inputs, and compares results and gradients with those of plain PyTorch."""
+
+import functools
+import importlib.util
+import sys
+from pathlib import Path
+
+import torch
+
+import idx
+import idx.torch
+
+EXAMPLES = Path(__file__).resolve().parents[2] / "examples" / "torch"
+
+
+@functools.cache
+def load_example(name):
+    spec = importlib.util.spec_from_file_location(name, EXAMPLES / f"{name}.py")
+    module = importlib.util.module_from_spec(spec)
+    # Dynamo finds a function's globals through its module's name.
+    sys.modules[name] = module
+    spec.loader.exec_module(module)
+    return module
+
+
+def data(*shape, dtype=torch.float64):
+    return torch.randn(shape, dtype=dtype).requires_grad_()
+
+
+def indices(rows, *shape):
+    return torch.randint(rows, shape)
+
+
+def copy_to(device, inputs):
+    """Returns fresh leaves, with the strides of `inputs` where these are dense."""
+    return [x.detach().to(device, copy=True).requires_grad_(x.requires_grad) for x in inputs]
+
+
+def outcome(function, inputs, device):
+    """Returns the results, the inputs after the call, and their gradients."""
+    inputs = copy_to(device, inputs)
+    results = function(*inputs)
+    results = list(results) if isinstance(results, tuple) else [results]
+    gradients = []
+    if tracked := [result for result in results if result.requires_grad]:
+        generator = torch.Generator().manual_seed(1)
+        seeds = [torch.randn(r.shape, generator=generator).to(device, r.dtype) for r in tracked]
+        gradients = torch.autograd.grad(tracked, [x for x in inputs if x.requires_grad], seeds)
+    idx.synchronize()
+    return {"results": results, "inputs": inputs, "gradients": gradients}
+
+
+def assert_same(function, reference, inputs, device, *, strides=False, **tolerances):
+    actual, expected = outcome(function, inputs, device), outcome(reference, inputs, device)
+    torch.testing.assert_close(actual, expected, **tolerances)
+    if strides:
+        assert [r.stride() for r in actual["results"]] == [r.stride() for r in expected["results"]]
+
+
+def interpret(function, **options):
+    """Returns `function` as the backend rewrites it, and the list that receives its decisions.
+
+    No code is generated, which makes this some ten times as fast as the backend.
+    """
+    from idx.torch._inductor import interpreting_backend
+
+    decisions = []
+    backend = interpreting_backend(decisions)
+    return torch.compile(function, backend=backend, fullgraph=True, **options), decisions
+
+
+def replacements(decisions):
+    return [d.replacement.removeprefix("idx::") for d in decisions if d.replacement]
+
+
+def record_calls(monkeypatch):
+    """Returns a list that receives the name of each call that reaches idx."""
+    calls = []
+
+    def record(module, name):
+        original = getattr(module, name)
+
+        def recorded(*args, **kwargs):
+            calls.append(name + ("_" if kwargs.get("out") is not None else ""))
+            return original(*args, **kwargs)
+
+        monkeypatch.setattr(module, name, recorded)
+
+    for name in ("gather", "scatter_add", "sort_indices"):
+        record(idx, name)
+    record(idx._ops, "propagate")
+    return calls
