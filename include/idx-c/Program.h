@@ -11,8 +11,6 @@
 
 #include "idx-c/Runtime.h"
 
-#include <stdbool.h>
-
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -125,6 +123,14 @@ IDX_CAPI_EXPORTED IdxStatus idxProgramCompile(const char *source, size_t size,
                                               const char *options,
                                               IdxProgram *program);
 
+/// Like `idxProgramCompile`, but keeps the compiled code in `directory`, and
+/// takes it from there if the same build of idx has compiled the same before.
+/// Processes may share the directory, which is created if need be. One that is
+/// null, damaged or read-only only costs a compilation.
+IDX_CAPI_EXPORTED IdxStatus idxProgramCompileWithCache(
+    const char *source, size_t size, const char *name, const char *target,
+    const char *options, const char *directory, IdxProgram *program);
+
 /// Accepts null.
 IDX_CAPI_EXPORTED void idxProgramDestroy(IdxProgram program);
 
@@ -133,6 +139,16 @@ IDX_CAPI_EXPORTED const char *idxProgramGetDiagnostics(IdxProgram program);
 
 /// Returns the kernels' PTX; empty unless they were compiled to PTX for "cuda".
 IDX_CAPI_EXPORTED const char *idxProgramGetPTX(IdxProgram program);
+
+/// Gets a pass's name and the IR after it, both valid until it returns.
+typedef void (*IdxStageVisitor)(const char *pass, const char *ir,
+                                void *userData);
+
+/// Compiles the program again, and calls `visit` after each pass that changes
+/// its IR.
+IDX_CAPI_EXPORTED IdxStatus idxProgramVisitStages(IdxProgram program,
+                                                  IdxStageVisitor visit,
+                                                  void *userData);
 
 IDX_CAPI_EXPORTED size_t idxProgramGetNumFunctions(IdxProgram program);
 

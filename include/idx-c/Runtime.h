@@ -14,6 +14,7 @@
 #ifndef IDX_C_RUNTIME_H
 #define IDX_C_RUNTIME_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -80,6 +81,10 @@ idxContextSetAllocator(IdxContext context, const IdxAllocator *allocator);
 
 /// Waits for the stream, then returns and clears the error in the status word.
 IDX_CAPI_EXPORTED IdxStatus idxContextSynchronize(IdxContext context);
+
+/// Returns whether the status word is known to hold an error. It does not wait,
+/// costs one load, and may be called while another thread uses the context.
+IDX_CAPI_EXPORTED bool idxContextHasError(IdxContext context);
 
 /// Allocates device memory from the context's allocator.
 IDX_CAPI_EXPORTED IdxStatus idxContextAllocate(IdxContext context, size_t size,

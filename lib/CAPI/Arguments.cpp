@@ -175,8 +175,8 @@ Error idx::checkArguments(const Signature &signature,
                      "'{0}' takes {1} arguments, but got {2}", signature.name,
                      parameters.size(), arguments.size());
   auto blame = [&](size_t position, const Error &error) {
-    return makeError(error.status, "argument #{0} of '{1}' {2}", position,
-                     signature.name, error.message);
+    return makeError(error.status, "argument {0} of '{1}' {2}",
+                     parameters[position].name, signature.name, error.message);
   };
 
   SmallVector<ByteRange> ranges(arguments.size());
@@ -193,8 +193,8 @@ Error idx::checkArguments(const Signature &signature,
         return blame(
             position,
             makeError(IdxStatusInvalidArgument,
-                      "is written, so it must not overlap argument #{0}",
-                      other));
+                      "is written, so it must not overlap argument {0}",
+                      parameters[other].name));
   }
   return {};
 }

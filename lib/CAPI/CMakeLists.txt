@@ -1,8 +1,10 @@
 add_idx_library(IdxCAPI
   Arguments.cpp
+  Cache.cpp
   Compiler.cpp
   ElementTypes.cpp
   Executable.cpp
+  MachineCode.cpp
   Program.cpp
   Signature.cpp
 
@@ -36,7 +38,8 @@ target_link_libraries(idx PRIVATE
   -Wl,--start-group ${mlir_archives} -Wl,--end-group ${llvm_archives}
   Threads::Threads $<$<BOOL:${IDX_HAVE_CUDA}>:CUDA::cudart_static>
   ${IDX_XPU_LIBRARIES})
-target_link_options(idx PRIVATE
+# The build ID keeps the cached code of different builds apart.
+target_link_options(idx PRIVATE -Wl,--build-id=sha1
   -Wl,--version-script=${exports},--gc-sections,--as-needed,--no-undefined
   $<$<CONFIG:Release>:-Wl,--strip-all>)
 set_target_properties(idx PROPERTIES LINKER_LANGUAGE CXX LINK_DEPENDS ${exports})

@@ -1,4 +1,4 @@
-//===- Compiler.cpp - From source text to an executable -------------------===//
+//===- Compiler.cpp - From source text to machine code --------------------===//
 //
 // Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 // See LICENSE for license information.
@@ -15,7 +15,9 @@
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Parser/Parser.h"
+#include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Support/DebugStringHelper.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/Support/SourceMgr.h"
 
@@ -162,8 +164,8 @@ static std::string getPTX(ModuleOp module) {
   return ptx;
 }
 
-static LogicalResult lowerAndLoad(ModuleOp module, PassManager &pm,
-                                  Target target, Compilation &result) {
+static LogicalResult lower(ModuleOp module, PassManager &pm, Target target,
+                           Compilation &result) {
   if (failed(pm.run(module)))
     return failure();
   if (target == Target::Cuda) {
@@ -178,12 +180,40 @@ static LogicalResult lowerAndLoad(ModuleOp module, PassManager &pm,
         return StringRef(signature.name);
       });
   // Only on "cpu" does the speed of host code matter to users.
-  result.executable = Executable::create(module, names, target == Target::Cpu);
-  return success(result.executable != nullptr);
+  if (llvm::Error error =
+          MachineCode::emit(module, names, target == Target::Cpu)
+              .moveInto(result.code))
+    return emitError(module.getLoc(), toString(std::move(error)));
+  return success();
 }
 
-Error idx::compile(const Source &source, const Specialization *specialization,
-                   Compilation &result) {
+namespace {
+class StagePrinter final : public PassInstrumentation {
+public:
+  explicit StagePrinter(StageVisitor visit) : visit(visit) {}
+
+  void runBeforePass(Pass *, Operation *) override { ++depth; }
+
+  void runAfterPass(Pass *pass, Operation *op) override {
+    // A pass that is run by another is part of that one's stage.
+    if (--depth != 0 || pass->getArgument().empty())
+      return;
+    std::string text = debugString(*op);
+    if (text != previous)
+      visit(pass->getArgument(), text);
+    previous = std::move(text);
+  }
+
+private:
+  StageVisitor visit;
+  std::string previous;
+  unsigned depth = 0;
+};
+} // namespace
+
+static Error runCompiler(const Source &source,
+                         const Specialization *specialization,
+                         StageVisitor visit, Compilation &result) {
   DialectRegistry registry;
   registerPipelineDependencies(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
@@ -191,6 +221,8 @@ Error idx::compile(const Source &source, const Specialization *specialization,
   PassManager pm(&context);
   if (Error error = buildPipeline(source, pm))
     return error;
+  if (visit)
+    pm.addInstrumentation(std::make_unique<StagePrinter>(visit));
 
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(
@@ -202,7 +234,17 @@ Error idx::compile(const Source &source, const Specialization *specialization,
   if (module &&
       succeeded(
           collectSignatures(*module, specialization, result.signatures)) &&
-      succeeded(lowerAndLoad(*module, pm, source.target, result)))
+      succeeded(lower(*module, pm, source.target, result)))
     return {};
   return {IdxStatusCompileError, StringRef(result.diagnostics).rtrim().str()};
+}
+
+Error idx::compile(const Source &source, const Specialization *specialization,
+                   Compilation &result) {
+  return runCompiler(source, specialization, nullptr, result);
+}
+
+Error idx::visitStages(const Source &source, StageVisitor visit) {
+  Compilation unused;
+  return runCompiler(source, nullptr, visit, unused);
 }

@@ -1,4 +1,4 @@
-//===- Compiler.h - From source text to an executable ---------------------===//
+//===- Compiler.h - From source text to machine code ----------------------===//
 //
 // Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 // See LICENSE for license information.
@@ -9,18 +9,20 @@
 #ifndef IDX_LIB_CAPI_COMPILER_H
 #define IDX_LIB_CAPI_COMPILER_H
 
-#include "Executable.h"
+#include "MachineCode.h"
 #include "Runtime/Device.h"
 #include "Signature.h"
 
 namespace mlir::idx {
 
-/// All that a compilation depends on.
+/// What is to be compiled, and how.
 struct Source {
   std::string text;
   std::string name;
   idxrt::Target target;
   std::string options;
+  /// Empty for none.
+  std::string cacheDirectory;
 };
 
 /// A form of one function for tensor arguments that are not all dense.
@@ -37,7 +39,8 @@ struct Specialization {
 struct Compilation {
   /// The public functions.
   std::vector<Signature> signatures;
-  std::unique_ptr<Executable> executable;
+  /// Has an entry for each of them, in order.
+  MachineCode code;
   std::string diagnostics;
   std::string ptx;
 };
@@ -49,6 +52,11 @@ idxrt::Error chooseHardware(Source &source);
 /// Compiles all public functions, or only `specialization` if that is not null.
 idxrt::Error compile(const Source &source, const Specialization *specialization,
                      Compilation &result);
+
+using StageVisitor = function_ref<void(StringRef pass, const std::string &ir)>;
+
+/// Compiles `source`, and shows the module after each pass that changes it.
+idxrt::Error visitStages(const Source &source, StageVisitor visit);
 
 } // namespace mlir::idx
 

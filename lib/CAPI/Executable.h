@@ -9,8 +9,7 @@
 #ifndef IDX_LIB_CAPI_EXECUTABLE_H
 #define IDX_LIB_CAPI_EXECUTABLE_H
 
-#include "mlir/IR/BuiltinOps.h"
-#include "llvm/ADT/StringMap.h"
+#include "MachineCode.h"
 
 namespace llvm::orc {
 class LLJIT;
@@ -23,22 +22,19 @@ public:
   /// A function that takes and returns words; see `Arguments.h`.
   using Entry = void (*)(const int64_t *arguments, int64_t *results);
 
-  /// Compiles `module`, which is in the LLVM dialect, with an entry for each of
-  /// `functions`. Returns null after a diagnostic.
-  static std::unique_ptr<Executable>
-  create(ModuleOp module, ArrayRef<StringRef> functions, bool optimize);
+  static llvm::Expected<std::unique_ptr<Executable>>
+  load(const MachineCode &code);
 
   Executable();
   ~Executable();
 
-  Entry getEntry(StringRef function) const { return entries.lookup(function); }
+  Entry getEntry(size_t position) const { return entries[position]; }
 
 private:
-  llvm::Error load(ModuleOp module, ArrayRef<StringRef> functions,
-                   bool optimize);
+  llvm::Error link(const MachineCode &code);
 
   std::unique_ptr<llvm::orc::LLJIT> jit;
-  llvm::StringMap<Entry> entries;
+  SmallVector<Entry> entries;
   /// Where launches keep the kernel images that they loaded.
   SmallVector<void **> libraries;
 };

@@ -9,7 +9,8 @@
 #include "idx-c/Program.h"
 
 #include "Arguments.h"
-#include "Compiler.h"
+#include "Cache.h"
+#include "Executable.h"
 #include "Runtime/Context.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -20,33 +21,49 @@ using namespace mlir;
 using namespace mlir::idx;
 using namespace idxrt;
 
+/// Compiles, unless the cache has the outcome, and loads the code.
+static Error build(const Source &source, const Specialization *specialization,
+                   Compilation &compilation,
+                   std::unique_ptr<Executable> &executable) {
+  CacheEntry entry(source, specialization);
+  if (std::optional<Compilation> cached = entry.read()) {
+    compilation = std::move(*cached);
+  } else {
+    if (Error error = compile(source, specialization, compilation))
+      return error;
+    entry.write(compilation);
+  }
+  MachineCode code = std::exchange(compilation.code, {});
+  if (llvm::Error error = Executable::load(code).moveInto(executable))
+    return {IdxStatusCompileError,
+            source.name + ": error: " + toString(std::move(error))};
+  return {};
+}
+
 struct IdxOpaqueFunction {
   IdxOpaqueProgram *program;
   const Signature *signature;
+  Executable::Entry denseEntry;
 };
 
 struct IdxOpaqueProgram {
   /// Gets the code for `wanted`. Tensors are compiled as dense, which gives the
   /// best kernels; other strides get code of their own when they first appear.
   Error getEntry(const Specialization &wanted, Executable::Entry &entry) {
-    if (wanted.stridedArguments.empty()) {
-      entry = dense.executable->getEntry(wanted.function);
-      return {};
-    }
     std::scoped_lock lock(mutex);
-    std::unique_ptr<Executable> &executable = specializations[wanted];
-    if (!executable) {
+    std::unique_ptr<Executable> &special = specializations[wanted];
+    if (!special) {
       Compilation compilation;
-      if (Error error = compile(source, &wanted, compilation))
+      if (Error error = build(source, &wanted, compilation, special))
         return error;
-      executable = std::move(compilation.executable);
     }
-    entry = executable->getEntry(wanted.function);
+    entry = special->getEntry(0);
     return {};
   }
 
   Source source;
   Compilation dense;
+  std::unique_ptr<Executable> executable;
   std::vector<IdxOpaqueFunction> functions;
   std::mutex mutex;
   std::map<Specialization, std::unique_ptr<Executable>> specializations;
@@ -59,6 +76,14 @@ struct IdxOpaqueProgram {
 IdxStatus idxProgramCompile(const char *source, size_t size, const char *name,
                             const char *target, const char *options,
                             IdxProgram *program) {
+  return idxProgramCompileWithCache(source, size, name, target, options,
+                                    /*directory=*/nullptr, program);
+}
+
+IdxStatus idxProgramCompileWithCache(const char *source, size_t size,
+                                     const char *name, const char *target,
+                                     const char *options, const char *directory,
+                                     IdxProgram *program) {
   if (!program)
     return publishNull("program");
   *program = nullptr;
@@ -67,15 +92,18 @@ IdxStatus idxProgramCompile(const char *source, size_t size, const char *name,
 
   auto result = std::make_unique<IdxOpaqueProgram>();
   result->source = {std::string(source, size), name ? name : "<source>",
-                    Target::Cpu, options ? options : ""};
+                    Target::Cpu, options ? options : "",
+                    directory ? directory : ""};
   if (Error error = parseTarget(target, result->source.target))
     return publish(error);
   if (Error error = chooseHardware(result->source))
     return publish(error);
-  if (Error error = compile(result->source, nullptr, result->dense))
+  if (Error error =
+          build(result->source, nullptr, result->dense, result->executable))
     return publish(error);
-  for (const Signature &signature : result->dense.signatures)
-    result->functions.push_back({result.get(), &signature});
+  for (auto [position, signature] : llvm::enumerate(result->dense.signatures))
+    result->functions.push_back(
+        {result.get(), &signature, result->executable->getEntry(position)});
   *program = result.release();
   return IdxStatusOk;
 }
@@ -88,6 +116,16 @@ const char *idxProgramGetDiagnostics(IdxProgram program) {
 
 const char *idxProgramGetPTX(IdxProgram program) {
   return program ? program->dense.ptx.c_str() : "";
+}
+
+IdxStatus idxProgramVisitStages(IdxProgram program, IdxStageVisitor visit,
+                                void *userData) {
+  if (!program || !visit)
+    return publishNull(program ? "visit" : "program");
+  return publish(
+      visitStages(program->source, [&](StringRef pass, const std::string &ir) {
+        visit(pass.str().c_str(), ir.c_str(), userData);
+      }));
 }
 
 size_t idxProgramGetNumFunctions(IdxProgram program) {
@@ -192,6 +230,9 @@ static Error prepare(IdxOpaqueFunction &function, Context &context,
   }
   for (const IdxValueType &type : signature.results)
     invocation.results.append(getNumWords(type), 0);
+  invocation.entry = function.denseEntry;
+  if (specialization.stridedArguments.empty())
+    return {};
   return function.program->getEntry(specialization, invocation.entry);
 }
 

@@ -105,6 +105,12 @@ static std::optional<IdxIndexUse> getIndexUse(Value argument) {
   return use;
 }
 
+static std::string getName(BlockArgument argument) {
+  if (auto named = dyn_cast<NameLoc>(argument.getLoc()))
+    return "'" + named.getName().str() + "'";
+  return "#" + std::to_string(argument.getArgNumber());
+}
+
 FailureOr<Signature> Signature::get(func::FuncOp function) {
   Signature signature;
   signature.name = function.getName();
@@ -121,7 +127,7 @@ FailureOr<Signature> Signature::get(func::FuncOp function) {
     auto memref = dyn_cast<MemRefType>(argument.getType());
     int64_t offset = memref ? memref.getStridesAndOffset().second : 0;
     signature.parameters.push_back(
-        {*type, memref && memref.getLayout().isIdentity(),
+        {getName(argument), *type, memref && memref.getLayout().isIdentity(),
          ShapedType::isDynamic(offset) ? 0 : offset, getIndexUse(argument)});
   }
 

@@ -15,6 +15,8 @@
 namespace mlir::idx {
 
 struct Parameter {
+  /// For messages: that of the argument's location in quotes, or its number.
+  std::string name;
   IdxValueType type;
   /// Whether a memref's strides follow from its shape.
   bool isDense;

@@ -118,6 +118,11 @@ void *idxrtGetStatus() {
   return context ? context->getDevice().getStatus() : nullptr;
 }
 
+void *idxrtGetAlarm() {
+  Context *context = getActiveContext();
+  return context ? context->getDevice().getAlarm() : nullptr;
+}
+
 int64_t idxrtInternMessage(const char *format, int64_t isShapeError) {
   Context *context = getActiveContext();
   if (!context)

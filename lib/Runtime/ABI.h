@@ -20,7 +20,7 @@
 namespace idxrt {
 
 /// Where kernels report an error. The thread that counts `claims` up from 0
-/// writes the rest.
+/// writes the rest, and sets the device's alarm.
 struct StatusRecord {
   static constexpr int kNumValues = 3;
 
@@ -58,6 +58,7 @@ IDX_CAPI_EXPORTED void idxrtShapeError(const char *format,
 IDX_CAPI_EXPORTED void idxrtIndexError(const char *format,
                                        const int64_t *values);
 IDX_CAPI_EXPORTED void *idxrtGetStatus(void);
+IDX_CAPI_EXPORTED void *idxrtGetAlarm(void);
 IDX_CAPI_EXPORTED int64_t idxrtInternMessage(const char *format,
                                              int64_t isShapeError);
 

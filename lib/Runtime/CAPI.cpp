@@ -128,6 +128,11 @@ IdxStatus idxContextSynchronize(IdxContext context) {
   return onDevice(context, [](Context &self) { return self.synchronize(); });
 }
 
+bool idxContextHasError(IdxContext context) {
+  int64_t *alarm = context ? unwrap(context)->getDevice().getAlarm() : nullptr;
+  return alarm && __atomic_load_n(alarm, __ATOMIC_RELAXED) != 0;
+}
+
 IdxStatus idxContextAllocate(IdxContext context, size_t size, void **memory) {
   if (!memory)
     return publishNull("memory");

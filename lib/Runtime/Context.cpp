@@ -206,6 +206,7 @@ Error Context::synchronize() {
   if (record.claims == 0)
     return {};
 
+  __atomic_store_n(device->getAlarm(), 0, __ATOMIC_RELAXED);
   if (Error error = device->clear(device->getStatus(), sizeof(record), stream))
     return error;
   // Wait for the clearing too, as the next call may use another stream.

@@ -73,30 +73,24 @@ public:
   explicit CudaDevice(int ordinal) : ordinal(ordinal) {}
 
   ~CudaDevice() override {
-    // A destructor has nobody to tell, and both fail harmlessly at exit.
+    // A destructor has nobody to tell, and all fail harmlessly at exit.
     if (status)
       (void)check(cudaFree(status), "cudaFree");
+    if (alarm)
+      (void)check(cudaFreeHost(alarm), "cudaFreeHost");
     if (pool)
       (void)check(cudaMemPoolDestroy(pool), "cudaMemPoolDestroy");
   }
 
   Error initialize() {
-    RETURN_IF_FAILS(cudaMalloc, reinterpret_cast<void **>(&status),
-                    sizeof(StatusRecord));
-    RETURN_IF_FAILS(cudaMemset, status, 0, sizeof(StatusRecord));
-    // The caller's stream need not wait for the default one.
-    RETURN_IF_FAILS(cudaStreamSynchronize, nullptr);
-
-    // This pool keeps freed memory. The device's default pool returns it at
-    // each synchronization, which makes the next call slow.
-    cudaMemPoolProps properties{};
-    properties.allocType = cudaMemAllocationTypePinned;
-    properties.location = {cudaMemLocationTypeDevice, ordinal};
-    RETURN_IF_FAILS(cudaMemPoolCreate, &pool, &properties);
-    uint64_t threshold = UINT64_MAX;
-    RETURN_IF_FAILS(cudaMemPoolSetAttribute, pool,
-                    cudaMemPoolAttrReleaseThreshold, &threshold);
-    return {};
+    // None of this touches a stream that the caller may be capturing.
+    cudaStreamCaptureMode mode = cudaStreamCaptureModeRelaxed;
+    RETURN_IF_FAILS(cudaThreadExchangeStreamCaptureMode, &mode);
+    Error error = createStatus();
+    if (!error)
+      error = createPool();
+    RETURN_IF_FAILS(cudaThreadExchangeStreamCaptureMode, &mode);
+    return error;
   }
 
   Error enter() override {
@@ -146,6 +140,7 @@ public:
   }
 
   StatusRecord *getStatus() override { return status; }
+  int64_t *getAlarm() override { return alarm; }
 
   Error run(const SortPairs &sort, Workspace &workspace,
             void *stream) override {
@@ -179,9 +174,37 @@ public:
   }
 
 private:
+  Error createStatus() {
+    RETURN_IF_FAILS(cudaHostAlloc, reinterpret_cast<void **>(&alarm),
+                    sizeof(*alarm), cudaHostAllocMapped);
+    *alarm = 0;
+    RETURN_IF_FAILS(cudaMalloc, reinterpret_cast<void **>(&status),
+                    sizeof(StatusRecord));
+    cudaStream_t stream = nullptr;
+    RETURN_IF_FAILS(cudaStreamCreateWithFlags, &stream, cudaStreamNonBlocking);
+    Error error = clear(status, sizeof(StatusRecord), stream);
+    RETURN_IF_FAILS(cudaStreamSynchronize, stream);
+    RETURN_IF_FAILS(cudaStreamDestroy, stream);
+    return error;
+  }
+
+  /// This pool keeps freed memory. The device's default pool returns it at each
+  /// synchronization, which makes the next call slow.
+  Error createPool() {
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location = {cudaMemLocationTypeDevice, ordinal};
+    RETURN_IF_FAILS(cudaMemPoolCreate, &pool, &properties);
+    uint64_t threshold = UINT64_MAX;
+    RETURN_IF_FAILS(cudaMemPoolSetAttribute, pool,
+                    cudaMemPoolAttrReleaseThreshold, &threshold);
+    return {};
+  }
+
   int ordinal;
   int previousOrdinal = 0;
   StatusRecord *status = nullptr;
+  int64_t *alarm = nullptr;
   cudaMemPool_t pool = nullptr;
 };
 } // namespace

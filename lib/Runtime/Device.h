@@ -93,6 +93,10 @@ public:
   /// or null if the device runs no kernels of ours.
   virtual StatusRecord *getStatus() = 0;
 
+  /// Returns the word of host memory that a kernel sets when it claims the
+  /// status record, or null if there is no such record.
+  virtual int64_t *getAlarm() { return nullptr; }
+
   virtual Error run(const SortPairs &sort, Workspace &workspace,
                     void *stream) = 0;
   virtual Error run(const NonZero &nonZero, Workspace &workspace,

@@ -25,6 +25,7 @@ public:
   Error copyToHost(void *host, const void *device, size_t size,
                    void *stream) override;
   StatusRecord *getStatus() override { return &status; }
+  int64_t *getAlarm() override { return &alarm; }
   Error run(const SortPairs &sort, Workspace &workspace, void *stream) override;
   Error run(const NonZero &nonZero, Workspace &workspace,
             void *stream) override;
@@ -32,6 +33,7 @@ public:
 
 private:
   StatusRecord status{};
+  int64_t alarm = 0;
 };
 
 } // namespace idxrt

@@ -91,6 +91,11 @@ public:
                     getConstant(op.getType().getDimSize(0)));
   }
 
+  Value lower(rt::AlarmOp op, rt::AlarmOp::Adaptor) {
+    return describe(op.getType(), call("idxrtGetAlarm", {}, pointerType),
+                    getConstant(1));
+  }
+
   Value lower(rt::MessageOp op, rt::MessageOp::Adaptor) {
     return call("idxrtInternMessage",
                 {runtime.getString(b, op.getMessage()),
@@ -322,9 +327,9 @@ void idx::populateRuntimePatterns(const LLVMTypeConverter &converter,
                                   const KernelImages &images,
                                   RewritePatternSet &patterns) {
   addPatterns<gpu::AllocOp, gpu::DeallocOp, gpu::LaunchFuncOp, memref::AllocOp,
-              memref::DeallocOp, rt::BarrierOp, rt::CheckAccessOp, rt::ClearOp,
-              rt::IndexErrorOp, rt::MessageOp, rt::NonZeroOp, rt::ShapeErrorOp,
-              rt::SharedMemoryOp, rt::SimulateOp, rt::SortPairsOp, rt::StatusOp,
-              rt::UploadOp, rt::ViewOp, rt::XpuCallOp>(patterns, converter,
-                                                       runtime, images);
+              memref::DeallocOp, rt::AlarmOp, rt::BarrierOp, rt::CheckAccessOp,
+              rt::ClearOp, rt::IndexErrorOp, rt::MessageOp, rt::NonZeroOp,
+              rt::ShapeErrorOp, rt::SharedMemoryOp, rt::SimulateOp,
+              rt::SortPairsOp, rt::StatusOp, rt::UploadOp, rt::ViewOp,
+              rt::XpuCallOp>(patterns, converter, runtime, images);
 }

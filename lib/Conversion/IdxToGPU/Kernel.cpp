@@ -301,10 +301,11 @@ void Kernel::report(ErrorKind kind, StringRef message, ArrayRef<Int> values) {
   assert(values.size() <= StatusRecord::kNumValues && "too many values");
   constexpr int64_t kWord = sizeof(int64_t);
   Type i64 = b.getI64Type();
-  Buffer status;
+  Buffer status, alarm;
   Value number = onHost([&] {
     status.memref = rt::StatusOp::create(
         b, MemRefType::get({sizeof(StatusRecord) / kWord}, i64));
+    alarm.memref = rt::AlarmOp::create(b, MemRefType::get({1}, i64));
     return rt::MessageOp::create(b, i64, message, kind == ErrorKind::Shape);
   });
 
@@ -317,5 +318,6 @@ void Kernel::report(ErrorKind kind, StringRef message, ArrayRef<Int> values) {
     int64_t word = offsetof(StatusRecord, values) / kWord;
     for (Int value : values)
       storeInt(status, word++, value);
+    store(alarm, 0, one);
   });
 }

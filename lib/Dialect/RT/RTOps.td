@@ -88,6 +88,15 @@ def RT_StatusOp : RT_Op<"status"> {
   let assemblyFormat = "attr-dict `:` type($result)";
 }
 
+def RT_AlarmOp : RT_Op<"alarm"> {
+  let summary = "Returns the word by which kernels tell the host of an error";
+  let description = [{
+    It is host memory, so that the host can see it without waiting.
+  }];
+  let results = (outs MemRefRankOf<[I64], [1]>:$result);
+  let assemblyFormat = "attr-dict `:` type($result)";
+}
+
 def RT_MessageOp : RT_Op<"message"> {
   let summary = "Returns the number by which a kernel names a message";
   let arguments = (ins StrAttr:$message, UnitAttr:$is_shape_error);
