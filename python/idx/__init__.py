@@ -1,9 +1,49 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""Compiles programs in the idx MLIR dialect and calls them on arrays."""
+"""Fast, checked and reproducible indexing ops for NumPy, PyTorch, CuPy and JAX arrays.
 
-from idx._capi import CompileError
-from idx._context import synchronize
-from idx._program import Program, compile
+>>> import idx, numpy as np
+>>> idx.scatter_add((3,), np.array([0, 2, 0]), np.array([1.0, 2.0, 4.0]))
+array([5., 0., 2.])
 
-__all__ = ["CompileError", "Program", "compile", "synchronize"]
+`idx.torch` adds operators with gradients, and a backend for `torch.compile`.
+"""
+
+import importlib
+from types import ModuleType
+
+from idx._errors import CompileError, UnavailableError
+from idx._ops import (
+    gather,
+    index_put_grad,
+    scatter_add,
+    select_grad,
+    sort_indices,
+    strided_slice_grad,
+)
+from idx._program import Program, Stage, compile
+from idx._streams import synchronize
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "CompileError",
+    "Program",
+    "Stage",
+    "UnavailableError",
+    "compile",
+    "gather",
+    "index_put_grad",
+    "scatter_add",
+    "select_grad",
+    "sort_indices",
+    "strided_slice_grad",
+    "synchronize",
+]
+
+
+def __getattr__(name: str) -> ModuleType:
+    # PyTorch takes seconds to import, and may be missing.
+    if name == "torch":
+        return importlib.import_module("idx.torch")
+    raise AttributeError(f"module 'idx' has no attribute {name!r}")

@@ -1,99 +1,153 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""Compiled programs."""
+"""Programs that are written in MLIR."""
 
-import ctypes
-import sys
-import weakref
-from typing import Any
+import functools
+import numbers
+import re
+from typing import Any, NamedTuple
 
-from idx import _numpy
-from idx._capi import check, decode, library
-from idx._function import Function
+import numpy as np
+
+from idx import _cache, _native
+from idx._frameworks.numpy import get_dtype
+
+
+class Stage(NamedTuple):
+    """The IR after the pass called `name`."""
+
+    name: str
+    ir: str
 
 
 class Program:
     """A compiled function; `compile` makes one. Several threads may call it at once."""
 
-    def __init__(self, handle: ctypes.c_void_p, target: str, function: str | None) -> None:
-        weakref.finalize(self, library().idxProgramDestroy, handle).atexit = False
-        self._handle = handle
+    def __init__(
+        self, text: bytes, target: str, options: str, function: str | None, name: str
+    ) -> None:
         self._target = target
-        found = ctypes.c_void_p()
-        name = None if function is None else function.encode()
-        check(library().idxProgramLookupFunction(handle, name, ctypes.byref(found)))
-        self._function = Function(found)
+        self._build = lambda more_options: _native.Program(
+            text,
+            name,
+            target,
+            more_options + options,
+            function,
+            _cache.get_directory(),
+            _native.HOST,
+        )
+        self._native: _native.Program = self._build("")
+        self._scalars = self._native.get_scalar_parameters()
 
     @property
     def ptx(self) -> str:
         """The kernels' PTX; empty unless the target is "cuda"."""
-        return decode(library().idxProgramGetPTX(self._handle))
+        return self._native.get_ptx()
 
     @property
     def diagnostics(self) -> str:
-        """The compiler's warnings and remarks, which with `print-plan` include the plans."""
-        return decode(library().idxProgramGetDiagnostics(self._handle))
+        """The compiler's warnings and remarks."""
+        return self._native.get_diagnostics()
+
+    @functools.cached_property
+    def plan(self) -> str:
+        """How each op is run, a line for each plan; empty except on "cuda" and "cuda-sim"."""
+        if not self._target.startswith("cuda"):
+            return ""
+        remarks = self.diagnostics
+        if ": remark: " not in remarks:
+            remarks = self._build("print-plan ").get_diagnostics()
+        return "".join(f"{at}: {plan}\n" for at, plan in re.findall("(.*): remark: (.*)", remarks))
+
+    @functools.cached_property
+    def stages(self) -> tuple[Stage, ...]:
+        """The IR after each pass that changes it, in order."""
+        return tuple(Stage(*stage) for stage in self._native.get_stages())
 
     def __call__(self, *arguments: Any) -> Any:
         """Calls the function; returns None, its one result, or a tuple of its results.
 
-        With NumPy arrays, the call waits and raises every error. With PyTorch
-        tensors on "cuda", it is queued on the current stream, and `synchronize`
-        raises what a kernel finds. To capture it in a CUDA graph, call it once
-        beforehand, and keep the program for as long as the graph.
+        Arrays are taken, and results given, as by `idx.gather`. To capture the call
+        in a CUDA graph, keep the program for as long as the graph.
         """
-        self._check_count(arguments)
-        if self._target == "cuda" and self._has_torch_tensor(arguments):
-            from idx import _torch
-
-            results: list[Any] = _torch.call(self._function, arguments)
-        else:
-            results = _numpy.call(self._function, self._target, arguments)
+        results = self._native.call(self._encode(arguments))
         return results[0] if len(results) == 1 else tuple(results) or None
 
     def scratch_bytes(self, *arguments: Any) -> int:
         """Returns the most scratch that a call with these arguments would hold at one time.
 
         Results do not count. Nothing is allocated or launched, and no array is read.
-        The target "cpu" has no such query, and raises ValueError.
+        Targets other than "cuda" and "cuda-sim" raise ValueError.
         """
-        self._check_count(arguments)
-        if self._target == "cuda" and self._has_torch_tensor(arguments):
-            from idx import _torch
+        return self._native.get_scratch_size(self._encode(arguments))
 
-            return _torch.scratch_bytes(self._function, arguments)
-        return _numpy.scratch_bytes(self._function, self._target, arguments)
+    def _encode(self, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+        if not self._scalars:
+            return arguments
+        return tuple(
+            _encode_scalar(at, value, self._scalars[at]) if at in self._scalars else value
+            for at, value in enumerate(arguments)
+        )
 
-    def _check_count(self, arguments: tuple[Any, ...]) -> None:
-        expected = len(self._function.parameters)
-        if len(arguments) != expected:
-            raise TypeError(f"the function takes {expected} arguments, but got {len(arguments)}")
 
-    @staticmethod
-    def _has_torch_tensor(arguments: tuple[Any, ...]) -> bool:
-        # Whoever has a tensor has imported torch already.
-        torch = sys.modules.get("torch")
-        return torch is not None and any(isinstance(value, torch.Tensor) for value in arguments)
+def _encode_scalar(position: int, value: Any, element: str) -> bytes:
+    dtype = get_dtype(element)
+    if isinstance(value, np.generic):
+        value = value.item()
+    if not isinstance(value, numbers.Integral if dtype.kind in "biu" else numbers.Real):
+        raise TypeError(
+            f"argument #{position} must be a scalar of type {element}, "
+            f"but is {type(value).__name__}"
+        )
+    try:
+        return np.array(value, dtype).tobytes()
+    except OverflowError:
+        raise ValueError(f"argument #{position} must fit {element}, but is {value}") from None
+
+
+def _check_text(name: str, value: object) -> None:
+    if not isinstance(value, str):
+        raise TypeError(f"'{name}' must be a str, but is {type(value).__name__}")
+    if re.search("[\0\ud800-\udfff]", value):
+        raise ValueError(f"'{name}' must be Unicode text without NUL, but is {value!r}")
 
 
 def compile(
-    mlir_text: str,
+    mlir_text: str | bytes,
     target: str = "cpu",
     *,
     options: str = "",
     function: str | None = None,
     name: str = "<source>",
 ) -> Program:
-    """Compiles a module for `target`: "cpu", "cuda" or "cuda-sim".
+    """Compiles a module of MLIR text or bytecode, or takes it from the disk cache.
 
-    `options` are those of the target's pipeline, such as "chip=sm_80 print-plan".
-    `function` names the one to call, by default the only public one or `main`.
-    `name` is the file name in messages.
+    Args:
+        target: "cpu", "cuda", "cuda-sim", "xpu" or "xpu-sim".
+        options: Those of the target's pipeline, such as "chip=sm_80".
+        function: The one to call; by default the only public one, or `main`.
+        name: The file name in messages.
+
+    Raises:
+        CompileError: The module does not parse, verify or lower.
+
+    >>> rows = idx.compile('''
+    ...   func.func @main(%x: tensor<4xf64>, %i: tensor<2xi64>) -> tensor<2xf64> {
+    ...     %init = tensor.empty() : tensor<2xf64>
+    ...     %rows = idx.gather %x[%i] into %init
+    ...         : tensor<4xf64>[tensor<2xi64>] into tensor<2xf64>
+    ...     return %rows : tensor<2xf64>
+    ...   }''', target="cuda-sim")
+    >>> rows(np.array([1.0, 2.0, 3.0, 4.0]), np.array([3, 0]))
+    array([4., 1.])
+    >>> "strategy = map" in rows.plan
+    True
     """
-    source = mlir_text.encode()
-    handle = ctypes.c_void_p()
-    status = library().idxProgramCompile(
-        source, len(source), name.encode(), target.encode(), options.encode(), ctypes.byref(handle)
-    )
-    check(status)
-    return Program(handle, target, function)
+    if not isinstance(mlir_text, str | bytes):
+        raise TypeError(f"'mlir_text' must be str or bytes, but is {type(mlir_text).__name__}")
+    for label, value in (("target", target), ("options", options), ("name", name)):
+        _check_text(label, value)
+    if function is not None:
+        _check_text("function", function)
+    text = mlir_text.encode(errors="surrogatepass") if isinstance(mlir_text, str) else mlir_text
+    return Program(text, target, options, function, name)

@@ -16,7 +16,6 @@ pytest.register_assert_rewrite("arrays", "runner")
 
 import arrays  # noqa: E402
 import idx  # noqa: E402
-from idx._capi import UnavailableError  # noqa: E402
 from runner import XPU_MODELS, Runner  # noqa: E402
 
 TARGETS = ("cpu", "cuda-sim", "cuda", *XPU_MODELS, "xpu")
@@ -59,7 +58,7 @@ def pytest_terminal_summary(terminalreporter):
 def why_unavailable(target):
     try:
         idx.compile("func.func @main() { return }", target)()
-    except UnavailableError as error:
+    except idx.UnavailableError as error:
         return str(error)
     return None
 

@@ -10,8 +10,6 @@ import pytest
 
 import idx
 from arrays import assert_all_same, lay_out, take_back
-from idx import _numpy
-from idx._function import Call
 from sources import STATIC, arguments, source
 
 FILE_NAME = "case.mlir"
@@ -45,14 +43,6 @@ def _compile(text, target, options):
 def message_prefix(op):
     """A pattern for the start of every run-time error."""
     return rf"^{re.escape(FILE_NAME)}:\d+:\d+: 'idx\.{op}' op "
-
-
-def host_call(program, arrays):
-    """A call of the C API on the arrays' own memory, which `program(...)` may copy."""
-    call = Call(program._function)
-    for position, array in enumerate(arrays):
-        _numpy._set_array(call, position, array, 0)
-    return call
 
 
 class Runner:

@@ -2,18 +2,18 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Compiling and calling through the C API, used well and badly."""
 
+import ctypes
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import as_strided
 
+import capi
 import idx
 import reference
 from arrays import array, assert_all_same, assert_same, bits, data, ids, indices, lay_out, mask
 from cases import gather, select_grad
-from idx import _capi, _context
-from runner import host_call
 from sources import MEMREF, STATIC, STRIDED, source
 
 TABLE, IDS = np.ones((5, 4), np.float32), ids([0, 4, 2])
@@ -39,25 +39,17 @@ TWO_FUNCTIONS = source(GATHER, STATIC).replace("@main", "@rows") + FILL.replace(
 ).replace("@main", "@fill")
 
 
-def unaligned(values):
-    memory = np.zeros(values.nbytes + 16, np.uint8)
-    return np.ndarray(values.shape, values.dtype, memory, 2)
-
-
 BAD_ARGUMENTS = {
     "element-type": (TypeError, [TABLE.astype(np.float64), IDS]),
     "element-type-of-equal-size": (TypeError, [TABLE.astype(np.int32), IDS]),
     "signedness": (TypeError, [TABLE, IDS.astype(np.uint64)]),
     "unknown-element-type": (TypeError, [TABLE.astype(object), IDS]),
-    "byte-order": (TypeError, [TABLE.astype(TABLE.dtype.newbyteorder()), IDS]),
     "list": (TypeError, [TABLE, [0, 4, 2]]),
     "too-few": (TypeError, [TABLE]),
     "too-many": (TypeError, [TABLE, IDS, IDS]),
     "rank": (ValueError, [TABLE[0], IDS]),
     "rank-above-8": (ValueError, [TABLE.reshape((5, 4) + (1,) * 7), IDS]),
     "static-extent": (ValueError, [TABLE[:, :3], IDS]),
-    "unaligned-element": (ValueError, [unaligned(TABLE), IDS]),
-    "unaligned-stride": (ValueError, [as_strided(TABLE, strides=(6, 4)), IDS]),
 }
 
 
@@ -69,15 +61,26 @@ def test_bad_arguments(runner, name):
     runner.check(GATHER)
 
 
+@pytest.mark.targets("cpu")
 @pytest.mark.parametrize(("num_arguments", "num_results"), [(1, 1), (3, 1), (2, 0), (2, 2)])
 def test_the_library_counts_arguments_and_results(runner, num_arguments, num_results):
-    function, context = runner.program(GATHER)._function, _context.get_context(runner.target)
-    arguments, results = (_capi.Buffer * 3)(), (_capi.Buffer * 2)()
-    status = _capi.library().idxFunctionCall(
-        function.handle, context.handle, arguments, num_arguments, results, num_results
-    )
-    with pytest.raises(ValueError, match=r"argument|result"):
-        _capi.check(status)
+    with (
+        capi.Function(source(GATHER, STATIC), runner.target) as function,
+        pytest.raises(capi.Failure, match=r"takes 2 arguments|has 1 results"),
+    ):
+        function.call([TABLE, IDS, IDS][:num_arguments], num_results)
+
+
+@pytest.mark.targets("cuda-sim")
+def test_an_error_shows_without_a_wait_until_it_is_taken(runner):
+    with capi.Function(source(GATHER, STATIC), runner.target) as function:
+        function.call([TABLE, IDS], 1)
+        assert not function.has_error()
+        function.call([TABLE, ids([0, 7, 0])], 1)
+        assert function.has_error()
+        with pytest.raises(capi.Failure, match="index 7"):
+            function.synchronize()
+        assert not function.has_error()
 
 
 @pytest.mark.parametrize("layout", ["transposed", "padded-by-1", "reversed"])
@@ -119,17 +122,14 @@ def test_outputs_may_be_neighbours(runner):
     assert_all_same(memory[1:], case.expected())
 
 
-def test_tensor_arguments_are_not_written(runner, monkeypatch):
-    program = runner.compile(SCATTER.replace("ATTRIBUTES", ""))
-    parameters = program._function.parameters
-    assert not any(parameter.is_written for parameter in parameters)
-    # Only written arguments come back from a device, and this must see all of them.
-    everything = [parameter._replace(is_written=True) for parameter in parameters]
-    monkeypatch.setattr(program._function, "parameters", everything)
-
+@pytest.mark.targets("cpu", "cuda-sim")
+def test_tensor_arguments_are_not_written(runner):
     arguments = [data((5, 4)), IDS.copy(), data((3, 4))]
     dest, index, rows = before = [argument.copy() for argument in arguments]
-    assert_same(program(*arguments), reference.scatter_add(dest, [index], rows))
+    with capi.Function(SCATTER.replace("ATTRIBUTES", ""), runner.target) as function:
+        (result,) = function.call(arguments, 1)
+        sums = np.frombuffer(ctypes.string_at(result.data, dest.nbytes), dest.dtype)
+    assert_same(sums.reshape(dest.shape), reference.scatter_add(dest, [index], rows))
     assert_all_same(arguments, before)
 
 
@@ -144,9 +144,10 @@ def test_a_writable_tensor_is_updated_in_place(runner, layout):
 @pytest.mark.targets("cpu", "cuda-sim")
 @pytest.mark.parametrize("layout", ["aligned", "every-other", "transposed"])
 def test_a_writable_tensor_is_returned_without_a_copy(runner, layout):
-    program = runner.compile(SCATTER.replace("ATTRIBUTES", "{bufferization.writable = true}"))
+    text = SCATTER.replace("ATTRIBUTES", "{bufferization.writable = true}")
     dest, rows = lay_out(data((5, 4)), layout), data((3, 4))
-    (result,) = host_call(program, [dest, IDS, rows]).run(_context.get_context(runner.target))
+    with capi.Function(text, runner.target) as function:
+        (result,) = function.call([dest, IDS, rows], 1)
     assert (result.data, result.allocation) == (dest.ctypes.data, None)
     assert [4 * stride for stride in result.strides[:2]] == list(dest.strides)
 
@@ -163,7 +164,7 @@ def test_scalars(runner, element, value):
     ("value", "error"), [(128, ValueError), (1.5, TypeError), ("1", TypeError), (IDS, TypeError)]
 )
 def test_bad_scalars(runner, value, error):
-    with pytest.raises(error, match="argument 0"):
+    with pytest.raises(error, match="argument #0"):
         runner.compile(FILL.replace("TYPE", "i8"))(value)
 
 
@@ -218,15 +219,11 @@ def test_threads_share_a_program_and_not_their_errors(runner):
     [(IndexError, ids([0, 7, 0])), (ValueError, ids([0]))],
     ids=["late", "early"],
 )
-@pytest.mark.targets("cuda-sim", "cuda")
-def test_a_failed_call_frees_its_device_copies(runner, monkeypatch, error, index):
-    program, context = runner.program(GATHER), _context.get_context(runner.target)
-    allocate, free, allocated, freed = context.allocate, context.free, [], []
-    monkeypatch.setattr(
-        context, "allocate", lambda n: allocated.append(allocate(n)) or allocated[-1]
-    )
-    monkeypatch.setattr(context, "free", lambda memory: freed.append(memory) or free(memory))
+@pytest.mark.targets("xpu-sim:kl3")
+def test_a_failed_call_frees_its_device_copies(runner, error, index):
+    program = runner.program(GATHER)
+    program(TABLE, IDS)
+    before = capi.LIBRARY.idxXpuModelCountLive()
     with pytest.raises(error):
         program(TABLE, index)
-    assert len(allocated) == 2
-    assert set(allocated) <= set(freed)
+    assert capi.LIBRARY.idxXpuModelCountLive() == before

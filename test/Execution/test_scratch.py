@@ -5,12 +5,11 @@
 import numpy as np
 import pytest
 
+import capi
 from arrays import ELEMENTS, data, ids, indices, poison
 from cases import gather, scatter_add, sort_indices
-from idx import _capi, _context
-from runner import host_call
 from samples import KERNELS
-from sources import DYNAMIC, MEMREF, STATIC, STRIDED, arguments
+from sources import DYNAMIC, MEMREF, STATIC, STRIDED, arguments, source
 from strategies import STRATEGIES, forcing, scatter_for
 
 pytestmark = pytest.mark.targets("cuda-sim", "cuda")
@@ -21,12 +20,9 @@ class CountingAllocator:
 
     def __init__(self):
         self.blocks, self.peak = {}, 0
-        self.allocator = _capi.Allocator(
-            _capi.Allocate(self._allocate), _capi.Deallocate(self._deallocate), None
+        self.allocator = capi.Allocator(
+            capi.Allocate(self._allocate), capi.Deallocate(self._deallocate), None
         )
-
-    def wait(self):
-        pass
 
     def _allocate(self, _user_data, size, _stream):
         block = np.empty(size, np.uint8)
@@ -56,16 +52,15 @@ def test_the_query_is_the_peak_and_allocates_nothing(runner, name):
     case, counter = make(), CountingAllocator()
     program = runner.program(case, MEMREF, options)
     operands = [operand.copy() for operand in case.operands]
-    call, context = host_call(program, operands), _context.Context(runner.target, 0)
-    context.bind(counter, 0)
-
-    size = call.scratch_bytes(context)
-    assert counter.peak == 0
-    assert operands[-1].tobytes() == case.operands[-1].tobytes()
-    call.run(context)
-    context.synchronize()
-    assert size == counter.peak == program.scratch_bytes(*operands)
-    assert not counter.blocks
+    text = source(case, MEMREF)
+    with capi.Function(text, runner.target, options, counter.allocator) as function:
+        size = function.scratch_bytes(operands)
+        assert counter.peak == 0
+        assert operands[-1].tobytes() == case.operands[-1].tobytes()
+        function.call(operands)
+        function.synchronize()
+        assert size == counter.peak == program.scratch_bytes(*operands)
+        assert not counter.blocks
 
 
 def test_results_are_not_scratch(runner):

@@ -1,0 +1,45 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""CuPy arrays."""
+
+from typing import Any
+
+import cupy
+
+from idx._frameworks.adapter import Adapter, Export, Shape, export_capsule, reject_element
+from idx._frameworks.numpy import get_dtype
+from idx._native import MLIR_ELEMENTS
+
+
+class CuPyAdapter(Adapter):
+    name = "CuPy"
+    has_streams = True
+
+    def check(self, array: Any, name: str, is_written: bool) -> Any:
+        if array.dtype.name not in MLIR_ELEMENTS:
+            raise reject_element(name, array.dtype)
+        return array
+
+    def export(self, array: Any, name: str) -> Export:
+        # With a stream of -1, CuPy adds no wait.
+        with array.device:
+            return export_capsule(array, name, stream=-1), None
+
+    def empty(self, shape: Shape, element: str, device: int) -> Any:
+        with cupy.cuda.Device(device):
+            return cupy.empty(shape, get_dtype(element))
+
+    def view(self, owner: Any, element: str, shape: Shape, strides: Shape, offset: int) -> Any:
+        dtype = get_dtype(element)
+        steps = tuple(step * dtype.itemsize for step in strides)
+        return cupy.ndarray(shape, dtype, owner.data + offset, steps)
+
+    def get_stream(self, device: int) -> int:
+        return int(cupy.cuda.get_current_stream(device).ptr)
+
+    def wait(self, device: int) -> None:
+        with cupy.cuda.Device(device) as current:
+            current.synchronize()
+
+
+ADAPTER = CuPyAdapter()

@@ -1,0 +1,74 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""PyTorch tensors. Each line of `check` and `empty` adds to the latency of a call."""
+
+import functools
+from typing import Any
+
+import torch
+
+from idx._frameworks.adapter import Adapter, Export, Shape, export_capsule, reject_element
+from idx._native import HOST, MLIR_ELEMENTS
+
+_DTYPES = {name: getattr(torch, name) for name in MLIR_ELEMENTS if hasattr(torch, name)}
+_SUPPORTED = frozenset(_DTYPES.values())
+_PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
+
+
+@functools.cache
+def _get_device(device: int) -> torch.device:
+    return torch.device("cpu") if device == HOST else torch.device("cuda", device)
+
+
+def _check_subclass(array: torch.Tensor, name: str) -> None:
+    if type(array).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
+        raise TypeError(
+            f"{name} must be a tensor with memory of its own, but is {type(array).__name__}; "
+            "the operators of idx.torch can be traced"
+        )
+
+
+class TorchAdapter(Adapter):
+    name = "PyTorch"
+    has_streams = True
+    exchange = getattr(torch.Tensor, "__dlpack_c_exchange_api__", None)
+
+    def check(self, array: Any, name: str, is_written: bool) -> Any:
+        if type(array) not in _PLAIN_TYPES:
+            _check_subclass(array, name)
+        if array.dtype not in _SUPPORTED:
+            raise reject_element(name, array.dtype)
+        if array.requires_grad and torch.is_grad_enabled():
+            raise ValueError(
+                f"{name} requires a gradient, which this function would drop; "
+                "use idx.torch, or detach() it"
+            )
+        # These views leave their sign to whoever reads them.
+        if array.is_neg() or array.is_conj():
+            raise ValueError(f"{name} needs resolve_conj() or resolve_neg() first")
+        if is_written:
+            torch.autograd.graph.increment_version(array)
+        return array
+
+    def export(self, array: Any, name: str) -> Export:
+        # With a stream of -1, PyTorch adds no wait.
+        return export_capsule(array.detach(), name, stream=-1 if array.is_cuda else None), None
+
+    def empty(self, shape: Shape, element: str, device: int) -> Any:
+        return torch.empty(shape, dtype=_DTYPES[element], device=_get_device(device))
+
+    def view(self, owner: Any, element: str, shape: Shape, strides: Shape, offset: int) -> Any:
+        if any(stride < 0 for stride in strides):
+            raise ValueError(f"a result has the strides {strides}; PyTorch has no negative ones")
+        result = owner.new_empty(0, dtype=_DTYPES[element])
+        start = (owner.storage_offset() * owner.itemsize + offset) // result.itemsize
+        return result.set_(owner.untyped_storage(), start, shape, strides)
+
+    def get_stream(self, device: int) -> int:
+        return int(torch.cuda.current_stream(device).cuda_stream)
+
+    def wait(self, device: int) -> None:
+        torch.cuda.synchronize(device)
+
+
+ADAPTER = TorchAdapter()

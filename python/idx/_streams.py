@@ -1,0 +1,30 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Waiting for calls that were queued on a GPU."""
+
+import atexit
+import warnings
+
+from idx import _native
+
+
+def synchronize() -> None:
+    """Waits for the calls on PyTorch and CuPy arrays, and raises an error that they found.
+
+    It covers the streams on which this thread has called idx, and its current
+    ones. The error is then cleared. Calls on other arrays wait by themselves.
+
+    >>> idx.synchronize()
+    """
+    _native.synchronize(all_streams=False)
+
+
+@atexit.register
+def _warn_of_unseen_errors() -> None:
+    try:
+        _native.synchronize(all_streams=True)
+    except (IndexError, ValueError) as error:
+        message = f"idx.synchronize() was not called after this error: {error}"
+        warnings.warn(message, RuntimeWarning, stacklevel=1)
+    except RuntimeError:
+        pass  # The device has failed, or this is a forked child. Its framework says so.

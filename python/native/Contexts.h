@@ -1,0 +1,69 @@
+//===- Contexts.h - The contexts in which calls run -----------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// A context holds the errors that its kernels found. So that an error reaches
+// whoever waits for the work, a context belongs to a stream and not to a
+// thread: PyTorch runs a backward pass on a thread of its own.
+//
+// The GIL guards all that is here.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_PYTHON_NATIVE_CONTEXTS_H
+#define IDX_PYTHON_NATIVE_CONTEXTS_H
+
+#include "Framework.h"
+
+#include <exception>
+#include <thread>
+#include <unordered_map>
+
+namespace idxpy {
+
+struct Context {
+  IdxContext handle = nullptr;
+  /// The thread that has it on lease, if any.
+  std::thread::id holder;
+
+  /// Where scratch and results come from, unless it is null.
+  Framework *lender = nullptr;
+  int device = 0;
+  /// What the lender gave, by address.
+  std::unordered_map<void *, Array> blocks;
+  /// What the lender raised.
+  std::exception_ptr failure;
+};
+
+/// The sole use of a context. Contexts are reused, and never destroyed, since a
+/// CUDA graph may hold on to one's status word.
+class Lease {
+public:
+  /// For work that is waited for before the lease ends.
+  Lease(const std::string &target, int device);
+
+  /// For work on the current stream of a framework, and in its memory. Raises
+  /// an error that earlier work on that stream is known to have found.
+  Lease(Framework &framework, int device);
+
+  ~Lease();
+  Lease(const Lease &) = delete;
+  Lease &operator=(const Lease &) = delete;
+
+  Context *operator->() const { return context; }
+
+private:
+  Context *context;
+};
+
+/// Waits for the streams that this thread has used or has as its current ones,
+/// or else for all, and raises an error that was found on them.
+void synchronize(bool allStreams);
+
+} // namespace idxpy
+
+#endif // IDX_PYTHON_NATIVE_CONTEXTS_H

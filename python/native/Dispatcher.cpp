@@ -1,0 +1,245 @@
+//===- Dispatcher.cpp - The fast path of the array API --------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dispatcher.h"
+
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/vector.h>
+
+#include <algorithm>
+
+using namespace idxpy;
+
+/// Mirrors `Plan` in `idx._kernels`.
+struct Dispatcher::Plan {
+  nb::object program;
+  /// The function takes these arrays of the call, new arrays of these shapes
+  /// and element types, and then these numbers.
+  std::vector<size_t> positions;
+  std::vector<std::pair<nb::object, nb::object>> outputs;
+  std::vector<int64_t> numbers;
+};
+
+//===----------------------------------------------------------------------===//
+// Keys
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// Bytes that differ for any two calls that could have different plans.
+struct Key {
+  void add(char tag, int64_t number = 0) {
+    bytes += tag;
+    bytes.append(reinterpret_cast<const char *>(&number), sizeof(number));
+  }
+
+  void addOption(PyObject *value, int depth = 0) {
+    if (value == Py_None || value == Py_Ellipsis || PyBool_Check(value)) {
+      add('o', reinterpret_cast<intptr_t>(value));
+    } else if (PyLong_CheckExact(value)) {
+      int overflow = 0;
+      add('i', PyLong_AsLongLongAndOverflow(value, &overflow));
+      isComplete &= overflow == 0;
+    } else if (PyUnicode_CheckExact(value) && PyUnicode_IS_ASCII(value)) {
+      add('s', PyUnicode_GET_LENGTH(value));
+      bytes.append(static_cast<const char *>(PyUnicode_DATA(value)),
+                   PyUnicode_GET_LENGTH(value));
+    } else if (PySlice_Check(value) && depth < kMaxDepth) {
+      auto *slice = reinterpret_cast<PySliceObject *>(value);
+      add(':');
+      for (PyObject *bound : {slice->start, slice->stop, slice->step})
+        addOption(bound, depth + 1);
+    } else if ((PyTuple_Check(value) || PyList_CheckExact(value)) &&
+               depth < kMaxDepth) {
+      Py_ssize_t size = PySequence_Fast_GET_SIZE(value);
+      add(PyTuple_Check(value) ? '(' : '[', size);
+      for (Py_ssize_t position = 0; position < size; ++position)
+        addOption(PySequence_Fast_GET_ITEM(value, position), depth + 1);
+    } else {
+      isComplete = false;
+    }
+  }
+
+  /// Deep enough for a slice in a tuple in the options. A list can hold itself.
+  static constexpr int kMaxDepth = 3;
+
+  std::string bytes;
+  /// False if an option is of a type whose value could change or hide.
+  bool isComplete = true;
+};
+} // namespace
+
+static bool isSameView(const IdxBuffer &lhs, const IdxBuffer &rhs) {
+  return lhs.data == rhs.data && lhs.elementType == rhs.elementType &&
+         lhs.rank == rhs.rank &&
+         std::equal(lhs.shape, lhs.shape + lhs.rank, rhs.shape) &&
+         std::equal(lhs.strides, lhs.strides + lhs.rank, rhs.strides);
+}
+
+/// The arrays of a call.
+struct Dispatcher::Call {
+  void add(nb::handle value, nb::handle name, bool isWritten) {
+    arrays.push_back(Framework::of(value, name).import(value, name, isWritten));
+    names.push_back(nb::borrow(name));
+    placement.add(arrays.back(), name);
+
+    const IdxBuffer &buffer = arrays.back().buffer;
+    key.add(static_cast<char>(buffer.elementType),
+            static_cast<int64_t>(getIdentity(arrays.size() - 1)));
+    for (int32_t axis = 0; axis < buffer.rank; ++axis)
+      key.add('x', buffer.shape[axis]);
+  }
+
+  size_t getIdentity(size_t position) const {
+    size_t first = 0;
+    while (!isSameView(arrays[first].buffer, arrays[position].buffer))
+      ++first;
+    return first;
+  }
+
+  nb::object getOperand(size_t position) const {
+    const IdxBuffer &buffer = arrays[position].buffer;
+    return nb::cast(Operand{
+        names[position], nb::borrow(getElementName(buffer.elementType)),
+        makeTuple(buffer.shape, buffer.rank), position, getIdentity(position)});
+  }
+
+  std::vector<Array> arrays;
+  std::vector<nb::object> names;
+  Placement placement;
+  Key key;
+};
+
+//===----------------------------------------------------------------------===//
+// Dispatcher
+//===----------------------------------------------------------------------===//
+
+Dispatcher::Dispatcher(
+    nb::callable planner,
+    const std::vector<std::pair<std::string, Role>> &namesAndRoles)
+    : planner(std::move(planner)) {
+  for (const auto &[name, role] : namesAndRoles)
+    parameters.push_back({name, decode("'" + name + "'"), role});
+}
+
+static bool isAbsent(Role role, nb::handle value) {
+  return value.is_none() &&
+         (role == Role::OptionalInput || role == Role::OptionalOutput);
+}
+
+static bool isGroup(Role role, nb::handle value) {
+  return role == Role::Inputs && nb::isinstance<nb::tuple>(value);
+}
+
+void Dispatcher::import(const Parameter &parameter, nb::handle value,
+                        Call &call) const {
+  if (isGroup(parameter.role, value)) {
+    for (Py_ssize_t part = 0; part < PyTuple_GET_SIZE(value.ptr()); ++part)
+      call.add(
+          PyTuple_GET_ITEM(value.ptr(), part),
+          decode("'" + parameter.bareName + "[" + std::to_string(part) + "]'"),
+          /*isWritten=*/false);
+  } else if (!isAbsent(parameter.role, value)) {
+    call.add(value, parameter.name, parameter.role == Role::OptionalOutput);
+  }
+  call.key.add(isGroup(parameter.role, value) ? ')' : ',');
+}
+
+std::shared_ptr<const Dispatcher::Plan>
+Dispatcher::makePlan(const Call &call, const nb::tuple &operands,
+                     const nb::tuple &options,
+                     const std::string &target) const {
+  nb::list arguments;
+  size_t next = 0;
+  for (size_t position = 0; position < parameters.size(); ++position) {
+    nb::object value = operands[position];
+    Role role = parameters[position].role;
+    if (isAbsent(role, value)) {
+      arguments.append(value);
+    } else if (role != Role::Inputs) {
+      arguments.append(call.getOperand(next++));
+    } else {
+      nb::list group;
+      size_t size = isGroup(role, value) ? PyTuple_GET_SIZE(value.ptr()) : 1;
+      while (group.size() < size)
+        group.append(call.getOperand(next++));
+      arguments.append(group);
+    }
+  }
+
+  nb::object made =
+      planner(nb::make_tuple(decode(target), call.placement.device), *arguments,
+              *options);
+  auto plan = std::make_shared<Plan>();
+  plan->program = made.attr("program");
+  plan->positions = nb::cast<decltype(plan->positions)>(made.attr("positions"));
+  plan->outputs = nb::cast<decltype(plan->outputs)>(made.attr("outputs"));
+  plan->numbers = nb::cast<decltype(plan->numbers)>(made.attr("numbers"));
+  return plan;
+}
+
+static std::string getTarget(nb::handle target, const Placement &placement) {
+  if (target.is_none())
+    return placement.device == kOnHost ? "cpu" : "cuda";
+  if (!nb::isinstance<nb::str>(target))
+    raise(PyExc_TypeError,
+          std::string("'target' must be a str or None, but is ") +
+              nb::repr(target).c_str());
+  nb::bytes name(target.attr("encode")("unicode_escape"));
+  placement.checkTarget(name.c_str());
+  return name.c_str();
+}
+
+nb::list Dispatcher::call(const nb::tuple &operands, const nb::tuple &options,
+                          nb::handle targetName) {
+  Call call;
+  call.arrays.reserve(parameters.size());
+  for (size_t position = 0; position < parameters.size(); ++position)
+    import(parameters[position], operands[position], call);
+  const Placement &placement = call.placement;
+  if (!placement.framework)
+    raise(PyExc_ValueError, "'" + parameters.front().bareName +
+                                "' must hold an array, but is empty");
+  std::string target = getTarget(targetName, placement);
+  call.key.addOption(options.ptr());
+  call.key.add('@', placement.device);
+  call.key.bytes += target;
+
+  // Shared, as another thread may clear the table while this one is in a call.
+  std::shared_ptr<const Plan> plan;
+  auto found = call.key.isComplete ? plans.find(call.key.bytes) : plans.end();
+  if (found != plans.end()) {
+    plan = found->second;
+  } else {
+    plan = makePlan(call, operands, options, target);
+    // Shapes that never repeat must not fill the memory.
+    constexpr size_t kMaxPlans = 4096;
+    if (plans.size() >= kMaxPlans)
+      plans.clear();
+    if (call.key.isComplete)
+      plans[call.key.bytes] = plan;
+  }
+
+  std::vector<Array> arguments;
+  arguments.reserve(plan->positions.size() + plan->outputs.size() +
+                    plan->numbers.size());
+  for (size_t position : plan->positions)
+    arguments.push_back(call.arrays.at(position));
+  nb::list outputs;
+  for (const auto &[shape, element] : plan->outputs) {
+    arguments.push_back(
+        placement.framework->allocate(shape, element, placement.device));
+    outputs.append(arguments.back().object);
+  }
+  for (const int64_t &number : plan->numbers) {
+    IdxBuffer &buffer = arguments.emplace_back().buffer;
+    buffer.data = const_cast<int64_t *>(&number);
+    buffer.elementType = IdxElementI64;
+  }
+  nb::cast<const Program &>(plan->program).run(arguments, placement, nullptr);
+  return outputs;
+}

@@ -1,0 +1,241 @@
+//===- Framework.cpp - Arrays, and the libraries that they come from ------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Framework.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+using namespace idxpy;
+using namespace idxpy::dlpack;
+
+//===----------------------------------------------------------------------===//
+// Element types
+//===----------------------------------------------------------------------===//
+
+namespace {
+struct Element {
+  const char *name;
+  TypeCode code;
+};
+} // namespace
+
+/// In the order of `IdxElementType`.
+static constexpr Element kElements[] = {{"bool", kBool},
+                                        {"int8", kInt},
+                                        {"int16", kInt},
+                                        {"int32", kInt},
+                                        {"int64", kInt},
+                                        {"uint8", kUInt},
+                                        {"uint16", kUInt},
+                                        {"uint32", kUInt},
+                                        {"uint64", kUInt},
+                                        {"float16", kFloat},
+                                        {"bfloat16", kBFloat},
+                                        {"float32", kFloat},
+                                        {"float64", kFloat},
+                                        {"complex64", kComplex},
+                                        {"complex128", kComplex},
+                                        {"float8_e5m2", kF8E5M2},
+                                        {"float8_e4m3", kF8E4M3},
+                                        {"float8_e4m3fn", kF8E4M3FN},
+                                        {"float8_e5m2fnuz", kF8E5M2FNUZ},
+                                        {"float8_e4m3fnuz", kF8E4M3FNUZ},
+                                        {"float8_e4m3b11fnuz", kF8E4M3B11FNUZ},
+                                        {"float8_e3m4", kF8E3M4},
+                                        {"float8_e8m0fnu", kF8E8M0FNU}};
+static_assert(std::size(kElements) == IdxElementF8E8M0FNU + 1);
+
+nb::handle idxpy::getElementName(int32_t elementType) {
+  static nb::handle names[std::size(kElements)];
+  if (!names[elementType].is_valid())
+    names[elementType] = nb::str(kElements[elementType].name).release();
+  return names[elementType];
+}
+
+/// Returns the type that is called `typeName` or, if that is None, the one that
+/// `tensor` states. Returns -1 if there is none.
+static int32_t findElement(const Tensor &tensor, nb::handle typeName) {
+  for (int32_t type = 0; type <= IdxElementF8E8M0FNU; ++type)
+    if ((typeName.is_none() ? kElements[type].code == tensor.code
+                            : typeName.equal(getElementName(type))) &&
+        tensor.bits == 8 * idxElementTypeGetSize(type) && tensor.lanes == 1)
+      return type;
+  return -1;
+}
+
+nb::tuple idxpy::makeTuple(const int64_t *values, int32_t count) {
+  nb::list list;
+  for (int32_t position = 0; position < count; ++position)
+    list.append(values[position]);
+  return nb::tuple(list);
+}
+
+//===----------------------------------------------------------------------===//
+// Finding a framework
+//===----------------------------------------------------------------------===//
+
+static nb::module_ getAdapters() {
+  return nb::module_::import_("idx._frameworks");
+}
+
+/// By adapter, and by each array type that was seen.
+static auto &known = *new std::unordered_map<PyObject *, Framework *>;
+
+static Framework &remember(nb::handle key, Framework &framework) {
+  // The reference keeps another object from taking the key's address.
+  return *known.try_emplace(key.inc_ref().ptr(), &framework).first->second;
+}
+
+static Framework &getFor(nb::handle adapter) {
+  auto found = known.find(adapter.ptr());
+  return found != known.end() ? *found->second
+                              : remember(adapter, *new Framework(adapter));
+}
+
+Framework &Framework::of(nb::handle array, nb::handle name) {
+  auto found = known.find(array.type().ptr());
+  if (found != known.end())
+    return *found->second;
+  return remember(array.type(),
+                  getFor(getAdapters().attr("find")(array, name)));
+}
+
+Framework &Framework::getNumPy() { return getFor(getAdapters().attr("NUMPY")); }
+
+Framework::Framework(nb::handle adapter)
+    : adapter(nb::borrow(adapter)), checkMethod(adapter.attr("check")),
+      emptyMethod(adapter.attr("empty")) {
+  if (nb::cast<bool>(adapter.attr("has_streams")))
+    getStreamMethod = adapter.attr("get_stream");
+  nb::object capsule = adapter.attr("exchange");
+  constexpr const char *kName = "dlpack_exchange_api";
+  if (!PyCapsule_IsValid(capsule.ptr(), kName))
+    return;
+  const auto *offered =
+      static_cast<const Exchange *>(PyCapsule_GetPointer(capsule.ptr(), kName));
+  if (offered->version.major == 1 && offered->describe)
+    exchange = offered;
+}
+
+//===----------------------------------------------------------------------===//
+// Arrays
+//===----------------------------------------------------------------------===//
+
+[[noreturn]] static void reject(nb::handle type, nb::handle name,
+                                const std::string &fault) {
+  raise(type, std::string(nb::str(name).c_str()) + " " + fault);
+}
+
+/// Leaves `capsule` the owner, so that it frees the tensor in the end.
+static Tensor open(nb::handle capsule, nb::handle name, bool isWritten) {
+  if (PyCapsule_IsValid(capsule.ptr(), "dltensor"))
+    return *static_cast<Tensor *>(
+        PyCapsule_GetPointer(capsule.ptr(), "dltensor"));
+  constexpr const char *kName = "dltensor_versioned";
+  if (!PyCapsule_IsValid(capsule.ptr(), kName))
+    reject(PyExc_TypeError, name, "must give a DLPack capsule, but does not");
+  const auto *versioned = static_cast<VersionedTensor *>(
+      PyCapsule_GetPointer(capsule.ptr(), kName));
+  if (versioned->version.major != 1)
+    reject(PyExc_TypeError, name,
+           "must follow DLPack 1, but follows version " +
+               std::to_string(versioned->version.major));
+  if (isWritten && (versioned->flags & VersionedTensor::kIsReadOnly))
+    reject(PyExc_ValueError, name, "is written, but the array is read-only");
+  return versioned->tensor;
+}
+
+static void setLayout(IdxBuffer &buffer, const Tensor &tensor) {
+  buffer.data = static_cast<char *>(tensor.data) + tensor.byteOffset;
+  buffer.rank = tensor.rank;
+  std::copy_n(tensor.shape, tensor.rank, buffer.shape);
+  uint64_t dense = 1;
+  for (int32_t axis = tensor.rank; axis-- > 0; dense *= tensor.shape[axis])
+    buffer.strides[axis] =
+        tensor.strides ? tensor.strides[axis] : static_cast<int64_t>(dense);
+}
+
+Array Framework::describe(nb::object array, nb::handle name, bool isWritten) {
+  Array result;
+  result.framework = this;
+  result.object = std::move(array);
+
+  Tensor tensor{};
+  nb::object typeName = nb::none();
+  if (!exchange || exchange->describe(result.object.ptr(), &tensor) != 0) {
+    // The adapter words a failure better than the library does.
+    PyErr_Clear();
+    nb::object exported = adapter.attr("export")(result.object, name);
+    result.capsule = exported[0];
+    typeName = exported[1];
+    tensor = open(result.capsule, name, isWritten);
+  }
+
+  if (tensor.rank < 0 || tensor.rank > IDX_MAX_RANK)
+    reject(PyExc_ValueError, name,
+           "must have at most " + std::to_string(IDX_MAX_RANK) +
+               " dimensions, but has " + std::to_string(tensor.rank));
+  setLayout(result.buffer, tensor);
+  result.buffer.elementType = findElement(tensor, typeName);
+  if (result.buffer.elementType < 0)
+    reject(PyExc_TypeError, name,
+           std::string("has the unsupported element type ") +
+               nb::str(nb::getattr(result.object, "dtype", typeName)).c_str());
+
+  if (tensor.deviceType == kCuda || tensor.deviceType == kCudaManaged)
+    result.device = tensor.ordinal;
+  else if (tensor.deviceType != kHost && tensor.deviceType != kCudaPinned)
+    reject(PyExc_ValueError, name,
+           "must be on the host or a CUDA device, but has DLPack's device "
+           "type " +
+               std::to_string(tensor.deviceType));
+  return result;
+}
+
+Array Framework::import(nb::handle array, nb::handle name, bool isWritten) {
+  return describe(checkMethod(array, name, isWritten), name, isWritten);
+}
+
+Array Framework::allocate(nb::handle shape, nb::handle elementName,
+                          int device) {
+  static nb::handle name = nb::str("a result").release();
+  Array array = describe(emptyMethod(shape, elementName, device), name,
+                         /*isWritten=*/false);
+  if (array.device != device)
+    raise(PyExc_RuntimeError, getName() + " put a result on another device");
+  array.isBlank = true;
+  return array;
+}
+
+Array Framework::allocateBytes(size_t size, int device) {
+  // Rounded up, so that it can be viewed as any element type.
+  return allocate(nb::make_tuple((size + 15) / 16 * 16),
+                  getElementName(IdxElementU8), device);
+}
+
+nb::object Framework::view(const Array &owner, const IdxBuffer &buffer) const {
+  return adapter.attr("view")(owner.object, getElementName(buffer.elementType),
+                              makeTuple(buffer.shape, buffer.rank),
+                              makeTuple(buffer.strides, buffer.rank),
+                              static_cast<char *>(buffer.data) -
+                                  static_cast<char *>(owner.buffer.data));
+}
+
+void *Framework::getStream(int device) const {
+  if (!hasStreams())
+    return nullptr;
+  void *stream = nullptr;
+  if (exchange && exchange->getStream(kCuda, device, &stream) == 0)
+    return stream;
+  PyErr_Clear();
+  stream = PyLong_AsVoidPtr(getStreamMethod(device).ptr());
+  if (PyErr_Occurred())
+    throw nb::python_error();
+  return stream;
+}

@@ -1,0 +1,82 @@
+//===- Framework.h - Arrays, and the libraries that they come from --------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_PYTHON_NATIVE_FRAMEWORK_H
+#define IDX_PYTHON_NATIVE_FRAMEWORK_H
+
+#include "DLPack.h"
+#include "Errors.h"
+#include "idx-c/Program.h"
+
+namespace idxpy {
+
+class Framework;
+
+/// Stands for the host where a GPU's ordinal is expected.
+inline constexpr int kOnHost = -1;
+
+/// Returns the name that NumPy and PyTorch have for an `IdxElementType`.
+nb::handle getElementName(int32_t elementType);
+
+nb::tuple makeTuple(const int64_t *values, int32_t count);
+
+/// An argument of a call.
+struct Array {
+  IdxBuffer buffer{};
+  /// Null for a scalar.
+  Framework *framework = nullptr;
+  int device = kOnHost;
+  /// Whether nothing has been written to it yet.
+  bool isBlank = false;
+  /// These keep the memory alive.
+  nb::object object;
+  nb::object capsule;
+};
+
+/// An array library, as its adapter in `idx._frameworks` presents it. These
+/// live as long as the process.
+class Framework {
+public:
+  /// `name` is what messages call `array`.
+  static Framework &of(nb::handle array, nb::handle name);
+  static Framework &getNumPy();
+
+  explicit Framework(nb::handle adapter);
+
+  /// Checks that an op can take `array`, and describes it.
+  Array import(nb::handle array, nb::handle name, bool isWritten);
+
+  Array allocate(nb::handle shape, nb::handle elementName, int device);
+  Array allocateBytes(size_t size, int device);
+
+  /// Returns `buffer` as an array that shares the memory of `owner`.
+  nb::object view(const Array &owner, const IdxBuffer &buffer) const;
+
+  /// Whether it lets idx queue work on its streams.
+  bool hasStreams() const { return getStreamMethod.is_valid(); }
+  void *getStream(int device) const;
+
+  /// Waits for all of its work on `device`.
+  void wait(int device) const { adapter.attr("wait")(device); }
+
+  std::string getName() const { return nb::str(adapter.attr("name")).c_str(); }
+
+private:
+  Array describe(nb::object array, nb::handle name, bool isWritten);
+
+  nb::object adapter;
+  // Looking these up would slow down every call.
+  nb::object checkMethod;
+  nb::object emptyMethod;
+  nb::object getStreamMethod;
+  const dlpack::Exchange *exchange = nullptr;
+};
+
+} // namespace idxpy
+
+#endif // IDX_PYTHON_NATIVE_FRAMEWORK_H

@@ -1,0 +1,98 @@
+//===- Module.cpp - The extension module idx._native ----------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Its Python view is in python/idx/_native.pyi.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Contexts.h"
+#include "Dispatcher.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+using namespace idxpy;
+using namespace nb::literals;
+
+static nb::dict getScalarParameters(const Program &program) {
+  nb::dict elements;
+  for (size_t position = 0;
+       const IdxValueType *type =
+           idxFunctionGetArgumentType(program.getFunction(), position);
+       ++position)
+    if (type->kind == IdxValueScalar)
+      elements[nb::int_(position)] = getElementName(type->elementType);
+  return elements;
+}
+
+static nb::list getStages(const Program &program) {
+  using Stages = std::vector<std::pair<std::string, std::string>>;
+  Stages stages;
+  auto collect = [](const char *name, const char *text, void *userData) {
+    static_cast<Stages *>(userData)->emplace_back(name, text);
+  };
+  check(withoutGIL([&] {
+    return idxProgramVisitStages(program.getHandle(), collect, &stages);
+  }));
+  nb::list list;
+  for (const auto &[name, text] : stages)
+    list.append(nb::make_tuple(decode(name), decode(text)));
+  return list;
+}
+
+// NOLINTNEXTLINE: the macro's expansion is nanobind's.
+NB_MODULE(_native, module) {
+  // Programs and frameworks are meant to last as long as the process.
+  nb::set_leak_warnings(false);
+
+  nb::dict mlirNames;
+  for (int32_t type = 0; idxElementTypeGetName(type); ++type)
+    mlirNames[getElementName(type)] = idxElementTypeGetName(type);
+  module.attr("MLIR_ELEMENTS") = mlirNames;
+  module.attr("MAX_RANK") = IDX_MAX_RANK;
+  module.attr("HOST") = kOnHost;
+  module.def("synchronize", synchronize, "all_streams"_a);
+
+  nb::class_<Program>(module, "Program")
+      .def(
+          nb::init<nb::bytes, std::string, std::string, std::string,
+                   std::optional<std::string>, std::optional<nb::bytes>, int>(),
+          "text"_a, "name"_a, "target"_a, "options"_a, "function"_a.none(),
+          "cache_directory"_a.none(), "device"_a)
+      .def("call", &Program::call)
+      .def("get_scratch_size", &Program::getScratchSize)
+      .def("get_scalar_parameters", getScalarParameters)
+      .def("get_stages", getStages)
+      .def("get_ptx",
+           [](const Program &self) {
+             return decode(idxProgramGetPTX(self.getHandle()));
+           })
+      .def("get_diagnostics", [](const Program &self) {
+        return decode(idxProgramGetDiagnostics(self.getHandle()));
+      });
+
+  nb::class_<Operand>(module, "Operand")
+      .def_ro("name", &Operand::name)
+      .def_ro("element", &Operand::element)
+      .def_ro("shape", &Operand::shape)
+      .def_ro("position", &Operand::position)
+      .def_ro("identity", &Operand::identity);
+
+  nb::enum_<Role>(module, "Role")
+      .value("INPUT", Role::Input)
+      .value("INPUTS", Role::Inputs)
+      .value("OPTIONAL_INPUT", Role::OptionalInput)
+      .value("OPTIONAL_OUTPUT", Role::OptionalOutput);
+
+  nb::class_<Dispatcher>(module, "Dispatcher")
+      .def(nb::init<nb::callable, std::vector<std::pair<std::string, Role>>>())
+      .def("call", &Dispatcher::call, "operands"_a, "options"_a,
+           "target"_a.none());
+}

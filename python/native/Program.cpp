@@ -1,0 +1,271 @@
+//===- Program.cpp - A compiled function, and calls of it -----------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Program.h"
+
+#include "Contexts.h"
+#include "Staging.h"
+
+using namespace idxpy;
+
+//===----------------------------------------------------------------------===//
+// Placement
+//===----------------------------------------------------------------------===//
+
+static std::string getDeviceName(int device) {
+  return device == kOnHost ? "the host" : "cuda:" + std::to_string(device);
+}
+
+void Placement::add(const Array &array, nb::handle name) {
+  if (!framework) {
+    *this = {array.framework, array.device, nb::borrow(name)};
+    return;
+  }
+  auto reject = [&](nb::handle type, const std::string &wanted,
+                    const std::string &found) {
+    raise(type, std::string(nb::str(name).c_str()) + " must be " + wanted +
+                    ", as " + nb::str(firstName).c_str() + " is, but is " +
+                    found);
+  };
+  if (array.device != device)
+    reject(PyExc_ValueError, "on " + getDeviceName(device),
+           "on " + getDeviceName(array.device));
+  // Another library would neither wait for the stream nor keep the memory.
+  if (device != kOnHost && array.framework != framework)
+    reject(PyExc_TypeError, "from " + framework->getName(),
+           "from " + array.framework->getName());
+}
+
+void Placement::checkTarget(std::string_view target) const {
+  if (device != kOnHost && target != "cuda")
+    raise(PyExc_ValueError, std::string(nb::str(firstName).c_str()) +
+                                " is on " + getDeviceName(device) +
+                                ", so the target must be 'cuda', but is '" +
+                                std::string(target) + "'");
+}
+
+//===----------------------------------------------------------------------===//
+// Compiling
+//===----------------------------------------------------------------------===//
+
+Program::Program(const nb::bytes &text, const std::string &name,
+                 std::string targetName, const std::string &options,
+                 const std::optional<std::string> &entry,
+                 const std::optional<nb::bytes> &cacheDirectory, int device)
+    : program(nullptr, idxProgramDestroy), target(std::move(targetName)) {
+  std::string_view source(text.c_str(), text.size());
+  const char *directory = cacheDirectory ? cacheDirectory->c_str() : nullptr;
+  Outcome outcome;
+  auto compile = [&] {
+    IdxProgram compiled = nullptr;
+    outcome = idxProgramCompileWithCache(source.data(), source.size(),
+                                         name.c_str(), target.c_str(),
+                                         options.c_str(), directory, &compiled);
+    program.reset(compiled);
+  };
+  if (device == kOnHost) {
+    withoutGIL(compile);
+  } else {
+    // A run makes its GPU the current one, whose chip is the default.
+    Lease lease(target, device);
+    auto body = [](void *action) {
+      (*static_cast<decltype(compile) *>(action))();
+    };
+    check(withoutGIL(
+        [&] { return idxContextRun(lease->handle, body, &compile); }));
+  }
+  outcome.check();
+  check(idxProgramLookupFunction(program.get(),
+                                 entry ? entry->c_str() : nullptr, &function));
+  for (size_t position = 0; position < idxFunctionGetNumArguments(function);
+       ++position)
+    names.push_back(decode("argument #" + std::to_string(position)));
+}
+
+//===----------------------------------------------------------------------===//
+// Calling
+//===----------------------------------------------------------------------===//
+
+std::vector<Array> Program::import(const nb::tuple &arguments,
+                                   Placement &placement) const {
+  if (arguments.size() != names.size())
+    raise(PyExc_TypeError,
+          "the function takes " + std::to_string(names.size()) +
+              " arguments, but got " + std::to_string(arguments.size()));
+  std::vector<Array> arrays(names.size());
+  for (size_t position = 0; position < names.size(); ++position) {
+    const IdxValueType &type = *idxFunctionGetArgumentType(function, position);
+    nb::object argument = arguments[position];
+    nb::handle name = names[position];
+    Array &array = arrays[position];
+    if (type.kind == IdxValueScalar) {
+      auto bytes = nb::cast<nb::bytes>(argument);
+      if (bytes.size() != idxElementTypeGetSize(type.elementType))
+        raise(PyExc_TypeError, "a scalar has the wrong number of bytes");
+      array.buffer.data = const_cast<void *>(bytes.data());
+      array.buffer.elementType = type.elementType;
+      continue;
+    }
+    array =
+        Framework::of(argument, name).import(argument, name, type.isWritten);
+    placement.add(array, name);
+  }
+  placement.checkTarget(target);
+  return arrays;
+}
+
+static std::vector<IdxBuffer> getBuffers(const std::vector<Array> &arrays) {
+  std::vector<IdxBuffer> buffers;
+  buffers.reserve(arrays.size());
+  for (const Array &array : arrays)
+    buffers.push_back(array.buffer);
+  return buffers;
+}
+
+namespace {
+/// The results of a call, whose memory goes back to the context with this.
+struct Results {
+  Results(IdxFunction function, IdxContext context)
+      : function(function), context(context),
+        buffers(idxFunctionGetNumResults(function)) {}
+  Results(const Results &) = delete;
+  Results &operator=(const Results &) = delete;
+
+  ~Results() {
+    // Freeing what several results share fails harmlessly after the first.
+    for (const IdxBuffer &buffer : buffers)
+      if (buffer.allocation)
+        idxContextFree(context, buffer.allocation);
+  }
+
+  Outcome compute(const std::vector<IdxBuffer> &arguments) {
+    return idxFunctionCall(function, context, arguments.data(),
+                           arguments.size(), buffers.data(), buffers.size());
+  }
+
+  /// Adds the array that `convert` makes of each to `list`, if there is one.
+  template <typename Convert>
+  void deliver(nb::list *list, Framework &framework, int device,
+               Convert convert) const {
+    for (const IdxBuffer &buffer : buffers) {
+      if (!list && buffer.allocation)
+        raise(PyExc_RuntimeError, "a result was not computed in place");
+      if (!list)
+        continue;
+      list->append(Span(buffer).size() != 0
+                       ? convert(buffer)
+                       : framework
+                             .allocate(makeTuple(buffer.shape, buffer.rank),
+                                       getElementName(buffer.elementType),
+                                       device)
+                             .object);
+    }
+  }
+
+  IdxFunction function;
+  IdxContext context;
+  std::vector<IdxBuffer> buffers;
+};
+} // namespace
+
+void Program::runOnHostArrays(const std::vector<Array> &arguments,
+                              Framework &framework, nb::list *list) const {
+  Lease lease(target, /*device=*/0);
+  Staging staging(lease->handle);
+  Results results(function, lease->handle);
+  std::vector<IdxBuffer> buffers = getBuffers(arguments);
+  bool isStaged = target != "cpu";
+
+  withoutGIL([&] {
+    Outcome first = isStaged ? staging.upload(arguments, buffers) : Outcome();
+    if (first.status)
+      return first;
+    // A failed call may have queued work too: its writes must show, and its
+    // device error must not be left for the next call.
+    auto note = [&](const Outcome &outcome) {
+      if (!first.status)
+        first = outcome;
+    };
+    note(results.compute(buffers));
+    note(idxContextSynchronize(lease->handle));
+    for (size_t position = 0; isStaged && position < buffers.size(); ++position)
+      if (idxFunctionGetArgumentType(function, position)->isWritten)
+        note(staging.download(arguments[position].buffer, buffers[position]));
+    return first;
+  }).check();
+
+  results.deliver(list, framework, kOnHost, [&](const IdxBuffer &result) {
+    Span span(result);
+    Array block = framework.allocateBytes(span.size(), kOnHost);
+    IdxBuffer copy = result;
+    copy.data = static_cast<char *>(block.buffer.data) +
+                (static_cast<char *>(result.data) - span.begin);
+    withoutGIL([&] { return staging.download(copy, result); }).check();
+    return framework.view(block, copy);
+  });
+}
+
+void Program::runOnDeviceArrays(const std::vector<Array> &arguments,
+                                const Placement &placement,
+                                nb::list *list) const {
+  Framework &framework = *placement.framework;
+  Lease lease(framework, placement.device);
+  Results results(function, lease->handle);
+  Outcome outcome = withoutGIL([&] {
+    Outcome called = results.compute(getBuffers(arguments));
+    if (framework.hasStreams())
+      return called;
+    Outcome waited = idxContextSynchronize(lease->handle);
+    return called.status ? called : waited;
+  });
+  if (lease->failure)
+    std::rethrow_exception(lease->failure);
+  outcome.check();
+
+  results.deliver(
+      list, framework, placement.device, [&](const IdxBuffer &result) {
+        if (result.allocation)
+          return framework.view(lease->blocks.at(result.allocation), result);
+        for (const Array &argument : arguments)
+          if (argument.framework && Span(argument.buffer).contains(result.data))
+            return framework.view(argument, result);
+        raise(PyExc_RuntimeError, "a result lies in no argument");
+      });
+}
+
+void Program::run(const std::vector<Array> &arguments,
+                  const Placement &placement, nb::list *results) const {
+  if (placement.device != kOnHost)
+    return runOnDeviceArrays(arguments, placement, results);
+  runOnHostArrays(arguments,
+                  placement.framework ? *placement.framework
+                                      : Framework::getNumPy(),
+                  results);
+}
+
+nb::list Program::call(const nb::tuple &arguments) const {
+  Placement placement;
+  std::vector<Array> arrays = import(arguments, placement);
+  nb::list results;
+  run(arrays, placement, &results);
+  return results;
+}
+
+size_t Program::getScratchSize(const nb::tuple &arguments) const {
+  Placement placement;
+  std::vector<Array> arrays = import(arguments, placement);
+  // The query reads no array, so those on the host can stay there.
+  std::vector<IdxBuffer> buffers = getBuffers(arrays);
+  Lease lease(target, std::max(placement.device, 0));
+  size_t size = 0;
+  check(withoutGIL([&] {
+    return idxFunctionGetScratchSize(function, lease->handle, buffers.data(),
+                                     buffers.size(), &size);
+  }));
+  return size;
+}
