@@ -15,7 +15,8 @@ set_target_properties(idx-capi-test PROPERTIES
   C_STANDARD 99 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF
   BUILD_RPATH_USE_ORIGIN ON)
 
-add_executable(idx-xpu-model-test Xpu/model.cpp)
+add_executable(idx-xpu-model-test
+  Xpu/model.cpp Xpu/refusals.cpp Xpu/runtime.cpp Xpu/values.cpp)
 target_link_libraries(idx-xpu-model-test PRIVATE IdxXpuModel)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
