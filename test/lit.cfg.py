@@ -49,5 +49,6 @@ features = {
     "gpu": succeeds("idx-run", "-", "--target=cuda", stdin=b"func.func @main() { return }"),
     "numpy": succeeds(config.python_executable, "-c", "import numpy"),
     "ptxas": shutil.which("ptxas", path=config.environment["PATH"]),
+    "xpu-sdk": config.idx_have_xpu_sdk,
 }
 config.available_features.update(name for name, present in features.items() if present)

@@ -1,5 +1,6 @@
 // RUN: idx-opt %s --split-input-file --verify-diagnostics --convert-idx-to-loops
 // RUN: idx-opt %s --split-input-file --verify-diagnostics --convert-idx-to-gpu
+// RUN: idx-opt %s --split-input-file --verify-diagnostics --convert-idx-to-xpu
 
 func.func @tensors(
     %table: tensor<5xf32>, %ids: tensor<3xi64>, %dest: tensor<3xf32>) {

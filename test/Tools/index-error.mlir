@@ -2,6 +2,7 @@
 // RUN: rm -f %t.npy
 // RUN: not %{run} --input=5 | FileCheck %s -DINDEX=5
 // RUN: not %{run} --input=-6 --target=cuda-sim | FileCheck %s -DINDEX=-6
+// RUN: not %{run} --input=-6 --target=xpu-sim | FileCheck %s -DINDEX=-6
 // RUN: %if gpu %{ not %{run} --input=5 --target=cuda | FileCheck %s -DINDEX=5 %}
 // RUN: not test -e %t.npy
 
