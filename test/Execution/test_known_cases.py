@@ -72,6 +72,12 @@ ANSWERS = {
     "no-writers": (index_put_grad(DY, ids([]), (1,)), [1, 2, 3], [0]),
     "negative-writer": (index_put_grad(DY, ids([-1]), (1,)), [1, 2, 0], [3]),
     "0d-writer": (index_put_grad(SQUARE, ids(1), (2,)), [[1, 2], [0, 0]], [3, 4]),
+    "i32-writers-are-stacked": (
+        index_put_grad(SQUARE, [ids([0, 1], "i32"), ids([1, 0], "i32")], (2,)),
+        [[1, 0], [0, 4]],
+        [2, 3],
+    ),
+    "no-writers-and-no-x-grad": (index_put_grad(DY, ids([]), (1,), x=None), [0]),
     "2:2:2": (slice_of_five(s_[2:2:2], []), [0] * 5),
     "2:2:1": (slice_of_five(s_[2:2:1], []), [0] * 5),
     "3:1:1": (slice_of_five(s_[3:1:1], []), [0] * 5),
@@ -95,10 +101,14 @@ BAD_INDICES = {
     "past-the-end": gather(DY, ids([3])),
     "into-the-next-row": scatter_add((2, 3), ids([3]), array([[1], [2]]), axis=1),
     "no-wrapping": scatter_add(*ONE_TO_SIX, no_wrap=True),
+    "row-of-an-empty-table": gather(ones((0, 3)), ids([0])),
+    "update-of-an-empty-vector": scatter_add(ones(0), ids([0]), array([5])),
+    "writer-past-the-end": index_put_grad(DY, ids([3]), (1,)),
 }
 
 BAD_SHAPES = {
     "more-values-than-indices": gather(DY, ids([0]), shape=(2,)),
+    "more-updates-than-indices": scatter_add(DY, ids([0]), array([1, 2])),
     "mask-longer-than-its-axis": index_put_grad(ones((2, 3)), flags([F, F, T])),
     "value-beside-an-all-false-mask": index_put_grad(ones((2, 3)), flags([F, F]), (2, 3)),
 }
@@ -107,6 +117,8 @@ BAD_PROGRAMS = {
     "tuples-longer-than-the-rank": gather(DY, ids([[0, 0]]), shape=(1,), packed=True),
     "more-indices-than-axes": index_put_grad(DY, [ids([0]), ids([0])]),
     "step-0": slice_of_five(s_[::0], [1]),
+    "packed-0d-index": gather(DY, ids(0), shape=(), packed=True),
+    "slice-of-rank-0": strided_slice_grad(array(1), (), s_[::2]),
 }
 
 
