@@ -9,11 +9,14 @@ endif()
 find_package(Python3 QUIET COMPONENTS Interpreter)
 
 add_executable(idx-capi-test CAPI/capi.c)
-target_link_libraries(idx-capi-test PRIVATE idx)
-target_compile_options(idx-capi-test PRIVATE -Wall -Wextra -Wpedantic)
-set_target_properties(idx-capi-test PROPERTIES
-  C_STANDARD 99 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF
-  BUILD_RPATH_USE_ORIGIN ON)
+add_executable(idx-capi-xpu-test CAPI/xpu.c)
+foreach(program idx-capi-test idx-capi-xpu-test)
+  target_link_libraries(${program} PRIVATE idx)
+  target_compile_options(${program} PRIVATE -Wall -Wextra -Wpedantic)
+  set_target_properties(${program} PROPERTIES
+    C_STANDARD 99 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF
+    BUILD_RPATH_USE_ORIGIN ON)
+endforeach()
 
 add_executable(idx-xpu-model-test
   Xpu/model.cpp Xpu/refusals.cpp Xpu/runtime.cpp Xpu/values.cpp)
@@ -25,4 +28,5 @@ add_custom_target(check-idx
   COMMAND ${IDX_LIT} -sv ${CMAKE_CURRENT_BINARY_DIR}
   COMMENT "Running the lit tests"
   USES_TERMINAL)
-add_dependencies(check-idx idx-opt idx-run idx-capi-test idx-xpu-model-test)
+add_dependencies(check-idx
+  idx-opt idx-run idx-capi-test idx-capi-xpu-test idx-xpu-model-test)
