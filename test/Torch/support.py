@@ -14,6 +14,9 @@ import idx.torch
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples" / "torch"
 
+# Tables of cases draw their inputs on import, before any fixture has set the global seed.
+_GENERATOR = torch.Generator().manual_seed(0)
+
 
 @functools.cache
 def load_example(name):
@@ -26,11 +29,11 @@ def load_example(name):
 
 
 def data(*shape, dtype=torch.float64):
-    return torch.randn(shape, dtype=dtype).requires_grad_()
+    return torch.randn(shape, dtype=dtype, generator=_GENERATOR).requires_grad_()
 
 
 def indices(rows, *shape):
-    return torch.randint(rows, shape)
+    return torch.randint(rows, shape, generator=_GENERATOR)
 
 
 def copy_to(device, inputs):

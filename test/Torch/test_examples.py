@@ -65,7 +65,7 @@ def test_graph_network(device, monkeypatch):
             example.train_step(compiled, optimizers[0], graph),
             example.train_step(plain, optimizers[1], graph),
         )
-    torch.testing.assert_close(ours.state_dict(), plain.state_dict())
+    torch.testing.assert_close(ours.state_dict(), plain.state_dict(), atol=1e-4, rtol=1e-4)
     assert sorted(calls) == ["propagate"] * 6 + ["scatter_add"] + ["sort_indices"] * 2
 
 

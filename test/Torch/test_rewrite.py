@@ -69,6 +69,12 @@ def read_before_update(x, index, updates):
     return old, x.sum()
 
 
+def read_then_overwrite(x, source, destination, memory):
+    messages = memory[source]
+    memory.add_(1)
+    return x.index_add(0, destination, messages)
+
+
 def scatter_case(shape, dim, index_shape, updates_shape, expansion=None):
     def model(x, index, updates):
         return x.scatter_add(dim, index.expand(expansion or index.shape), updates)
@@ -122,7 +128,7 @@ REPLACED = {
     "embedding-by-frequency": (
         lambda i, w: functional.embedding(i, w, padding_idx=0, scale_grad_by_freq=True),
         [indices(4, 3, 5), data(4, 2)],
-        ["scatter_add"],
+        ["embedding_grad"],
     ),
     "messages": (pass_messages, graph(), ["propagate"] * 2),
     "messages-by-scatter": (pass_messages_by_scatter, graph(), ["propagate"] * 2),
@@ -138,6 +144,11 @@ REPLACED = {
         ),
         graph(),
         ["propagate"] * 2,
+    ),
+    "table-overwritten": (
+        read_then_overwrite,
+        [*graph()[:3], data(NODES, WIDTH).detach()],
+        ["scatter_add"],
     ),
     "narrow-messages": (pass_messages, [data(NODES, 3), *graph()[1:]], ["scatter_add"] * 2),
     "complex-messages": (pass_messages, graph(torch.complex128), ["scatter_add"] * 2),

@@ -4,7 +4,7 @@
 
 import operator
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import torch
 from torch import Tensor
@@ -94,7 +94,7 @@ def estimate(extent: int | torch.SymInt) -> int:
 
 def _layout(tensor: Tensor) -> Shape:
     strides = (0 if is_one(n) else s for n, s in zip(tensor.shape, tensor.stride(), strict=True))
-    return (*tensor.shape, *strides, tensor.storage_offset())  # type: ignore[return-value]
+    return (*tensor.shape, *strides, cast(int, tensor.storage_offset()))
 
 
 def view_root(node: Node) -> Node:
@@ -144,7 +144,7 @@ def _is_function_of_arguments(node: Node) -> bool:
         and target.namespace in ("aten", "prims")
         and not target._schema.is_mutable
         and torch.Tag.nondeterministic_seeded not in target.tags
-        and "empty" not in target.name()
+        and "empty" not in target._schema.name
     )
 
 
@@ -184,7 +184,7 @@ class Builder:
         """Gives `node` the strides of the dense `model`, on which later views and callers rely."""
         if always_equal(_layout(value(node)), _layout(model)):
             return node
-        axes = sorted(range(model.ndim), key=lambda axis: -estimate(model.stride(axis)))
+        axes = sorted(range(model.ndim), key=lambda axis: -estimate(model.stride()[axis]))
         dense = self.call(
             aten.clone.default, self.permute(node, axes), memory_format=torch.contiguous_format
         )

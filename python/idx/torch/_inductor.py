@@ -11,6 +11,7 @@ from typing import Any
 
 import torch
 from functorch.compile import make_boxed_func  # type: ignore[import-untyped,unused-ignore]
+from torch import Tensor
 from torch._dynamo.backends.common import aot_autograd
 from torch._functorch.partitioners import min_cut_rematerialization_partition
 from torch._inductor.compile_fx import compile_fx
@@ -24,6 +25,8 @@ from idx.torch._scatters import takes_embedding_backward
 
 _logger = logging.getLogger("idx.torch")
 
+_EMBEDDING_BACKWARD = torch.ops.aten.embedding_dense_backward.default
+
 
 @functools.cache
 def _source_digest() -> str:
@@ -32,41 +35,50 @@ def _source_digest() -> str:
 
 
 class _RewritePass(CustomGraphPass):
-    """Runs the pass that the user has put in the same slot, if any, and then the rewrite."""
+    """Runs the passes that the user has put in the same slot, and then the rewrite."""
 
-    def __init__(self, users_pass: Callable[[Graph], None] | None) -> None:
-        self._users_pass = users_pass
+    def __init__(self, slot: Any) -> None:
+        # Newer versions of PyTorch also allow a list there.
+        self._users_passes = list(filter(None, slot if isinstance(slot, list | tuple) else [slot]))
 
     def __call__(self, graph: Graph) -> None:
-        if self._users_pass is not None:
-            self._users_pass(graph)
+        for users_pass in self._users_passes:
+            users_pass(graph)
         for decision in rewrite(graph):
             _logger.info("%s", decision)
 
     def uuid(self) -> Any:
         """Part of the keys of Inductor's and AOTAutograd's caches. None turns them off."""
-        if self._users_pass is None:
-            return _source_digest()
-        if isinstance(self._users_pass, CustomGraphPass) and self._users_pass.uuid():
-            return (_source_digest(), self._users_pass.uuid())
-        return None
+        keys = [p.uuid() if isinstance(p, CustomGraphPass) else None for p in self._users_passes]
+        return (_source_digest(), *keys) if all(keys) else None
 
 
-def _decompositions() -> dict[Any, Callable[..., Any]]:
+class _Decompositions(dict[Any, Callable[..., Any]]):
     """Inductor's table, except that an embedding's gradient reaches the rewrite in one piece.
 
     Decomposed, it would mask and widen the whole incoming gradient before the sum.
     """
-    table = dict(select_decomp_table())
-    backward = torch.ops.aten.embedding_dense_backward.default
-    decompose = table[backward]
 
-    def unless_taken(grad: Any, index: Any, rows: Any, padding: Any, scale: bool) -> Any:
-        if takes_embedding_backward(grad, index, scale):
-            return NotImplemented
-        return decompose(grad, index, rows, padding, scale)
+    def __init__(self) -> None:
+        super().__init__(select_decomp_table())
+        self[_EMBEDDING_BACKWARD] = _decompose_embedding_backward
 
-    return table | {backward: unless_taken}
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Newer versions of PyTorch pickle the table for the cache key, which its entries refuse.
+        return _Decompositions, ()
+
+
+def _decompose_embedding_backward(
+    grad: Tensor, index: Tensor, rows: int, padding_row: int, scale_by_frequency: bool
+) -> Any:
+    if not takes_embedding_backward(grad, index):
+        decompose = select_decomp_table()[_EMBEDDING_BACKWARD]
+        return decompose(grad, index, rows, padding_row, scale_by_frequency)
+    if not scale_by_frequency:
+        return NotImplemented
+    counts = index.new_zeros(rows).index_put((index,), torch.ones_like(index), accumulate=True)
+    frequency = torch.ops.aten.index(counts, [index]).unsqueeze(-1)
+    return _EMBEDDING_BACKWARD(grad / frequency, index, rows, padding_row, False)
 
 
 def compile_with_rewrite(
@@ -77,7 +89,7 @@ def compile_with_rewrite(
     slot = "joint_custom_pre_pass"
     settings[slot] = _RewritePass(settings.get(slot, getattr(torch._inductor.config, slot)))
     # These patches last only while this graph's forward and backward passes are compiled.
-    return compile_fx(module, inputs, config_patches=settings, decompositions=_decompositions())
+    return compile_fx(module, inputs, config_patches=settings, decompositions=_Decompositions())
 
 
 def interpreting_backend(decisions: list[Decision]) -> Callable[..., Any]:
@@ -97,6 +109,6 @@ def interpreting_backend(decisions: list[Decision]) -> Callable[..., Any]:
         fw_compiler=lambda module, _: make_boxed_func(module),
         inference_compiler=lambda module, _: make_boxed_func(apply(module)),
         partition_fn=partition,
-        decompositions=_decompositions(),
+        decompositions=_Decompositions(),
         keep_inference_input_mutations=True,
     )

@@ -34,7 +34,7 @@ def differentiate(operator: Operator, save: Kernel, gradients: Kernel) -> None:
     `save(ctx, *arguments)` keeps what `gradients(ctx, *output_gradients)` needs. That returns a
     tuple with the gradients of the leading arguments; the others have none.
     """
-    name = operator.name().removeprefix("idx::")
+    name = operator._schema.name.removeprefix("idx::")
     argument_count = len(operator._schema.arguments)
 
     def below_autograd(*arguments: Any) -> Any:

@@ -63,7 +63,7 @@ def _match(scatter: Scatter, product: Node, rows: Node, weights: Node | None) ->
     if lookup is None or not always_equal(value(rows).shape, value(scatter.updates).shape):
         return None
     table, source = lookup
-    if value(source.index[0]).device != result.device or _is_overwritten(table, scatter.node):
+    if value(source.index[0]).device != result.device or _is_overwritten(table):
         return None
 
     # Under autocast the factors and the sum differ in dtype. Converting rows before they are
@@ -109,8 +109,7 @@ def _row_lookup(build: Builder, node: Node) -> tuple[Node, Addressing] | None:
     return (operand(node), source) if source.is_by_rows else None
 
 
-def _is_overwritten(table: Node, reader: Node) -> bool:
-    """Whether the graph writes to the table, an input, before `reader` would read it."""
-    return any(
-        user.target == aten.copy_.default and user < reader for user in view_root(table).users
-    )
+def _is_overwritten(table: Node) -> bool:
+    """Whether the table is an input that the graph writes, so that a later read may differ."""
+    root = view_root(table)
+    return any(user.target == aten.copy_.default and user.args[0] is root for user in root.users)

@@ -3,6 +3,7 @@
 """Recognises the ATen operators that sum at indices, and decides which of them idx takes."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -173,15 +174,15 @@ def _embedding_backward(node: Node, given: dict[str, Any]) -> Scatter:
     return Scatter(node, None, extents, addressing, grad, given["padding_idx"])
 
 
-def takes_embedding_backward(grad: Tensor, index: Tensor, scale_grad_by_freq: bool) -> bool:
+def takes_embedding_backward(grad: Tensor, index: Tensor) -> bool:
     try:
         check_data(grad, grad, [index])
     except Unsuitable:
         return False
-    return not scale_grad_by_freq and grad.ndim == index.ndim + 1
+    return grad.ndim == index.ndim + 1
 
 
-_RECOGNIZERS = {
+_RECOGNIZERS: dict[object, Callable[[Node, dict[str, Any]], Scatter]] = {
     aten.embedding_dense_backward.default: _embedding_backward,
     aten.index_add.default: _index_add,
     aten.index_put.default: _index_put,
