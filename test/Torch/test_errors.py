@@ -25,6 +25,8 @@ FAULTS = [
     (lambda x, i: ops.gather(x, i, 1, batch_dims=1), ValueError, "batch"),
     (lambda x, i: ops.gather(x, i, out_of_bounds="skip"), ValueError, "not 'skip'"),
     (lambda x, i: ops.gather(x, i, order=[0]), TypeError, "order must be a tensor"),
+    (lambda x, i: ops.gather(x, i.to("meta")), ValueError, "on one device, not .* and meta"),
+    (lambda x, i: ops.scatter_add(x.to("meta"), i, x[:2]), ValueError, "on one device"),
     (lambda x, i: ops.scatter_add(4, i, x), TypeError, "dest, if not a tensor, must be a tuple"),
     (lambda x, i: ops.scatter_add((4.0,), i, x), TypeError, "each extent of dest"),
     (lambda x, i: ops.scatter_add((-4, 3), i, x[:2]), ValueError, "dest.* is negative"),

@@ -14,6 +14,7 @@ from idx.torch._library import define, differentiate
 from idx.torch._shapes import (
     Shape,
     addressed_shape,
+    check_one_device,
     check_shape,
     index_shape,
     normalize_axis,
@@ -35,6 +36,7 @@ def _sort_indices(
 def _fake_sort_indices(index: Index, shape: Shape, axis: int, batch_dims: int, *_: Any) -> Tensor:
     from torch.fx.experimental.symbolic_shapes import guard_or_false  # Slow to import.
 
+    check_one_device(*index)
     addressed_shape(shape, index, axis, batch_dims)
     axis = normalize_axis(axis, len(shape))
     count = math.prod(index_shape(index))
@@ -65,8 +67,9 @@ def _gather(
 
 
 def _fake_gather(
-    x: Tensor, index: Index, _order: Tensor | None, axis: int, batch_dims: int, *_: Any
+    x: Tensor, index: Index, order: Tensor | None, axis: int, batch_dims: int, *_: Any
 ) -> Tensor:
+    check_one_device(x, order, *index)
     return x.new_empty(addressed_shape(x.shape, index, axis, batch_dims))
 
 
@@ -112,11 +115,12 @@ def _fake_scatter_add(
     updates: Tensor,
     shape: Shape,
     index: Index,
-    _order: Tensor | None,
+    order: Tensor | None,
     axis: int,
     batch_dims: int,
     *_: Any,
 ) -> Tensor:
+    check_one_device(dest, updates, order, *index)
     if dest is not None:
         if dest.dtype != updates.dtype:
             raise TypeError(f"updates are {updates.dtype}, but dest is {dest.dtype}")
@@ -168,8 +172,8 @@ def _embedding(weight: Tensor, index: Tensor, *_: Any) -> Any:
     return idx.gather(weight, index, wrap=False)
 
 
-def _fake_embedding(weight: Tensor, index: Tensor, *_: Any) -> Tensor:
-    return _fake_gather(weight, [index], None, 0, 0)
+def _fake_embedding(weight: Tensor, index: Tensor, order: Tensor | None, *_: Any) -> Tensor:
+    return _fake_gather(weight, [index], order, 0, 0)
 
 
 def _embedding_grad(

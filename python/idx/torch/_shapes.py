@@ -50,6 +50,13 @@ def check_shape(actual: Shape, expected: Shape, what: str) -> None:
         torch._check_value(found == wanted, message)  # type: ignore[no-untyped-call]
 
 
+def check_one_device(*tensors: Tensor | None) -> None:
+    """One meta tensor sends a call to the fake kernel, whose result is uninitialised memory."""
+    devices = {str(tensor.device) for tensor in tensors if tensor is not None}
+    if len(devices) > 1:
+        raise ValueError(f"the tensors must be on one device, not {' and '.join(sorted(devices))}")
+
+
 def index_shape(index: Sequence[Tensor]) -> Shape:
     for part in index:
         if not is_integer(part.dtype):
