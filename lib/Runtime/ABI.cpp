@@ -144,8 +144,11 @@ static void runWithWorkspace(const Call &call) {
   Device &device = context->getDevice();
   Workspace workspace;
   context->stop(device.run(call, workspace, context->getStream()));
+  // Beside an XPU, it is the host that sorts.
+  auto allocate = isXpu(context->getTarget()) ? &Context::allocateOnHost
+                                              : &Context::allocate;
   if (!context->hasStopped())
-    context->stop(context->allocate(workspace.size, workspace.memory));
+    context->stop((context->*allocate)(workspace.size, workspace.memory));
   if (context->hasStopped())
     return;
   if (!context->isMeasuring())

@@ -111,13 +111,18 @@ Error Context::allocateFrom(std::optional<IdxAllocator> source,
   // An empty array gets an address of its own, since addresses are identities.
   size = std::max<size_t>(size, 1);
   memory = nullptr;
-  if (size <= PTRDIFF_MAX)
-    memory = source ? source->allocate(source->userData, size, stream)
-                    : device->allocate(size, stream);
-  if (!memory)
+  Error cause;
+  if (size <= PTRDIFF_MAX && source)
+    memory = source->allocate(source->userData, size, stream);
+  else if (size <= PTRDIFF_MAX)
+    cause = device->allocate(size, stream, memory);
+  if (cause || !memory) {
+    memory = nullptr;
     return {IdxStatusOutOfMemory, "out of memory: could not allocate " +
                                       std::to_string(size) + " bytes on '" +
-                                      place + "'"};
+                                      place + "'" + (cause ? ": " : "") +
+                                      cause.message};
+  }
   allocations[memory] = {size, source, nextSerial++};
   if (reinterpret_cast<uintptr_t>(memory) % 16 == 0)
     return {};

@@ -106,12 +106,10 @@ public:
       (void)check(cudaSetDevice(previousOrdinal), "cudaSetDevice");
   }
 
-  void *allocate(size_t size, void *stream) override {
-    void *memory = nullptr;
-    if (check(cudaMallocFromPoolAsync(&memory, size, pool, asStream(stream)),
-              "cudaMallocFromPoolAsync"))
-      return nullptr;
-    return memory;
+  Error allocate(size_t size, void *stream, void *&memory) override {
+    RETURN_IF_FAILS(cudaMallocFromPoolAsync, &memory, size, pool,
+                    asStream(stream));
+    return {};
   }
 
   Error deallocate(void *memory, size_t, void *stream) override {

@@ -74,8 +74,8 @@ public:
   virtual Error enter() { return {}; }
   virtual void leave() {}
 
-  /// The default allocator. Returns null if there is no memory.
-  virtual void *allocate(size_t size, void *stream) = 0;
+  /// The default allocator.
+  virtual Error allocate(size_t size, void *stream, void *&memory) = 0;
   virtual Error deallocate(void *memory, size_t size, void *stream) = 0;
 
   virtual Error clear(void *device, size_t size, void *stream) = 0;

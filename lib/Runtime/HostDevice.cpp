@@ -15,7 +15,10 @@
 
 using namespace idxrt;
 
-void *HostDevice::allocate(size_t size, void *) { return std::malloc(size); }
+Error HostDevice::allocate(size_t size, void *, void *&memory) {
+  memory = std::malloc(size);
+  return memory ? Error() : Error{IdxStatusOutOfMemory, "malloc failed"};
+}
 
 Error HostDevice::deallocate(void *memory, size_t, void *) {
   std::free(memory);

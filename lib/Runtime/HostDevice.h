@@ -17,7 +17,7 @@ namespace idxrt {
 /// work is done by the time that a method returns.
 class HostDevice : public Device {
 public:
-  void *allocate(size_t size, void *stream) override;
+  Error allocate(size_t size, void *stream, void *&memory) override;
   Error deallocate(void *memory, size_t size, void *stream) override;
   Error clear(void *device, size_t size, void *stream) override;
   Error copyToDevice(void *device, const void *host, size_t size,

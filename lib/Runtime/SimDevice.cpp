@@ -40,21 +40,22 @@ struct Mapping {
 
 class SimDevice final : public HostDevice {
 public:
-  void *allocate(size_t size, void *) override {
+  Error allocate(size_t size, void *, void *&memory) override {
     Mapping mapping(size);
     void *start = mmap(nullptr, mapping.total, PROT_NONE,
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (start == MAP_FAILED)
-      return nullptr;
+      return {IdxStatusOutOfMemory, "mmap failed"};
     char *bytes = static_cast<char *>(start);
     if (mprotect(bytes + mapping.page, mapping.usable,
                  PROT_READ | PROT_WRITE) != 0) {
       munmap(start, mapping.total);
-      return nullptr;
+      return {IdxStatusOutOfMemory, "mprotect failed"};
     }
     // All ones is a NaN in every wide float type, and spreads through a sum.
     std::memset(bytes + mapping.page, 0xff, mapping.usable);
-    return bytes + mapping.offset;
+    memory = bytes + mapping.offset;
+    return {};
   }
 
   Error deallocate(void *memory, size_t size, void *) override {

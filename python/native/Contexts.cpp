@@ -86,10 +86,8 @@ struct Pool {
       while (context.holder != std::thread::id())
         withoutGIL(std::this_thread::yield);
       check(idxContextSetStream(context.handle, nullptr));
-      Outcome outcome = idxContextSynchronize(context.handle);
+      first.add(idxContextSynchronize(context.handle));
       check(idxContextSetStream(context.handle, stream));
-      if (!first.status)
-        first = outcome;
     }
     return first;
   }
@@ -142,9 +140,7 @@ void idxpy::synchronize(bool allStreams) {
         !(allStreams || usedStreams.count(&pool) ||
           pool.lender->getStream(pool.device) == pool.stream))
       continue;
-    Outcome outcome = pool.drain();
-    if (!first.status)
-      first = outcome;
+    first.add(pool.drain());
   }
   first.check();
 }

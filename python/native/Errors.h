@@ -32,6 +32,12 @@ struct Outcome {
   /// Raises the exception that stands for a failure.
   void check() const;
 
+  /// Keeps the first of two failures.
+  void add(const Outcome &later) {
+    if (!status)
+      *this = later;
+  }
+
   IdxStatus status;
   std::string message;
 };

@@ -11,6 +11,9 @@
 #include "Contexts.h"
 #include "Staging.h"
 
+#include <set>
+#include <utility>
+
 using namespace idxpy;
 
 //===----------------------------------------------------------------------===//
@@ -136,11 +139,17 @@ struct Results {
   Results(const Results &) = delete;
   Results &operator=(const Results &) = delete;
 
-  ~Results() {
-    // Freeing what several results share fails harmlessly after the first.
-    for (const IdxBuffer &buffer : buffers)
+  ~Results() { release(); }
+
+  Outcome release() {
+    std::set<void *> allocations;
+    for (IdxBuffer &buffer : buffers)
       if (buffer.allocation)
-        idxContextFree(context, buffer.allocation);
+        allocations.insert(std::exchange(buffer.allocation, nullptr));
+    Outcome first;
+    for (void *allocation : allocations)
+      first.add(idxContextFree(context, allocation));
+    return first;
   }
 
   Outcome compute(const std::vector<IdxBuffer> &arguments) {
@@ -187,15 +196,12 @@ void Program::runOnHostArrays(const std::vector<Array> &arguments,
       return first;
     // A failed call may have queued work too: its writes must show, and its
     // device error must not be left for the next call.
-    auto note = [&](const Outcome &outcome) {
-      if (!first.status)
-        first = outcome;
-    };
-    note(results.compute(buffers));
-    note(idxContextSynchronize(lease->handle));
+    first.add(results.compute(buffers));
+    first.add(idxContextSynchronize(lease->handle));
     for (size_t position = 0; isStaged && position < buffers.size(); ++position)
       if (idxFunctionGetArgumentType(function, position)->isWritten)
-        note(staging.download(arguments[position].buffer, buffers[position]));
+        first.add(
+            staging.download(arguments[position].buffer, buffers[position]));
     return first;
   }).check();
 
@@ -208,6 +214,8 @@ void Program::runOnHostArrays(const std::vector<Array> &arguments,
     withoutGIL([&] { return staging.download(copy, result); }).check();
     return framework.view(block, copy);
   });
+  results.release().check();
+  staging.release().check();
 }
 
 void Program::runOnDeviceArrays(const std::vector<Array> &arguments,
@@ -218,10 +226,9 @@ void Program::runOnDeviceArrays(const std::vector<Array> &arguments,
   Results results(function, lease->handle);
   Outcome outcome = withoutGIL([&] {
     Outcome called = results.compute(getBuffers(arguments));
-    if (framework.hasStreams())
-      return called;
-    Outcome waited = idxContextSynchronize(lease->handle);
-    return called.status ? called : waited;
+    if (!framework.hasStreams())
+      called.add(idxContextSynchronize(lease->handle));
+    return called;
   });
   if (lease->failure)
     std::rethrow_exception(lease->failure);

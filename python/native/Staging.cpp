@@ -9,6 +9,7 @@
 #include "Staging.h"
 
 #include <algorithm>
+#include <utility>
 
 using namespace idxpy;
 
@@ -24,9 +25,11 @@ Span::Span(const IdxBuffer &buffer) {
   }
 }
 
-Staging::~Staging() {
-  for (void *block : blocks)
-    idxContextFree(context, block);
+Outcome Staging::release() {
+  Outcome first;
+  for (void *block : std::exchange(blocks, {}))
+    first.add(idxContextFree(context, block));
+  return first;
 }
 
 /// Returns the spans of `arrays`, with those that overlap joined.

@@ -33,7 +33,7 @@ struct Span {
 class Staging {
 public:
   explicit Staging(IdxContext context) : context(context) {}
-  ~Staging();
+  ~Staging() { release(); }
   Staging(const Staging &) = delete;
   Staging &operator=(const Staging &) = delete;
 
@@ -43,6 +43,9 @@ public:
 
   /// Copies what `device` now holds back to `host`.
   Outcome download(const IdxBuffer &host, const IdxBuffer &device) const;
+
+  /// Frees the copies.
+  Outcome release();
 
 private:
   IdxContext context;

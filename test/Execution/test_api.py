@@ -12,6 +12,7 @@ from numpy.lib.stride_tricks import as_strided
 import capi
 import idx
 import reference
+import xpu_model
 from arrays import array, assert_all_same, assert_same, bits, data, ids, indices, lay_out, mask
 from cases import gather, select_grad
 from sources import MEMREF, STATIC, STRIDED, source
@@ -223,7 +224,7 @@ def test_threads_share_a_program_and_not_their_errors(runner):
 def test_a_failed_call_frees_its_device_copies(runner, error, index):
     program = runner.program(GATHER)
     program(TABLE, IDS)
-    before = capi.LIBRARY.idxXpuModelCountLive()
+    before = xpu_model.count_live()
     with pytest.raises(error):
         program(TABLE, index)
-    assert capi.LIBRARY.idxXpuModelCountLive() == before
+    assert xpu_model.count_live() == before

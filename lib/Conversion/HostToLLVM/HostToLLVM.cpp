@@ -169,7 +169,7 @@ struct IdxHostToLLVMPass : idx::impl::IdxHostToLLVMPassBase<IdxHostToLLVMPass> {
     module->removeAttr(gpu::GPUDialect::getContainerModuleAttrName());
 
     llvm::StringSet<> stoppers{"idxrtAllocate", "idxrtAllocateOnHost",
-                               "idxrtShapeError"};
+                               "idxrtShapeError", "idxrtXpuDownload"};
     stoppers.insert_range(functions);
     for (auto function : module.getOps<LLVM::LLVMFuncOp>())
       if (stoppers.contains(function.getName()))

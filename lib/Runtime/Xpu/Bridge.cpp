@@ -125,8 +125,13 @@ Error Bridge::initialize() {
 }
 
 Bridge::~Bridge() {
-  if (context)
-    api::destroy_context(context);
+  if (!context)
+    return;
+  // The context goes even if its device cannot be made the current one.
+  Error error = enter();
+  api::destroy_context(context);
+  if (!error)
+    leave();
 }
 
 Arch Bridge::getArch() const {
@@ -157,11 +162,9 @@ Error Bridge::wait(void *stream) {
 // Memory. The runtime's functions take no stream, so each waits first.
 //===----------------------------------------------------------------------===//
 
-void *Bridge::allocate(size_t size, void *) {
-  void *memory = nullptr;
-  if (checkRuntime("xpu_malloc", xpu_malloc(&memory, size)))
-    return nullptr;
-  return memory;
+Error Bridge::allocate(size_t size, void *, void *&memory) {
+  RETURN_IF_FAILS(xpu_malloc, &memory, size);
+  return {};
 }
 
 Error Bridge::deallocate(void *memory, size_t, void *stream) {

@@ -40,7 +40,7 @@ public:
 
   Error enter() override;
   void leave() override;
-  void *allocate(size_t size, void *stream) override;
+  Error allocate(size_t size, void *stream, void *&memory) override;
   Error deallocate(void *memory, size_t size, void *stream) override;
   Error clear(void *device, size_t size, void *stream) override;
   Error copyToDevice(void *device, const void *host, size_t size,
