@@ -18,8 +18,15 @@
 
 namespace mlir::idx {
 
-/// The options of `convert-idx-to-gpu`.
+struct CPUPipelineOptions : PassPipelineOptions<CPUPipelineOptions> {
+  Option<bool> fuse{*this, "fuse", llvm::cl::desc("Run idx-fuse"),
+                    llvm::cl::init(true)};
+};
+
+/// Apart from `fuse`, these are the options of `convert-idx-to-gpu`.
 struct GPUPipelineOptions : PassPipelineOptions<GPUPipelineOptions> {
+  Option<bool> fuse{*this, "fuse", llvm::cl::desc("Run idx-fuse"),
+                    llvm::cl::init(true)};
   Option<bool> printPlan{*this, "print-plan",
                          llvm::cl::desc("Emit each plan as a remark"),
                          llvm::cl::init(false)};
@@ -62,7 +69,8 @@ struct XPUPipelineOptions : PassPipelineOptions<XPUPipelineOptions> {
 };
 
 /// `--idx-lower-to-cpu`: loops, down to the LLVM dialect.
-void buildLowerToCPUPipeline(OpPassManager &pm);
+void buildLowerToCPUPipeline(OpPassManager &pm,
+                             const CPUPipelineOptions &options);
 
 /// `--idx-lower-to-gpu`: `gpu` dialect kernels and their host code.
 void buildLowerToGPUPipeline(OpPassManager &pm,

@@ -89,9 +89,10 @@ static Error buildPipeline(const Source &source, PassManager &pm) {
   pm.addPass(createSymbolDCEPass());
   switch (source.target) {
   case Target::Cpu: {
-    EmptyPipelineOptions options;
-    buildLowerToCPUPipeline(pm);
-    return parseOptions(source, options);
+    CPUPipelineOptions options;
+    Error error = parseOptions(source, options);
+    buildLowerToCPUPipeline(pm, options);
+    return error;
   }
   case Target::CudaSim: {
     GPUPipelineOptions options;

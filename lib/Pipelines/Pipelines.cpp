@@ -23,10 +23,13 @@
 
 using namespace mlir;
 
-static void addBufferization(OpPassManager &pm) {
+static void addBufferization(OpPassManager &pm, bool fuse) {
+  pm.addPass(createConvertElementwiseToLinalgPass());
   pm.addPass(idx::createIdxFoldZeroInitPass());
   // Equal ops, such as two sorts of one set of indices, merge only on tensors.
   pm.addPass(createCSEPass());
+  if (fuse)
+    pm.addPass(idx::createIdxFusePass());
   pm.addPass(idx::createIdxBufferizePass());
 }
 
@@ -36,15 +39,16 @@ static void addLoops(OpPassManager &pm) {
   pm.addPass(createCSEPass());
 }
 
-void idx::buildLowerToCPUPipeline(OpPassManager &pm) {
-  addBufferization(pm);
+void idx::buildLowerToCPUPipeline(OpPassManager &pm,
+                                  const CPUPipelineOptions &options) {
+  addBufferization(pm, options.fuse);
   addLoops(pm);
   buildLowerHostPipeline(pm);
 }
 
 void idx::buildLowerToXPUPipeline(OpPassManager &pm,
                                   const XPUPipelineOptions &options) {
-  addBufferization(pm);
+  addBufferization(pm, /*fuse=*/false);
   pm.addPass(createConvertIdxToXPUPass({options.arch}));
   addLoops(pm);
   buildLowerHostPipeline(pm);
@@ -59,7 +63,7 @@ void idx::buildLowerToGPUPipeline(OpPassManager &pm,
   passOptions.indexBits = options.indexBits;
   passOptions.maxBlocks = options.maxBlocks;
 
-  addBufferization(pm);
+  addBufferization(pm, options.fuse);
   pm.addPass(createConvertIdxToGPUPass(passOptions));
   pm.addPass(createCSEPass());
   pm.addPass(createCanonicalizerPass());

@@ -102,9 +102,9 @@ void idx::registerPassesAndPipelines() {
   registerIdxConversionPasses();
   registerIdxTransformsPasses();
 
-  PassPipelineRegistration<>("idx-lower-to-cpu",
-                             "Lower idx to loops in the LLVM dialect",
-                             buildLowerToCPUPipeline);
+  PassPipelineRegistration<CPUPipelineOptions>(
+      "idx-lower-to-cpu", "Lower idx to loops in the LLVM dialect",
+      buildLowerToCPUPipeline);
   PassPipelineRegistration<GPUPipelineOptions>(
       "idx-lower-to-gpu", "Lower idx to vectorized gpu dialect kernels",
       buildLowerToGPUPipeline);

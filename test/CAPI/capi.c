@@ -257,8 +257,9 @@ int main(int argc, char **argv) {
   IdxProgram program;
   IdxFunction function;
   IdxContext context;
+  // Without fusion the program has scratch, for the allocator to see.
   EXPECT_OK(idxProgramCompile(kSource, strlen(kSource), "sum.mlir", target,
-                              NULL, &program));
+                              "fuse=false", &program));
   EXPECT_OK(idxProgramLookupFunction(program, NULL, &function));
   EXPECT_OK(idxContextCreate(target, 0, &context));
 

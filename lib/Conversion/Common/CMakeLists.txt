@@ -4,10 +4,12 @@ add_idx_library(IdxConversionCommon
   DeviceOps.cpp
   Diagnostics.cpp
   Shapes.cpp
+  Transients.cpp
 
   LINK_LIBS
   IdxDialect
   IdxRTDialect
+  IdxTransforms
 
   MLIR_LIBS
   MLIRArithDialect

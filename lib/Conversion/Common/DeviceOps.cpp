@@ -69,7 +69,8 @@ static LogicalResult checkHostOp(Operation *op, StringRef device) {
     return op->emitOpError("must be constant to be used on ") << device;
   }
   auto effects = dyn_cast<MemoryEffectOpInterface>(op);
-  if (!effects || isa_and_present<gpu::GPUDialect>(op->getDialect()))
+  if (!effects || isa<rt::TransientOp>(op) ||
+      isa_and_present<gpu::GPUDialect>(op->getDialect()))
     return success();
   SmallVector<MemoryEffects::EffectInstance> instances;
   effects.getEffects(instances);

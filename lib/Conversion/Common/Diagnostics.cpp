@@ -25,7 +25,9 @@ std::string idx::getMessagePrefix(Operation *op) {
   if (auto loc = op->getLoc()->findInstanceOf<FileLineColLoc>())
     os << loc.getFilename().getValue() << ':' << loc.getLine() << ':'
        << loc.getColumn() << ": ";
-  os << '\'' << op->getName() << "' op ";
+  auto origin = op->getAttrOfType<StringAttr>(rt::kOriginAttrName);
+  os << '\'' << (origin ? origin : op->getName().getIdentifier()).getValue()
+     << "' op ";
   return prefix;
 }
 

@@ -17,8 +17,11 @@ using namespace mlir;
 using namespace mlir::idx;
 
 Shape idx::getShape(ImplicitLocOpBuilder &b, Value memref) {
+  auto transient = memref.getDefiningOp<rt::TransientOp>();
   return llvm::map_to_vector<4>(
-      memref::getMixedSizes(b, b.getLoc(), memref),
+      transient ? getMixedValues(transient.getType().getShape(),
+                                 transient.getSizes(), b)
+                : memref::getMixedSizes(b, b.getLoc(), memref),
       [&](OpFoldResult extent) { return Int(b, extent); });
 }
 

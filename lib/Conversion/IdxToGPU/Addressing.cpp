@@ -198,7 +198,7 @@ void Resolver::applyIndices(Kernel &kernel, const IndexTerm &term,
     target.offset = target.offset + index.castTo(kernel.getIndexType()) *
                                         table->computedStrides[term.axis];
     target.isValid = target.isValid & isInRange;
-    if (mode == OutOfBounds::Drop)
+    if (mode == OutOfBounds::Drop || addressing.isReported)
       continue;
     Bool isBad = before.isValid & !isInRange;
     anyIsBad = anyIsBad | isBad;

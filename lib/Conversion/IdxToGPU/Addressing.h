@@ -25,10 +25,17 @@ struct MaskLists {
 
 /// The indices of an op, as the host knows them.
 struct Addressing {
+  /// Checks the addressing of `op`, as if each mask had one true element.
+  static Addressing check(ImplicitLocOpBuilder &b, IndexedOpInterface op) {
+    return {op, checkAddressing(b, op, [](Value) { return Int(1); })};
+  }
+
   IndexedOpInterface op;
   IndexedShapes shapes;
   /// Null if no index is a mask.
   const MaskLists *masks = nullptr;
+  /// Whether an earlier kernel has reported the bad ones.
+  bool isReported = false;
 };
 
 /// Where an index tuple points.

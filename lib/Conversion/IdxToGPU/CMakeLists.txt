@@ -21,6 +21,7 @@ add_idx_library(IdxToGPU
   Scatter/Staged.cpp
   Scatter/Strategies.cpp
   SliceReader.cpp
+  Sources.cpp
   Space.cpp
   Summation.cpp
 

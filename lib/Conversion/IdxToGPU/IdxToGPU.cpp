@@ -12,6 +12,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/Common/DeviceOps.h"
+#include "Conversion/Common/Transients.h"
 #include "Dialect/RT/RT.h"
 #include "Lower.h"
 #include "Scatter/Strategies.h"
@@ -110,6 +111,7 @@ struct ConvertIdxToGPUPass
     FailureOr<PlannerOptions> options = getPlannerOptions();
     if (failed(options))
       return signalPassFailure();
+    allocateUnpairedTransients(getOperation());
     FailureOr<DeviceOps> ops =
         prepareForDevice(getOperation(), "a GPU",
                          [&](Operation *op) { return checkOp(op, *options); });
@@ -121,6 +123,7 @@ struct ConvertIdxToGPUPass
       moveToDevice(op);
 
     KernelModule module(getOperation());
+    llvm::erase_if(ops->compute, isProducer);
     for (Operation *op : ops->compute) {
       ImplicitLocOpBuilder b(op->getLoc(), op);
       Lowering lowering{op, b, module, *options, printPlan};
@@ -128,7 +131,7 @@ struct ConvertIdxToGPUPass
         lowerIdxOp(lowering);
       else
         lowerUpstreamOp(lowering);
-      op->erase();
+      eraseWithProducers(op);
     }
   }
 };

@@ -7,9 +7,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/Common/ControlFlow.h"
+#include "Dialect/RT/RT.h"
 #include "Emitters.h"
 #include "Lower.h"
 #include "Scatter/Emitters.h"
+#include "Sources.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -17,12 +19,6 @@ using namespace mlir::idx;
 using namespace mlir::idx::kernels;
 
 using Update = ScatterDescription::Update;
-
-/// Checks the addressing of `op`, as if each mask had one true element.
-static Addressing getAddressing(ImplicitLocOpBuilder &b,
-                                IndexedOpInterface op) {
-  return {op, checkAddressing(b, op, [](Value) { return Int(1); })};
-}
 
 /// Kernels check the indices that they use. With no elements, none would.
 static void checkIndicesIfEmpty(Lowering &lowering,
@@ -33,7 +29,7 @@ static void checkIndicesIfEmpty(Lowering &lowering,
 
 static void lower(Lowering &lowering, GatherOp op) {
   ImplicitLocOpBuilder &b = lowering.b;
-  Addressing addressing = getAddressing(b, op);
+  Addressing addressing = Addressing::check(b, op);
   Shape addressed = addressing.shapes.getAddressed();
   checkShape(b, op, "'dest'", op.getDest(), addressed);
 
@@ -46,29 +42,31 @@ static void lower(Lowering &lowering, GatherOp op) {
 
 static void lower(Lowering &lowering, ScatterAddOp op) {
   ImplicitLocOpBuilder &b = lowering.b;
-  Addressing addressing = getAddressing(b, op);
+  Addressing addressing = Addressing::check(b, op);
   Shape addressed = addressing.shapes.getAddressed();
   checkShape(b, op, "'updates'", op.getUpdates(), addressed);
 
   Array dest = Array::get(b, op.getDest(), addressing.shapes.table);
-  Array updates = Array::get(b, op.getUpdates(), addressed);
+  // The updates of a bad index go unread.
+  Source updates =
+      Source::get(lowering, op.getUpdates(), addressed, Reports::Ahead);
   std::optional<Array> order;
   if (op.getOrder()) {
     checkOrder(b, op, op.getOrder(), addressing.shapes);
     order = Array::get(b, op.getOrder(), {2, product(addressing.shapes.index)});
   }
-  ScatterDescription scatter(
-      b, addressing, dest,
-      [&](Space &space) { return readArray(space, updates); },
-      op.getZeroInit() ? Update::AddToZeros : Update::Add, op.getRelaxed(),
-      order);
+  ScatterDescription scatter(b, addressing, dest, updates.makeReader,
+                             op.getZeroInit() ? Update::AddToZeros
+                                              : Update::Add,
+                             op.getRelaxed(), order);
+  scatter.roundsSum = op->hasAttr(rt::kRoundsSumAttrName);
   emitScatter(lowering, "dest", scatter);
   checkIndicesIfEmpty(lowering, addressing);
 }
 
 static void lower(Lowering &lowering, SortIndicesOp op) {
   ImplicitLocOpBuilder &b = lowering.b;
-  Addressing addressing = getAddressing(b, op);
+  Addressing addressing = Addressing::check(b, op);
   checkOrder(b, op, op.getDest(), addressing.shapes);
   RowsDescription indices(b, addressing);
   emitSort(lowering, indices,
@@ -265,7 +263,7 @@ static void lowerWithMaskLists(Lowering &lowering, IndexPutGradOp op,
 
 static void lower(Lowering &lowering, IndexPutGradOp op) {
   ImplicitLocOpBuilder &b = lowering.b;
-  Addressing addressing = getAddressing(b, op);
+  Addressing addressing = Addressing::check(b, op);
   const IndexedShapes &shapes = addressing.shapes;
   if (op.getXGrad())
     checkShape(b, op, "'x_grad'", op.getXGrad(), shapes.table);

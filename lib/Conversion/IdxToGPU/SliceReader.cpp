@@ -33,7 +33,7 @@ struct SlicedAxis {
 };
 
 /// Where the values hold an element of the result, if they do.
-struct Source {
+struct Spot {
   Int offset;
   Bool exists;
 };
@@ -64,43 +64,43 @@ private:
     });
   }
 
-  /// Moves `source` along `axis`, to the result's `coordinate`.
-  static Source follow(Kernel &kernel, Source source, const SlicedAxis &axis,
-                       Int coordinate) {
+  /// Moves `spot` along `axis`, to the result's `coordinate`.
+  static Spot follow(Kernel &kernel, Spot spot, const SlicedAxis &axis,
+                     Int coordinate) {
     // Before the first element this wraps, and so lies past the span.
     Int distance = coordinate - axis.first;
     auto [position, remainder] = kernel.divide(distance, axis.step);
-    return {source.offset + position * axis.stride,
-            source.exists & ult(distance, axis.span) & (remainder == 0)};
+    return {spot.offset + position * axis.stride,
+            spot.exists & ult(distance, axis.span) & (remainder == 0)};
   }
 
-  Source locate(Kernel &kernel, const Point &point,
-                ArrayRef<SlicedAxis> followed) const {
-    Source source{values.getOffset(point.coordinates), true};
+  Spot locate(Kernel &kernel, const Point &point,
+              ArrayRef<SlicedAxis> followed) const {
+    Spot spot{values.getOffset(point.coordinates), true};
     for (const SlicedAxis &axis : followed)
-      source = follow(kernel, source, axis,
-                      axis.coordinate->getOffset(point.coordinates));
-    return source;
+      spot = follow(kernel, spot, axis,
+                    axis.coordinate->getOffset(point.coordinates));
+    return spot;
   }
 
   /// Loads `count` adjacent values, or gives zeros if there are none.
-  Value loadRun(Kernel &kernel, Source source, unsigned count) const {
+  Value loadRun(Kernel &kernel, Spot spot, unsigned count) const {
     return emitGuarded(
-        source.exists,
-        [&] { return kernel.load(values.buffer, source.offset, count); },
+        spot.exists,
+        [&] { return kernel.load(values.buffer, spot.offset, count); },
         kernel.getZero(values.buffer.getScalarType(), count));
   }
 
   /// Where the lanes' axis is not sliced, all of them exist or none.
   Value readWholeVector(Kernel &kernel, const Point &point) const {
-    Source source = locate(kernel, point, axes);
+    Spot spot = locate(kernel, point, axes);
     return emitGuarded(
-        source.exists, [&] { return kernel.load(values, source.offset); },
+        spot.exists, [&] { return kernel.load(values, spot.offset); },
         kernel.getZero(values.buffer.getScalarType()));
   }
 
   Value readEachLane(Kernel &kernel, const Point &point) const {
-    Source row = locate(kernel, point, ArrayRef(axes).drop_back());
+    Spot row = locate(kernel, point, ArrayRef(axes).drop_back());
     SmallVector<Value> lanes;
     for (unsigned lane : llvm::seq(kernel.getLanes()))
       lanes.push_back(loadRun(
@@ -132,10 +132,10 @@ private:
     const SlicedAxis &axis = axes.back();
     int64_t step = axis.step.getConstant().value_or(1);
     Int phase = kernel.onHost([&] { return urem(axis.first, step); });
-    Source source =
+    Spot spot =
         follow(kernel, locate(kernel, point, ArrayRef(axes).drop_back()), axis,
                point.coordinates.back() + phase);
-    Value run = loadRun(kernel, source, kernel.getLanes() / step);
+    Value run = loadRun(kernel, spot, kernel.getLanes() / step);
     SmallVector<Value> lanes;
     for (unsigned lane : llvm::seq(kernel.getLanes()))
       lanes.push_back(kernel.zeroUnless(phase == lane % step,

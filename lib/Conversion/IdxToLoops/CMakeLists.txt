@@ -2,11 +2,13 @@ add_idx_library(IdxToLoops
   Elements.cpp
   IdxToLoops.cpp
   Indexer.cpp
+  Sources.cpp
 
   LINK_LIBS
   IdxConversionCommon
 
   MLIR_LIBS
   MLIRComplexDialect
+  MLIRLinalgDialect
   MLIRPass
   )

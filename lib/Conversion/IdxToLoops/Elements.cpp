@@ -133,29 +133,34 @@ static Value add(ImplicitLocOpBuilder &b, Value lhs, Value rhs) {
 }
 
 void loops::accumulate(ImplicitLocOpBuilder &b, Value dest,
-                       function_ref<void(TermCallback)> forEachTerm) {
+                       function_ref<void(TermCallback)> forEachTerm,
+                       bool roundsSum) {
   Type type = getElementTypeOrSelf(dest);
   Type wideType = getAccumulatorType(type);
-  auto addTermsTo = [&](Value sums) {
-    forEachTerm([&](Value term, ArrayRef<Int> point) {
-      Value old = loadBroadcast(b, sums, point);
-      storeBroadcast(b, add(b, old, convert(b, term, wideType)), sums, point);
-    });
+  auto addTo = [&](Value sums, Value term, ArrayRef<Int> point) {
+    storeBroadcast(b, add(b, loadBroadcast(b, sums, point), term), sums, point);
   };
-  if (wideType == type)
-    return addTermsTo(dest);
+  if (wideType == type && !roundsSum)
+    return forEachTerm(
+        [&](Value term, ArrayRef<Int> point) { addTo(dest, term, point); });
 
-  // Copying only where there are terms leaves all other elements untouched.
-  auto copyTouched = [&](Value from, Value to) {
-    forEachTerm([&](Value, ArrayRef<Int> point) {
-      Value element = loadBroadcast(b, from, point);
-      storeBroadcast(b, convert(b, element, getElementTypeOrSelf(to)), to,
-                     point);
-    });
-  };
+  // Going only where there are terms leaves all other elements untouched.
   Value sums = allocate(b, wideType, getShape(b, dest));
-  copyTouched(dest, sums);
-  addTermsTo(sums);
-  copyTouched(sums, dest);
+  auto restart = [&](ArrayRef<Int> point) {
+    Value old = roundsSum ? getZero(b, type) : loadBroadcast(b, dest, point);
+    storeBroadcast(b, convert(b, old, wideType), sums, point);
+  };
+  forEachTerm([&](Value, ArrayRef<Int> point) { restart(point); });
+  forEachTerm([&](Value term, ArrayRef<Int> point) {
+    addTo(sums, convert(b, term, wideType), point);
+  });
+  forEachTerm([&](Value, ArrayRef<Int> point) {
+    Value sum = convert(b, loadBroadcast(b, sums, point), type);
+    if (!roundsSum)
+      return storeBroadcast(b, sum, dest, point);
+    addTo(dest, sum, point);
+    // The element's later terms then add nothing.
+    restart(point);
+  });
   memref::DeallocOp::create(b, sums);
 }

@@ -37,9 +37,10 @@ using TermCallback = function_ref<void(Value term, ArrayRef<Int> point)>;
 
 /// Adds the terms that `forEachTerm` lists to `dest`, whose points broadcast.
 /// Floats are summed in f64 and rounded at the end. `forEachTerm` is called
-/// several times.
+/// several times. With `roundsSum`, they are summed and rounded by themselves.
 void accumulate(ImplicitLocOpBuilder &b, Value dest,
-                function_ref<void(TermCallback)> forEachTerm);
+                function_ref<void(TermCallback)> forEachTerm,
+                bool roundsSum = false);
 
 } // namespace mlir::idx::loops
 

@@ -13,12 +13,15 @@
 
 #include "Conversion/Common/ControlFlow.h"
 #include "Conversion/Common/Diagnostics.h"
+#include "Conversion/Common/Transients.h"
 #include "Dialect/RT/RT.h"
 #include "Elements.h"
 #include "Indexer.h"
+#include "Sources.h"
 #include "idx/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -66,13 +69,13 @@ static void writeGradient(ImplicitLocOpBuilder &b, Value dest, Bool isFull,
       });
 }
 
-static void lower(ImplicitLocOpBuilder &b, GatherOp op) {
-  Indexer indexer(b, op);
-  checkShape(b, op, "'dest'", op.getDest(), indexer.getShapes().getAddressed());
-  indexer.reportBadIndices();
-  forEachGathered(b, indexer, op.getTable(), [&](Value element, Point point) {
-    store(b, element, op.getDest(), point);
-  });
+/// Lowers an op that computes each element of its destination by itself.
+template <typename Op>
+static void lowerMap(ImplicitLocOpBuilder &b, Op op) {
+  Source source = getResult(b, op);
+  Value dest = op.getDpsInits()[0];
+  emitLoopNest(b, getShape(b, dest),
+               [&](Point point) { store(b, source(point), dest, point); });
 }
 
 static void lower(ImplicitLocOpBuilder &b, ScatterAddOp op) {
@@ -82,14 +85,16 @@ static void lower(ImplicitLocOpBuilder &b, ScatterAddOp op) {
   // These loops sort nothing, and so have no use for an order.
   if (op.getOrder())
     checkOrder(b, op, op.getOrder(), indexer.getShapes());
+  Source updates = getSource(b, op.getUpdates());
   indexer.reportBadIndices();
   if (op.getZeroInit())
     fillWithZeros(b, op.getDest());
-  accumulate(b, op.getDest(), [&](TermCallback add) {
+  auto forEachTerm = [&](TermCallback add) {
     indexer.forEach([&](Point point, Point destPoint, Bool isValid) {
-      emitIf(isValid, [&] { add(load(b, op.getUpdates(), point), destPoint); });
+      emitIf(isValid, [&] { add(updates(point), destPoint); });
     });
-  });
+  };
+  accumulate(b, op.getDest(), forEachTerm, op->hasAttr(rt::kRoundsSumAttrName));
 }
 
 static void lower(ImplicitLocOpBuilder &b, SortIndicesOp op) {
@@ -204,10 +209,13 @@ struct HostMarker : OpBuilder::Listener {
 struct ConvertIdxToLoopsPass
     : idx::impl::ConvertIdxToLoopsPassBase<ConvertIdxToLoopsPass> {
   void runOnOperation() override {
+    allocateUnpairedTransients(getOperation());
     SmallVector<Operation *> ops;
     WalkResult result = getOperation().walk([&](Operation *op) -> WalkResult {
+      // Upstream lowers the other `linalg` ops.
       if (!isa_and_present<IdxDialect>(op->getDialect()) &&
-          !isa<memref::CopyOp>(op))
+          !isa<memref::CopyOp>(op) &&
+          !llvm::any_of(op->getOperands(), getProducer))
         return WalkResult::advance();
       ops.push_back(op);
       return checkIsBufferized(op);
@@ -216,15 +224,18 @@ struct ConvertIdxToLoopsPass
       return signalPassFailure();
 
     HostMarker marker;
+    llvm::erase_if(ops, isProducer);
     for (Operation *op : ops) {
       ImplicitLocOpBuilder b(op->getLoc(), op);
       if (op->hasAttr(rt::kHostAttrName))
         b.setListener(&marker);
       TypeSwitch<Operation *>(op)
-          .Case<GatherOp, ScatterAddOp, SortIndicesOp, IndexPutGradOp,
-                StridedSliceGradOp, SelectGradOp, memref::CopyOp>(
+          .Case<GatherOp, linalg::LinalgOp>(
+              [&](auto typed) { lowerMap(b, typed); })
+          .Case<ScatterAddOp, SortIndicesOp, IndexPutGradOp, StridedSliceGradOp,
+                SelectGradOp, memref::CopyOp>(
               [&](auto typed) { lower(b, typed); });
-      op->erase();
+      eraseWithProducers(op);
     }
   }
 };

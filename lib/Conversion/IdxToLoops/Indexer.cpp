@@ -112,20 +112,25 @@ void Indexer::reportBadIndices() {
   });
 }
 
+std::pair<Shape, Bool> Indexer::locate(ArrayRef<Int> point) {
+  Shape indexPoint;
+  for (size_t axis : llvm::seq(shapes.index.size()))
+    indexPoint.push_back(point[shapes.getAddressedAxis(axis)]);
+
+  Shape tablePoint(point.take_front(shapes.axis));
+  Bool isValid = true;
+  for (const Component &component : readTuple(indexPoint)) {
+    tablePoint.push_back(component.coordinate);
+    isValid = isValid & component.isValid;
+  }
+  llvm::append_range(tablePoint, point.take_back(shapes.getNumInnerAxes()));
+  return {tablePoint, isValid};
+}
+
 void Indexer::forEach(
     function_ref<void(ArrayRef<Int>, ArrayRef<Int>, Bool)> body) {
   emitLoopNest(b, shapes.getAddressed(), [&](ArrayRef<Int> point) {
-    Shape indexPoint;
-    for (size_t axis : llvm::seq(shapes.index.size()))
-      indexPoint.push_back(point[shapes.getAddressedAxis(axis)]);
-
-    Shape tablePoint(point.take_front(shapes.axis));
-    Bool isValid = true;
-    for (const Component &component : readTuple(indexPoint)) {
-      tablePoint.push_back(component.coordinate);
-      isValid = isValid & component.isValid;
-    }
-    llvm::append_range(tablePoint, point.take_back(shapes.getNumInnerAxes()));
+    auto [tablePoint, isValid] = locate(point);
     body(point, tablePoint, isValid);
   });
 }

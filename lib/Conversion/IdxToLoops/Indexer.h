@@ -29,8 +29,11 @@ public:
   /// any elements to address.
   void reportBadIndices();
 
-  /// Calls `body` with each point of the addressed shape, the point of the
-  /// table that it stands for, and whether that may be accessed.
+  /// Returns the point of the table that a point of the addressed shape stands
+  /// for, and whether it may be accessed.
+  std::pair<Shape, Bool> locate(ArrayRef<Int> point);
+
+  /// Calls `body` with each point of the addressed shape, and its location.
   void forEach(function_ref<void(ArrayRef<Int> point, ArrayRef<Int> tablePoint,
                                  Bool isValid)>
                    body);

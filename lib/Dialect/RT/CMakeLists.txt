@@ -6,10 +6,12 @@ mlir_tablegen(RTOps.cpp.inc -gen-op-defs)
 add_idx_tablegen_target(IdxRTOpsIncGen)
 
 add_idx_library(IdxRTDialect
+  FusionOp.cpp
   RT.cpp
   XpuCallOp.cpp
 
   MLIR_LIBS
+  MLIRDestinationStyleOpInterface
   MLIRIR
   MLIRSideEffectInterfaces
   MLIRViewLikeInterface

@@ -13,6 +13,7 @@
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Dialect.h"
 #include "mlir/IR/OpDefinition.h"
+#include "mlir/Interfaces/DestinationStyleOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
 
@@ -26,6 +27,13 @@ namespace mlir::idx::rt {
 /// Marks the ops whose memrefs are the host's on every target, such as those
 /// with which deallocation keeps its books. All other memrefs are the device's.
 inline constexpr StringLiteral kHostAttrName = "idx_rt.host";
+
+/// Marks a scatter that stands for one into zeros and an add. It rounds each
+/// sum to the element type before it adds that to the destination.
+inline constexpr StringLiteral kRoundsSumAttrName = "idx_rt.rounds_sum";
+
+/// Names the op that the user wrote, for the messages of one that replaces it.
+inline constexpr StringLiteral kOriginAttrName = "idx_rt.origin";
 
 } // namespace mlir::idx::rt
 

@@ -8,7 +8,10 @@
 
 #include "idx/Dialect/Transforms/BufferizableOpInterfaceImpl.h"
 
+#include "Dialect/RT/RT.h"
+#include "Fusable.h"
 #include "idx/Dialect/IR/Idx.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
 
 using namespace mlir;
@@ -48,6 +51,118 @@ struct IdxOpModel
     return success();
   }
 };
+
+/// The ops in the block are bufferized first, as if the block were a function.
+struct FusionModel
+    : DstBufferizableOpInterfaceExternalModel<FusionModel, rt::FusionOp> {
+  static BlockArgument getArgument(OpOperand &operand) {
+    return operand.getOwner()->getRegion(0).getArgument(
+        operand.getOperandNumber());
+  }
+
+  bool bufferizesToMemoryRead(Operation *, OpOperand &operand,
+                              const AnalysisState &state) const {
+    return state.isValueRead(getArgument(operand));
+  }
+
+  /// An element-wise root may overwrite what is only read at the same point.
+  bool bufferizesToElementwiseAccess(Operation *op, const AnalysisState &,
+                                     ArrayRef<OpOperand *> operands) const {
+    auto isAtSamePoint = [](OpOperand &use) {
+      auto user = dyn_cast<DestinationStyleOpInterface>(use.getOwner());
+      return isElementwise(use.getOwner()) &&
+             (canConsume(use) || user.isDpsInit(&use));
+    };
+    return llvm::all_of(operands, [&](OpOperand *operand) {
+      return llvm::all_of(getArgument(*operand).getUses(), isAtSamePoint);
+    });
+  }
+
+  bool isWritable(Operation *, Value, const AnalysisState &) const {
+    return true;
+  }
+
+  FailureOr<BufferLikeType>
+  getBufferType(Operation *op, Value value, const BufferizationOptions &options,
+                const BufferizationState &state,
+                SmallVector<Value> &invocationStack) const {
+    auto argument = dyn_cast<BlockArgument>(value);
+    Value operand = argument ? op->getOperand(argument.getArgNumber())
+                             : cast<rt::FusionOp>(op).getDest();
+    return bufferization::getBufferType(operand, options, state,
+                                        invocationStack);
+  }
+
+  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                          const BufferizationOptions &options,
+                          BufferizationState &state) const {
+    SmallVector<Value> buffers, tensors;
+    for (Value operand : op->getOperands()) {
+      FailureOr<Value> buffer = getBuffer(rewriter, operand, options, state);
+      if (failed(buffer))
+        return failure();
+      buffers.push_back(*buffer);
+      tensors.push_back(ToTensorOp::create(rewriter, op->getLoc(),
+                                           operand.getType(), *buffer));
+    }
+    Block &body = op->getRegion(0).front();
+    rewriter.eraseOp(body.getTerminator());
+    rewriter.inlineBlockBefore(&body, op, tensors);
+    replaceOpWithBufferizedValues(rewriter, op, buffers.back());
+    return success();
+  }
+};
+
+struct YieldModel
+    : BufferizableOpInterface::ExternalModel<YieldModel, rt::YieldOp> {
+  bool bufferizesToMemoryRead(Operation *, OpOperand &,
+                              const AnalysisState &) const {
+    return true;
+  }
+
+  bool bufferizesToMemoryWrite(Operation *, OpOperand &,
+                               const AnalysisState &) const {
+    return false;
+  }
+
+  AliasingValueList getAliasingValues(Operation *, OpOperand &,
+                                      const AnalysisState &) const {
+    return {};
+  }
+
+  /// It goes with its parent.
+  LogicalResult bufferize(Operation *, RewriterBase &,
+                          const BufferizationOptions &,
+                          BufferizationState &) const {
+    return success();
+  }
+};
+
+struct TransientModel
+    : BufferizableOpInterface::ExternalModel<TransientModel, rt::TransientOp> {
+  bool resultBufferizesToMemoryWrite(Operation *, OpResult,
+                                     const AnalysisState &) const {
+    return false;
+  }
+
+  FailureOr<BufferLikeType> getBufferType(Operation *, Value value,
+                                          const BufferizationOptions &,
+                                          const BufferizationState &,
+                                          SmallVector<Value> &) const {
+    return cast<BufferLikeType>(getMemRefTypeWithStaticIdentityLayout(
+        cast<TensorType>(value.getType())));
+  }
+
+  LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
+                          const BufferizationOptions &,
+                          BufferizationState &) const {
+    auto type = cast<TensorType>(op->getResult(0).getType());
+    replaceOpWithNewBufferizedOp<rt::TransientOp>(
+        rewriter, op, getMemRefTypeWithStaticIdentityLayout(type),
+        op->getOperands());
+    return success();
+  }
+};
 } // namespace
 
 template <typename... Ops>
@@ -60,5 +175,10 @@ void idx::registerBufferizableOpInterfaceExternalModels(
   registry.addExtension(+[](MLIRContext *context, IdxDialect *) {
     attachModels<GatherOp, ScatterAddOp, SortIndicesOp, IndexPutGradOp,
                  StridedSliceGradOp, SelectGradOp>(context);
+  });
+  registry.addExtension(+[](MLIRContext *context, rt::RTDialect *) {
+    rt::FusionOp::attachInterface<FusionModel>(*context);
+    rt::TransientOp::attachInterface<TransientModel>(*context);
+    rt::YieldOp::attachInterface<YieldModel>(*context);
   });
 }

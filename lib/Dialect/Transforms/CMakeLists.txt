@@ -3,6 +3,8 @@ add_idx_library(IdxTransforms
   Bufferize.cpp
   Deallocation.cpp
   FoldZeroInit.cpp
+  Fusable.cpp
+  Fuse.cpp
 
   LINK_LIBS
   IdxDialect
@@ -12,7 +14,10 @@ add_idx_library(IdxTransforms
   MLIRBufferizationDialect
   MLIRBufferizationToMemRef
   MLIRBufferizationTransforms
+  MLIRControlFlowDialect
   MLIRLinalgDialect
+  MLIRMathDialect
   MLIRPass
+  MLIRTensorUtils
   MLIRTransforms
   )

@@ -20,6 +20,23 @@ def IdxFoldZeroInitPass : Pass<"idx-fold-zero-init"> {
   let dependentDialects = ["tensor::TensorDialect"];
 }
 
+def IdxFusePass : Pass<"idx-fuse"> {
+  let summary = "Group ops on tensors so that they run as one kernel";
+  let description = [{
+    A gather, an element-wise `linalg` op, or a gradient that sums nothing is
+    fused into the one op that reads its result, if that is an element-wise op
+    or the updates of a scatter. The result is then never stored. A scatter into
+    zeros that is only added to a tensor becomes a scatter into that tensor.
+
+    Each value is still rounded to its type, and each error still reported. The
+    result is for `idx-bufferize`, and then the lowerings to loops and to `gpu`.
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "cf::ControlFlowDialect", "linalg::LinalgDialect",
+    "tensor::TensorDialect", "rt::RTDialect"
+  ];
+}
+
 def IdxBufferizePass : Pass<"idx-bufferize", "ModuleOp"> {
   let summary = "Turn tensors into buffers, and free the temporary ones";
   let description = [{

@@ -118,13 +118,14 @@ Int ScatterDescription::getDestOffset(Kernel &kernel, Place place) const {
   return offset;
 }
 
-/// Returns `old + data`, rounded once.
-static Value addAndRound(ImplicitLocOpBuilder &b, Value old, Value data,
-                         Type scalarType) {
-  Type wide = getAccumulatorType(scalarType);
-  Value sum =
-      add(b, convertScalars(b, old, wide), convertScalars(b, data, wide));
-  return convertScalars(b, sum, scalarType);
+Value ScatterDescription::addAndRound(ImplicitLocOpBuilder &b, Value old,
+                                      Value sum) const {
+  Type type = getScalarType(), wide = getAccumulatorType(type);
+  if (roundsSum)
+    sum = convertScalars(b, sum, type);
+  return convertScalars(
+      b, add(b, convertScalars(b, old, wide), convertScalars(b, sum, wide)),
+      type);
 }
 
 void ScatterDescription::apply(Kernel &kernel, Int offset,
@@ -134,9 +135,7 @@ void ScatterDescription::apply(Kernel &kernel, Int offset,
     return kernel.store(table, offset, getData());
   Value old = update == Update::Add ? kernel.load(table, offset)
                                     : kernel.getZero(getScalarType());
-  kernel.store(
-      table, offset,
-      addAndRound(kernel.getBuilder(), old, getData(), getScalarType()));
+  kernel.store(table, offset, addAndRound(kernel.getBuilder(), old, getData()));
 }
 
 void ScatterDescription::applyScalar(Kernel &kernel, Int offset,
@@ -145,5 +144,5 @@ void ScatterDescription::applyScalar(Kernel &kernel, Int offset,
                   ? kernel.load(destArray.buffer, offset)
                   : kernel.getZero(getScalarType(), /*count=*/1);
   kernel.store(destArray.buffer, offset,
-               addAndRound(kernel.getBuilder(), old, scalar, getScalarType()));
+               addAndRound(kernel.getBuilder(), old, scalar));
 }

@@ -86,6 +86,8 @@ struct ScatterDescription : Description {
   std::optional<Array> order;
   Update update;
   bool isRelaxed;
+  /// Whether a sum is rounded before it is added to the destination.
+  bool roundsSum = false;
 
   Int numOuter;
   Int numPositions;
@@ -104,6 +106,7 @@ struct ScatterDescription : Description {
   bool lanesArePositions;
 
 private:
+  Value addAndRound(ImplicitLocOpBuilder &b, Value old, Value sum) const;
   Point getPoint(Kernel &kernel, Place place) const;
 
   /// The extents of `space`, by the part of a place that they belong to; 1 for
