@@ -22,11 +22,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-find_package(MLIR REQUIRED CONFIG)
-if(NOT LLVM_VERSION_MAJOR EQUAL 22)
-  message(FATAL_ERROR "idx needs MLIR 22, but ${MLIR_DIR} has "
-    "${LLVM_PACKAGE_VERSION}. Set MLIR_DIR, or run tools/dev build.")
-endif()
+include(cmake/FindIdxMlir.cmake)
 find_package(Threads REQUIRED)
 
 list(APPEND CMAKE_MODULE_PATH

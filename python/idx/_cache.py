@@ -11,5 +11,5 @@ def get_directory() -> bytes | None:
         return os.fsencode(os.path.expanduser(chosen)) or None
     for root in (os.environ.get("XDG_CACHE_HOME", ""), os.path.expanduser("~/.cache")):
         if os.path.isabs(root):
-            return os.fsencode(os.path.join(root, "idx"))
+            return os.fsencode(os.path.join(root, "idx", "programs"))
     return None

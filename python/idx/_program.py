@@ -5,6 +5,7 @@
 import functools
 import numbers
 import re
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +28,7 @@ class Program:
         self, text: bytes, target: str, options: str, function: str | None, name: str
     ) -> None:
         self._target = target
-        self._build = lambda more_options: _native.Program(
+        self._build: Callable[[str], _native.Program] = lambda more_options: _native.Program(
             text,
             name,
             target,

@@ -83,7 +83,7 @@ def test_tensors_and_host_arrays_do_not_mix(runner, torch, upload):
     case = gather(data((5, 4)), ids([0, 1]))
     table, index = upload(case.inputs)
     for stranger in [case.inputs[1], index.cpu()]:
-        with pytest.raises(TypeError, match="argument 1"):
+        with pytest.raises(ValueError, match="argument #1 must be on cuda:0"):
             runner.program(case)(table, stranger)
 
 
@@ -91,7 +91,7 @@ def test_running_out_of_memory(runner, torch, upload):
     case = gather(data((5, 4)), ids([0, 1]))
     table, index = upload(case.inputs)
     program = runner.program(case, DYNAMIC)
-    with pytest.raises(MemoryError):
+    with pytest.raises(torch.OutOfMemoryError):
         program(table, index[:1].expand(2**40), 2**40, 4)
     assert_all_same(download(program(table, index, 2, 4)), case.expected())
 

@@ -1,0 +1,174 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Times what a Python user sees beside the kernels: a call, a compilation, a training step.
+
+python -m benchmark.python_api [--device cpu --small]
+"""
+
+import argparse
+import copy
+import multiprocessing
+import os
+import statistics
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from typing import Any
+
+import torch
+from examples.torch import graph_network
+from torch import Tensor
+
+import idx
+import idx.torch
+from benchmark import timing
+from benchmark.contender import synchronize
+
+# Nodes, edges and features.
+_GRAPHS = [(170_000, 1_200_000, 128), (250_000, 4_000_000, 128), (100_000, 10_000_000, 64)]
+_SMALL_GRAPHS = [(30, 200, 8)]
+
+# Each is a signature that a process has not seen, after one that warms it up.
+_WIDTHS = (24, 32, 48, 64, 96, 128)
+
+
+def _time_each(calls: list[Callable[[], object]], device: str, repeats: int) -> list[float]:
+    """Returns the median microseconds of each call. They take turns, so that drift hits all."""
+    samples: list[list[float]] = [[] for _ in calls]
+    for _ in range(9):
+        for call, times in zip(calls, samples, strict=True):
+            start = time.perf_counter()
+            for _ in range(repeats):
+                call()
+            synchronize(device)
+            times.append((time.perf_counter() - start) / repeats * 1e6)
+    return [statistics.median(times) for times in samples]
+
+
+def time_calls(device: str, repeats: int) -> Iterator[str]:
+    table = torch.randn(1000, 64, device=device)
+    ids = torch.randint(1000, (64,), device=device)
+    spellings: dict[str, Callable[[], object]] = {
+        "idx.gather(table, ids)": lambda: idx.gather(table, ids),
+        "idx.torch.gather(table, ids)": lambda: idx.torch.gather(table, ids),
+        "table[ids]": lambda: table[ids],
+        "table.index_select(0, ids)": lambda: table.index_select(0, ids),
+    }
+    for call in spellings.values():
+        torch.testing.assert_close(call(), table[ids], rtol=0, atol=0)
+    times = _time_each(list(spellings.values()), device, repeats)
+    for name, microseconds in zip(spellings, times, strict=True):
+        yield f"{name:32} {microseconds:8.1f} µs"
+
+
+def _gather(table: Tensor, ids: Tensor) -> Tensor:
+    return table[ids]
+
+
+def _scatter(table: Tensor, ids: Tensor) -> Tensor:
+    return torch.zeros_like(table).index_add(0, ids, table)
+
+
+_OPS: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
+    "gather": (_gather, idx.gather),
+    "scatter_add": (_scatter, lambda table, ids: idx.scatter_add(table.shape, ids, table)),
+}
+
+
+def _time_first_calls(op: str, uses_idx: bool, device: str) -> float:
+    """Returns the median milliseconds from the first call of a signature to its result."""
+    eager, own = _OPS[op]
+    function = own if uses_idx else torch.compile(eager, dynamic=False)
+    times = []
+    for width in _WIDTHS:
+        table = torch.randn(4096, width, device=device)
+        ids = torch.randint(4096, (4096,), device=device)
+        synchronize(device)
+        start = time.perf_counter()
+        result = function(table, ids)
+        synchronize(device)
+        times.append((time.perf_counter() - start) * 1e3)
+        torch.testing.assert_close(result, eager(table, ids), rtol=1e-4, atol=1e-4)
+    return statistics.median(times[1:])
+
+
+def time_compilations(device: str) -> Iterator[str]:
+    def in_new_process(op: str, uses_idx: bool) -> float:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+            return pool.submit(_time_first_calls, op, uses_idx, device).result()
+
+    saved = dict(os.environ)
+    with tempfile.TemporaryDirectory() as root:
+        # Every cache starts empty, the driver's too.
+        for name in (
+            "IDX_CACHE_DIR",
+            "CUDA_CACHE_PATH",
+            "TORCHINDUCTOR_CACHE_DIR",
+            "TRITON_CACHE_DIR",
+        ):
+            os.environ[name] = os.path.join(root, name)
+        for op in _OPS:
+            new, cached, peer = (in_new_process(op, uses_idx) for uses_idx in (True, True, False))
+            yield f"{op}: new {new:.1f} ms, from disk {cached:.1f} ms, torch.compile {peer:.1f} ms"
+    os.environ.clear()
+    os.environ.update(saved)
+
+
+def _get_gradients(model: Any, graph: graph_network.Graph) -> Tensor:
+    model.zero_grad()
+    model(graph).backward()
+    return torch.cat([parameter.grad.flatten() for parameter in model.parameters()])
+
+
+def time_training_step(nodes: int, edges: int, features: int, device: str) -> str:
+    torch.manual_seed(0)
+    graph = graph_network.make_graph(nodes, edges, features, device)
+    original = graph_network.GraphNetwork(features).to(device)
+    expected = _get_gradients(original, graph)
+
+    def measure(backend: str) -> tuple[float, str]:
+        torch.compiler.reset()
+        model: Any = torch.compile(copy.deepcopy(original), backend=backend)
+        runs = [_get_gradients(model, graph) for _ in range(5)]
+        if not (runs[0] - expected).norm() <= 1e-3 * expected.norm():
+            raise AssertionError(f"the gradients of the backend '{backend}' are wrong")
+        optimizer = torch.optim.Adam(model.parameters())
+        microseconds = timing.microseconds(
+            lambda: graph_network.train_step(model, optimizer, graph), lambda _: synchronize(device)
+        )
+        is_reproducible = all(torch.equal(run, runs[0]) for run in runs)
+        return microseconds / 1e3, "same bits" if is_reproducible else "bits vary"
+
+    (own, own_bits), (peer, peer_bits) = measure("idx"), measure("inductor")
+    idx.synchronize()
+    return (
+        f"{nodes} nodes, {edges} edges, {features} features: idx {own:.2f} ms ({own_bits}), "
+        f"torch.compile {peer:.2f} ms ({peer_bits}), ratio {peer / own:.2f}"
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m benchmark.python_api", description=__doc__)
+    parser.add_argument("--device", choices=("cuda", "cpu"), default="cuda")
+    parser.add_argument("--small", action="store_true", help="only try the benchmark out")
+    parser.add_argument("--only", choices=("calls", "compilations", "training"))
+    args = parser.parse_args()
+    if args.device == "cuda" and not torch.cuda.is_available():
+        parser.error("PyTorch finds no CUDA GPU")
+
+    graphs = _SMALL_GRAPHS if args.small else _GRAPHS
+    parts = {
+        "calls": time_calls(args.device, 10 if args.small else 2000),
+        "compilations": time_compilations(args.device),
+        "training": (time_training_step(*graph, args.device) for graph in graphs),
+    }
+    for name, lines in parts.items():
+        if args.only in (None, name):
+            print(f"{name}:")
+            for line in lines:
+                print(f"  {line}", flush=True)
+
+
+if __name__ == "__main__":
+    main()
