@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmark import report, workload_file
+from benchmark import chart, report, workload_file
 from benchmark.results import DETERMINISTIC_PEERS, STRATEGIES, Result
 from benchmark.workloads import Workload
 
@@ -87,6 +87,12 @@ def _parser() -> argparse.ArgumentParser:
         help="write every figure to this file, after each workload",
     )
     parser.add_argument(
+        "--chart",
+        type=Path,
+        metavar="OUT",
+        help="draw idx against the best peer in this SVG file, after each workload",
+    )
+    parser.add_argument(
         "--device",
         choices=("cuda", "cpu"),
         default="cuda",
@@ -129,6 +135,8 @@ def _run(args: argparse.Namespace, workloads: list[Workload]) -> int:
             print(table.rows(results[-1]), flush=True)
             if args.json:
                 args.json.write_text(report.to_json(setup, results))
+            if args.chart:
+                args.chart.write_text(chart.draw(setup, results), encoding="utf-8")
             runner.release_memory()
     except DeviceError as error:
         _complain(f"stopped after {results[-1].name}: {error}")
@@ -142,15 +150,18 @@ def _run(args: argparse.Namespace, workloads: list[Workload]) -> int:
 
 def main(argv: Sequence[str] | None = None) -> int:
     args = _parser().parse_args(argv)
+    if args.chart and not args.peers:
+        _complain("--chart compares idx with its peers, but --peers is none")
+        return 2
     try:
         workloads = workload_file.select(workload_file.load(args.workloads), args.filter)
-        if args.json:
+        for path in filter(None, (args.json, args.chart)):
             # Fails now rather than after a workload, and keeps what is there.
-            args.json.open("a").close()
+            path.open("a").close()
     except workload_file.WorkloadError as error:
         _complain(str(error))
         return 2
     except OSError as error:
-        _complain(f"cannot write {args.json}: {error.strerror}")
+        _complain(f"cannot write {error.filename}: {error.strerror}")
         return 2
     return _run(args, workloads)

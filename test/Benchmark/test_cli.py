@@ -22,6 +22,8 @@ def python(*arguments):
         (["--peers", "eager,numpy"], "unknown peer 'numpy'"),
         (["--strategies", "sorted,fast"], "unknown strategy 'fast'"),
         (["--json", "missing/out.json"], "cannot write missing/out.json: No such file"),
+        (["--chart", "missing/out.svg"], "cannot write missing/out.svg: No such file"),
+        (["--chart", "missing/out.svg", "--peers", "none"], "but --peers is none"),
     ],
 )
 def test_bad_arguments(arguments, message):
