@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Reads and extends an FX graph of ATen operators, whose nodes carry fake tensors."""
 
+import math
 import operator
 from collections.abc import Sequence
 from typing import Any, cast
@@ -95,6 +96,18 @@ def estimate(extent: int | torch.SymInt) -> int:
 def _layout(tensor: Tensor) -> Shape:
     strides = (0 if is_one(n) else s for n, s in zip(tensor.shape, tensor.stride(), strict=True))
     return (*tensor.shape, *strides, cast(int, tensor.storage_offset()))
+
+
+def is_contiguous(tensor: Tensor) -> bool:
+    """Unlike the method, this adds no guard."""
+    return all(
+        is_one(extent) or statically_known_true(stride == math.prod(tensor.shape[axis + 1 :]))
+        for axis, (extent, stride) in enumerate(zip(tensor.shape, tensor.stride(), strict=True))
+    )
+
+
+def is_view(node: Node) -> bool:
+    return node.target in _VIEWS
 
 
 def view_root(node: Node) -> Node:

@@ -12,9 +12,9 @@ from collections import defaultdict
 import torch
 from torch.fx import Graph, Node
 
-from idx.torch import _backend_ops, _indexed_ops, _messages, _scatters
+from idx.torch import _addends, _backend_ops, _indexed_ops, _messages, _scatters
 from idx.torch._addressing import Unsuitable
-from idx.torch._graph import Builder, aten, number_values, value
+from idx.torch._graph import Builder, aten, is_view, number_values, value
 from idx.torch._report import Decision, decide, reason_to_leave
 from idx.torch._scatters import Scatter
 
@@ -35,10 +35,11 @@ def rewrite(graph: Graph) -> list[Decision]:
         else:
             scatters += [scatter] if scatter else []
 
+    scatters = _addends.absorb(graph, scatters)
     orders = _share_sorts(graph, scatters)
     # Backwards, so that the nodes that a scatter names have not been replaced yet.
     for scatter in reversed(scatters):
-        decisions[scatter.node] = _replace(scatter, orders.get(scatter.node))
+        decisions[scatter.summand or scatter.node] = _replace(scatter, orders.get(scatter.node))
     if decisions:
         graph.eliminate_dead_code()
 
@@ -94,11 +95,15 @@ def _replace(scatter: Scatter, order: Node | None) -> Decision:
         reason += ", and the rows that it gathers are not stored"
     elif scatter.padding_row != -1:
         name, result = "embedding_grad", _emit_embedding_grad(build, scatter, order)
+    elif _adds_to_a_temporary(scatter):
+        name, result = "scatter_add_", _emit_in_place(build, scatter, order)
     else:
         name, result = "scatter_add", _emit_scatter_add(build, scatter, order)
+    if scatter.summand is not None:
+        reason += "; it sums straight into the tensor that it is added to"
     if order is not None:
         reason += "; it shares its sort"
-    decision = decide(node, f"idx::{name}", reason)
+    decision = decide(scatter.summand or node, f"idx::{name}", reason)
 
     result = build.unpermute(result, scatter.addressing.permutation)
     node.replace_all_uses_with(build.lay_out_like(result, value(node)))
@@ -116,6 +121,13 @@ def _updates_an_input(scatter: Scatter) -> bool:
             for user in scatter.node.users
         )
     )
+
+
+def _adds_to_a_temporary(scatter: Scatter) -> bool:
+    dest = scatter.dest
+    if scatter.summand is None or dest is None:
+        return False
+    return dest.op == "call_function" and not is_view(dest)
 
 
 def _emit_in_place(build: Builder, scatter: Scatter, order: Node | None) -> Node:

@@ -44,6 +44,8 @@ class Scatter:
     addressing: Addressing
     updates: Node
     padding_row: int | Node = -1
+    # If `node` is an add, the scatter into zeros whose result it reads.
+    summand: Node | None = None
 
     @property
     def shape(self) -> Shape:

@@ -1,0 +1,95 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Turns `addend + scatter(zeros)` into `scatter(addend)`, as for a tied embedding's gradient.
+
+Apart, the two write the zeros, read both tensors and write their sum. Together they read and write
+only the rows that have updates, after a copy if the addend is still needed.
+"""
+
+import math
+from dataclasses import replace
+
+from torch import Tensor
+from torch.fx import Graph, Node
+
+from idx.torch._graph import (
+    Builder,
+    always_equal,
+    arguments,
+    aten,
+    estimate,
+    is_contiguous,
+    skip_idle_views,
+    value,
+)
+from idx.torch._scatters import Scatter
+
+# With fewer, little is saved, and Inductor may save more by fusing the add with its neighbours.
+_LEAST_ROWS_PER_INDEX = 4
+
+
+def absorb(graph: Graph, scatters: list[Scatter]) -> list[Scatter]:
+    """Returns the scatters in the order of the graph, some of them in the place of their add."""
+    by_node: dict[Node, Scatter] = {}
+    for scatter in scatters:
+        found = _find_add(scatter) if _pays(scatter) else None
+        # Of two scatters that are added to each other, one is the addend.
+        if found is None or found[0] in by_node:
+            by_node[scatter.node] = scatter
+            continue
+        add, addend = found
+        by_node[add] = replace(
+            scatter,
+            node=add,
+            dest=addend,
+            updates=_without_padding(scatter),
+            padding_row=-1,
+            summand=scatter.node,
+        )
+    return [by_node[node] for node in graph.nodes if node in by_node]
+
+
+def _pays(scatter: Scatter) -> bool:
+    axes = list(scatter.addressing.permutation)
+    if scatter.dest is not None or axes != sorted(axes):
+        return False
+    elements = math.prod(map(estimate, scatter.shape))
+    updates = math.prod(map(estimate, value(scatter.updates).shape))
+    return elements >= _LEAST_ROWS_PER_INDEX * updates
+
+
+def _find_add(scatter: Scatter) -> tuple[Node, Node] | None:
+    """Returns the scatter's only user and its other operand, if that is a plain add."""
+    if [user.target for user in scatter.node.users] != [aten.add.Tensor]:
+        return None
+    (add,) = scatter.node.users
+    given = arguments(add)
+    addend = given["other"] if given["self"] is scatter.node else given["self"]
+    if given["alpha"] != 1 or not isinstance(addend, Node) or addend is scatter.node:
+        return None
+    sums = value(scatter.node)
+    # Other layouts would cost a transposition, or be overwritten through a broadcast.
+    if not all(_is_dense_like(node.meta.get("val"), sums) for node in (addend, add)):
+        return None
+    return add, skip_idle_views(addend)
+
+
+def _is_dense_like(tensor: object, model: Tensor) -> bool:
+    return (
+        isinstance(tensor, Tensor)
+        and (tensor.dtype, tensor.device) == (model.dtype, model.device)
+        and always_equal(tensor.shape, model.shape)
+        and is_contiguous(tensor)
+    )
+
+
+def _without_padding(scatter: Scatter) -> Node:
+    """The padding row cannot be cleared afterwards, since it holds the addend's values."""
+    if scatter.padding_row == -1:
+        return scatter.updates
+    build = Builder(scatter.node)
+    is_padding = build.call(aten.eq.Scalar, scatter.addressing.index[0], scatter.padding_row)
+    updates = value(scatter.updates)
+    zero = build.call(aten.full.default, [], 0, dtype=updates.dtype, device=updates.device)
+    by_row = build.call(aten.unsqueeze.default, is_padding, -1)
+    return build.call(aten.where.self, by_row, zero, scatter.updates)
