@@ -279,3 +279,20 @@ def test_docstring_examples(module):
     failed, attempted = doctest.testmod(module, extraglobs={"idx": idx})
     assert attempted > 0
     assert failed == 0
+
+
+def test_calls_without_gradients_still_meet_modes_and_lazy_views(device):
+    seen = []
+
+    class Recorder(TorchDispatchMode):
+        def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
+            seen.append(operator.name())
+            return operator(*args, **(kwargs or {}))
+
+    x = torch.randn(4, dtype=torch.complex64, device=device)
+    index = torch.tensor([3, 0], device=device)
+    with Recorder():
+        idx.torch.gather(x, index)
+    assert "idx::gather" in seen
+    for view in (x.conj(), x.conj().imag):
+        assert torch.equal(idx.torch.gather(view, index), view[index])

@@ -6,16 +6,20 @@
 operator that takes a list of tensors, which costs more than a small kernel does.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
 import torch
+from torch._C import DispatchKey, DispatchKeySet
 from torch.autograd import forward_ad
 
 Operator = torch._ops.OpOverload
 Kernel = Callable[..., Any]
 
 _library = torch.library.Library("idx", "DEF")  # type: ignore[no-untyped-call]
+
+_kernels: dict[Operator, Kernel] = {}
 
 
 def define(schema: str, kernel: Kernel, fake_kernel: Kernel) -> Operator:
@@ -25,7 +29,16 @@ def define(schema: str, kernel: Kernel, fake_kernel: Kernel) -> Operator:
     _library.impl(name, kernel, "CompositeExplicitAutograd")  # type: ignore[no-untyped-call]
     torch.library.register_fake(f"idx::{name}", fake_kernel, lib=_library)
     operator: Operator = getattr(torch.ops.idx, name).default
+    _kernels[operator] = kernel
     return operator
+
+
+@functools.cache
+def _is_plain(raw_keys: int) -> bool:
+    """Whether no mode, subclass or lazy view stands between autograd and the kernel."""
+    keys = DispatchKeySet.from_raw_repr(raw_keys) & torch._C._after_ADInplaceOrView_keyset
+    below = keys.remove(DispatchKey.BackendSelect).highestPriorityTypeId()
+    return below in (DispatchKey.CPU, DispatchKey.CUDA)
 
 
 def differentiate(operator: Operator, save: Kernel, gradients: Kernel) -> None:
@@ -35,6 +48,7 @@ def differentiate(operator: Operator, save: Kernel, gradients: Kernel) -> None:
     tuple with the gradients of the leading arguments; the others have none.
     """
     name = operator._schema.name.removeprefix("idx::")
+    own_kernel = _kernels[operator]
     argument_count = len(operator._schema.arguments)
 
     def below_autograd(*arguments: Any) -> Any:
@@ -53,12 +67,15 @@ def differentiate(operator: Operator, save: Kernel, gradients: Kernel) -> None:
     methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
     function: Any = type(f"Idx{name.title().replace('_', '')}", (torch.autograd.Function,), methods)
 
-    def kernel(*arguments: Any) -> Any:
+    def kernel(keys: DispatchKeySet, *arguments: Any) -> Any:
         # In forward mode the function raises, where going round it would lose a tangent silently.
         if forward_ad._current_level >= 0 or (
             torch.is_grad_enabled() and torch._C._any_requires_grad(*arguments)
         ):
             return function.apply(*arguments)
+        # A second dispatch would convert every argument twice more, which doubles a small call.
+        if _is_plain(keys.raw_repr()):
+            return own_kernel(*arguments)
         return below_autograd(*arguments)
 
-    _library.impl(name, kernel, "Autograd")  # type: ignore[no-untyped-call]
+    _library.impl(name, kernel, "Autograd", with_keyset=True)  # type: ignore[no-untyped-call]
