@@ -2,12 +2,16 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Fused ops give what they would one by one: values, roundings and errors."""
 
+import math
+
 import numpy as np
 import pytest
 
 from arrays import array, assert_all_same, assert_same, data, ids, indices, lay_out, mask, noise
 from graphs import Graph
 from strategies import ATOMIC, REPRODUCIBLE, STRATEGIES, forcing
+
+DROP = {"out_of_bounds": "drop"}
 
 fusing_targets = pytest.mark.targets("cpu", "cuda-sim", "cuda")
 either_extents = pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
@@ -133,13 +137,27 @@ def test_layouts(runner, name, layout):
 
 
 @pytest.mark.targets("cuda-sim", "cuda")
+@either_extents
 @pytest.mark.parametrize("strategy", STRATEGIES)
-def test_every_strategy_takes_computed_updates(runner, strategy):
-    graph = Graph()
+def test_every_strategy_takes_computed_updates(runner, strategy, dynamic):
+    graph = Graph(dynamic)
     sums = messages(graph, edges=700, **({"relaxed": True} if strategy in ATOMIC else {}))
     options = forcing(strategy)
     assert f"strategy = {strategy}" in runner.compile(graph.source([sums]), options).plan
     check(runner, graph, sums, options=options)
+
+
+@pytest.mark.targets("cuda-sim", "cuda")
+@pytest.mark.parametrize("layout", ["aligned", "transposed", "reversed"])
+def test_indices_and_weights_are_put_in_sorted_order(runner, layout):
+    g = Graph(dynamic=True)
+    rows = g.gather(g.input(data((20, 8), limit=5)), g.input(indices((7, 50), 25)), **DROP)
+    scaled = g.binary("mul", rows, g.input(data((7,), limit=3)))
+    sums = g.scatter((3, 8), g.input(indices((7, 50), 4)), scaled, **DROP)
+    g.arguments = [lay_out(a, layout) if isinstance(a, np.ndarray) else a for a in g.arguments]
+    stages = dict(runner.compile(g.source([sums]), forcing("sorted")).stages)
+    assert "scatter_add_ranked" in stages["convert-idx-to-gpu"]
+    check(runner, g, sums, options=forcing("sorted"))
 
 
 @fusing_targets
@@ -278,3 +296,36 @@ def test_each_extent_of_a_fusion_is_checked(runner):
         g.arguments[position] = value + 1 if isinstance(value, int) else value[..., 1:]
         with pytest.raises(ValueError, match="must have the extent"):
             call(runner, g, [sums])
+
+
+MATH = {
+    "exp": np.exp,
+    "expm1": np.expm1,
+    "log": np.log,
+    "log2": np.log2,
+    "log1p": np.log1p,
+    "tanh": np.tanh,
+    "erf": np.vectorize(math.erf),
+    "sqrt": np.sqrt,
+    "rsqrt": lambda x: 1 / np.sqrt(x),
+    "absf": np.abs,
+    "floor": np.floor,
+    "ceil": np.ceil,
+    "trunc": np.trunc,
+    "roundeven": np.rint,
+    "round": lambda x: np.copysign(np.floor(np.abs(x) + 0.5), x),
+}
+
+
+@fusing_targets
+@pytest.mark.parametrize(("element", "tolerance"), [("f32", 1e-6), ("bf16", 2**-7)])
+@pytest.mark.parametrize("name", MATH)
+def test_math_in_a_body(runner, name, element, tolerance):
+    sizes = [0, 1e-30, 1e-6, 0.01, 0.3, 0.5, 1, 2.5, 7, 20, 80, 200, 1e30, np.inf, np.nan]
+    g = Graph()
+    x = g.input(array(sizes + [-size for size in sizes[1:]], element))
+    rows = g.gather(x, g.input(ids(np.arange(x.value.size))))
+    with np.errstate(all="ignore"):
+        expected = MATH[name](rows.value.astype(np.float64)).astype(x.value.dtype)
+    (result,) = call(runner, g, [g.generic(f"math.{name} %a : {element}", expected, [rows])])
+    np.testing.assert_allclose(result.astype(float), expected.astype(float), rtol=tolerance)

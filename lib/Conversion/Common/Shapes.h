@@ -87,6 +87,11 @@ struct IndexedShapes {
   /// Returns how many axes of the table follow the addressed ones.
   size_t getNumInnerAxes() const { return table.size() - axis - numAxes; }
 
+  /// Returns how many elements those axes hold.
+  Int getInnerSize() const {
+    return product(ArrayRef(table).take_back(getNumInnerAxes()));
+  }
+
   Shape table;
   Shape index;
   size_t axis;

@@ -10,6 +10,7 @@ add_idx_library(IdxGPUToNVVM
   MLIRArithTransforms
   MLIRControlFlowToLLVM
   MLIRGPUToNVVMTransforms
+  MLIRMathToLLVM
   MLIRMemRefToLLVM
   MLIRPass
   MLIRSCFToControlFlow

@@ -1,12 +1,14 @@
 add_idx_library(IdxToGPU
   Addressing.cpp
   Description.cpp
+  EmitGather.cpp
   EmitMap.cpp
   EmitSum.cpp
   IdxToGPU.cpp
   Kernel.cpp
   Launch.cpp
   LowerIdxOps.cpp
+  LowerIndexPutGrad.cpp
   LowerUpstreamOps.cpp
   Masks.cpp
   Plan.cpp
@@ -16,6 +18,7 @@ add_idx_library(IdxToGPU
   Scatter/Description.cpp
   Scatter/Emitters.cpp
   Scatter/Order.cpp
+  Scatter/RankedUpdates.cpp
   Scatter/Scan.cpp
   Scatter/Sorted.cpp
   Scatter/Staged.cpp
@@ -33,6 +36,7 @@ add_idx_library(IdxToGPU
   MLIRGPUDialect
   MLIRLinalgDialect
   MLIRMathDialect
+  MLIRMathTransforms
   MLIRPass
   MLIRVectorDialect
   )

@@ -21,13 +21,12 @@ void Description::finish(unsigned widestScalarBytes) {
   bounds = space.getBounds();
 }
 
-MapDescription::MapDescription(ArrayRef<Result> results,
+MapDescription::MapDescription(ArrayRef<MapResult> results,
                                unsigned widestSourceBytes)
     : Description(results.front().dest.shape, results.front().dest.numParts) {
   unsigned widest = widestSourceBytes;
-  for (const Result &result : results) {
-    outputs.push_back(
-        {&space.add(result.dest), result.makeSource(space), result.isWanted});
+  for (const MapResult &result : results) {
+    outputs.emplace_back(space, result);
     widest = std::max(widest, result.dest.buffer.getScalarBytes());
   }
   finish(widest);
@@ -62,9 +61,12 @@ SumOrder::SumOrder(const Array &dest, ArrayRef<Int> full)
 
 SumDescription::SumDescription(const Array &array, ArrayRef<Int> full,
                                ReaderFactory makeSource, const SumOrder &order,
-                               bool sumsRows)
+                               bool sumsRows, ArrayRef<MapResult> maps)
     : Description(full, array.numParts), source(makeSource(space)),
       order(order), sumsRows(sumsRows) {
+  for (const MapResult &map : maps)
+    outputs.emplace_back(space, map);
+
   // The number of the output does not change along the summed axes.
   Array numbering = array;
   numbering.strides = getDenseStrides(array.shape);

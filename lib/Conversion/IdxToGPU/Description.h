@@ -36,23 +36,30 @@ struct Description {
   SmallVector<Int> bounds;
 };
 
-/// `dest[point] = source(point)`, for one or more destinations of one shape.
-struct MapDescription : Description {
-  struct Result {
-    Array dest;
-    ReaderFactory makeSource;
-    /// If false at run time, the destination is left alone.
-    Bool isWanted = true;
-  };
+/// `dest[point] = source(point)`, before it is part of a space.
+struct MapResult {
+  Array dest;
+  ReaderFactory makeSource;
+  /// If false at run time, the destination is left alone.
+  Bool isWanted = true;
+};
 
-  explicit MapDescription(ArrayRef<Result> results,
+/// A `MapResult` within a space.
+struct Output {
+  Output(Space &space, const MapResult &result)
+      : dest(&space.add(result.dest)), source(result.makeSource(space)),
+        isWanted(result.isWanted) {}
+
+  const Access *dest;
+  ReaderPtr source;
+  Bool isWanted;
+};
+
+/// One or more `MapResult`s of one shape.
+struct MapDescription : Description {
+  explicit MapDescription(ArrayRef<MapResult> results,
                           unsigned widestSourceBytes = 1);
 
-  struct Output {
-    const Access *dest;
-    ReaderPtr source;
-    Bool isWanted;
-  };
   SmallVector<Output, 2> outputs;
 };
 
@@ -75,10 +82,12 @@ struct SumOrder {
 struct SumDescription : Description {
   /// `sumsRows` is the run-time value of `order.sumsRows`.
   SumDescription(const Array &dest, ArrayRef<Int> full,
-                 ReaderFactory makeSource, const SumOrder &order,
-                 bool sumsRows);
+                 ReaderFactory makeSource, const SumOrder &order, bool sumsRows,
+                 ArrayRef<MapResult> maps);
 
   ReaderPtr source;
+  /// Results of the full shape, which are written in the same pass.
+  SmallVector<Output, 1> outputs;
   /// Has a stride of 0 on the summed axes.
   Access dest;
   /// Each extent of the space is in one of these, and 1 in the other.

@@ -6,9 +6,9 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// One kernel computes the partial sums that `SumOrder` defines. A second one,
-// launched until one is left, adds them in groups. No two threads ever add to
-// the same number, so the result does not depend on scheduling.
+// One kernel computes the partial sums that `SumOrder` defines. Others add them
+// in groups until one is left. No two threads ever add to the same number, so
+// the result does not depend on scheduling.
 //
 //===----------------------------------------------------------------------===//
 
@@ -20,8 +20,11 @@ using namespace mlir;
 using namespace mlir::idx;
 using namespace mlir::idx::kernels;
 
-/// How many partial sums become one in a launch. It is part of the order.
+/// How many partial sums become one in a round. It is part of the order.
 static constexpr int64_t kFanIn = 32;
+
+/// From a round with this many sums on, one block does the rest.
+static constexpr int64_t kMostSumsInBlock = kFanIn * kFanIn;
 
 namespace {
 /// One partial sum of one output.
@@ -41,11 +44,13 @@ public:
 
 private:
   void emitPartialsKernel(Kernel &kernel);
-  void emitCombineKernel(Kernel &kernel, Int numBefore, Int numAfter);
+  void combine(Kernel &kernel, Int flat, Int numBefore, Int numAfter);
+  void emitFinishKernel(Kernel &kernel, Int numLeft);
 
   Slot getSlot(Kernel &kernel, Int flat, Int numPartials);
   Int getOffset(Slot slot);
-  Value sumTerms(Kernel &kernel, Int first, Int step, Int end, TermReader read);
+  Value sumTerms(Kernel &kernel, Int first, Int step, Int end, TermReader read,
+                 int64_t batchSize = kBatchSize);
   void write(Kernel &kernel, Slot slot, Bool isTotal, Value data);
 
   Lowering &lowering;
@@ -76,12 +81,12 @@ Int SumEmitter::getOffset(Slot slot) {
 
 /// Returns the sum of the terms `first`, `first + step`, and so on below `end`.
 Value SumEmitter::sumTerms(Kernel &kernel, Int first, Int step, Int end,
-                           TermReader read) {
+                           TermReader read, int64_t batchSize) {
   // An empty sum is +0, while a single term keeps the sign of its zero.
   Value initial =
       selectValue(end == 0, kernel.getZero(accumulatorType),
                   getNeutral(b, kernel.getDataType(accumulatorType)));
-  return addTerms(kernel, initial, first, step, end, read);
+  return addTerms(kernel, initial, first, step, end, read, batchSize);
 }
 
 void SumEmitter::write(Kernel &kernel, Slot slot, Bool isTotal, Value data) {
@@ -109,7 +114,10 @@ void SumEmitter::emitPartialsKernel(Kernel &kernel) {
           coordinate = coordinate + fixed;
         points.push_back({point});
       }
-      return sum.source->read(kernel, points);
+      SmallVector<Value> data = sum.source->read(kernel, points);
+      // A term that only pads a batch is a real one again, so it does no harm.
+      writeOutputs(kernel, sum.outputs, points);
+      return data;
     };
     Value total =
         sumTerms(kernel, slot.partial, order.numPartials, order.numTerms, read);
@@ -117,20 +125,32 @@ void SumEmitter::emitPartialsKernel(Kernel &kernel) {
   });
 }
 
-/// for each output, and each p < numAfter:
+/// For the output and the p < numAfter that are number `flat`:
 ///   partials[output, p] = the sum of partials[output, p + i * numAfter]
-void SumEmitter::emitCombineKernel(Kernel &kernel, Int numBefore,
-                                   Int numAfter) {
-  kernel.forEachItem([&](Int first) {
-    Slot slot = getSlot(kernel, first, numAfter);
-    auto read = [&](ArrayRef<Int> terms) {
-      return llvm::map_to_vector(terms, [&](Int term) {
-        return kernel.load(partials, getOffset({slot.output, term}));
-      });
-    };
-    write(kernel, slot, numAfter == 1,
-          sumTerms(kernel, slot.partial, numAfter, numBefore, read));
-  });
+void SumEmitter::combine(Kernel &kernel, Int flat, Int numBefore,
+                         Int numAfter) {
+  Slot slot = getSlot(kernel, flat, numAfter);
+  auto read = [&](ArrayRef<Int> terms) {
+    return llvm::map_to_vector(terms, [&](Int term) {
+      return kernel.load(partials, getOffset({slot.output, term}));
+    });
+  };
+  // Few threads are at work, so each needs many loads in flight.
+  write(kernel, slot, numAfter == 1,
+        sumTerms(kernel, slot.partial, numAfter, numBefore, read, kFanIn / 2));
+}
+
+/// Runs the last rounds, which take less time than their launches would.
+void SumEmitter::emitFinishKernel(Kernel &kernel, Int numLeft) {
+  Int numBefore = numLeft;
+  for (int64_t most = kMostSumsInBlock; most != 0; most /= kFanIn) {
+    Int numAfter = kernel.onHost([&] { return ceilDiv(numBefore, kFanIn); });
+    kernel.forEachInBlock(
+        select(ult(1, numBefore), order.numOutputs * numAfter, 0),
+        [&](Int flat) { combine(kernel, flat, numBefore, numAfter); });
+    kernel.barrier();
+    numBefore = numAfter;
+  }
 }
 
 void SumEmitter::emit() {
@@ -143,26 +163,39 @@ void SumEmitter::emit() {
   if (!partials.memref)
     return;
 
-  emitWhile(
+  unsigned indexBits = plan.variants.back().indexBits;
+  Int numLeft = emitWhile(
       b, b.getIndexType(), order.numPartials,
-      [](Int numLeft) { return ult(1, numLeft); },
+      [&](Int count) {
+        return ult(1, count) &
+               ult(kMostSumsInBlock, order.numOutputs * ceilDiv(count, kFanIn));
+      },
       [&](Int numBefore) {
         Int numAfter = ceilDiv(numBefore, kFanIn);
-        lowering.launchScalar("combine", plan.variants.back().indexBits,
-                              order.numOutputs * numAfter, /*batchSize=*/1,
-                              [&](Kernel &kernel) {
-                                emitCombineKernel(kernel, numBefore, numAfter);
+        lowering.launchScalar("combine", indexBits, order.numOutputs * numAfter,
+                              /*batchSize=*/1, [&](Kernel &kernel) {
+                                kernel.forEachItem([&](Int flat) {
+                                  combine(kernel, flat, numBefore, numAfter);
+                                });
                               });
         return numAfter;
       });
+
+  Plan oneBlock;
+  oneBlock.threads = 512;
+  emitIf(ult(1, numLeft), [&] {
+    lowering.launch("finish", oneBlock, {indexBits, /*lanes=*/1}, 1,
+                    [&](Kernel &kernel) { emitFinishKernel(kernel, numLeft); });
+  });
   partials.free(b);
 }
 
 void kernels::emitSum(Lowering &lowering, StringRef subject, const Array &dest,
-                      ArrayRef<Int> full, ReaderFactory makeSource) {
+                      ArrayRef<Int> full, ReaderFactory makeSource,
+                      ArrayRef<MapResult> maps) {
   SumOrder order(dest, full);
   auto emit = [&](bool sumsRows) {
-    SumDescription sum(dest, full, makeSource, order, sumsRows);
+    SumDescription sum(dest, full, makeSource, order, sumsRows, maps);
     SumEmitter(lowering, sum, lowering.plan(subject, sum)).emit();
   };
   emitIf(order.numOutputs != 0, [&] {

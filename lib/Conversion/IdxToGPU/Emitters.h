@@ -24,12 +24,31 @@ void emitMap(Lowering &lowering, StringRef subject, const MapDescription &map);
 void emitMap(Lowering &lowering, StringRef subject, const Array &dest,
              ReaderFactory makeSource);
 
+/// Reads the sources of `outputs` at `points`, and then writes them all.
+void writeOutputs(Kernel &kernel, ArrayRef<Output> outputs,
+                  ArrayRef<Point> points);
+
+/// Writes `table[indices]` to `dest`.
+void emitGather(Lowering &lowering, const Addressing &addressing,
+                const Array &table, const Array &dest);
+
 /// Sums `source` from the shape `full` down to `dest`, which has the same rank.
+/// The same pass writes `maps`, which have the shape `full`.
 void emitSum(Lowering &lowering, StringRef subject, const Array &dest,
-             ArrayRef<Int> full, ReaderFactory makeSource);
+             ArrayRef<Int> full, ReaderFactory makeSource,
+             ArrayRef<MapResult> maps = {});
+
+/// Launches a kernel that reports bad indices, and runs `body` for the row of
+/// each index at least once.
+void forEachRow(Lowering &lowering, StringRef name,
+                const RowsDescription &indices,
+                function_ref<void(Kernel &, Target)> body);
 
 /// Reports bad indices, and does nothing else.
 void emitIndexCheck(Lowering &lowering, const Addressing &addressing);
+
+/// Kernels check the indices that they use. With no elements, none would.
+void checkIndicesIfEmpty(Lowering &lowering, const Addressing &addressing);
 
 /// Returns whether `value_grad`, which has `valueExtent` along the masks, is a
 /// sum over all that they select.

@@ -122,6 +122,7 @@ struct ConvertIdxToGPUPass
     for (Operation *op : ops->memory)
       moveToDevice(op);
 
+    expandMath(ops->compute);
     KernelModule module(getOperation());
     llvm::erase_if(ops->compute, isProducer);
     for (Operation *op : ops->compute) {

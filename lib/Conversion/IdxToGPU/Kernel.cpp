@@ -67,12 +67,14 @@ void Kernel::forEachTile(function_ref<void(Int)> body) {
           getLaunchValue<gpu::GridDimOp>(b, indexType), body);
 }
 
-void Kernel::forEachBatch(BatchCallback body) {
+SmallVector<Item> Kernel::getBatch(Int tile) {
   int64_t tileSize = plan.getItemsPerTile();
-  forEachTile([&](Int tile) {
-    body(getBatch(tile * tileSize, numItems,
-                  getKnownFactor(numItems) % tileSize == 0));
-  });
+  return getBatch(tile * tileSize, numItems,
+                  getKnownFactor(numItems) % tileSize == 0);
+}
+
+void Kernel::forEachBatch(BatchCallback body) {
+  forEachTile([&](Int tile) { body(getBatch(tile)); });
 }
 
 SmallVector<Item> Kernel::getFirstBatch() {

@@ -39,6 +39,7 @@ public:
 
   ImplicitLocOpBuilder &getBuilder() const { return b; }
   unsigned getLanes() const { return lanes; }
+  int64_t getItemsPerTile() const { return plan.getItemsPerTile(); }
   Type getIndexType() const { return indexType; }
 
   /// Emits `compute` into the host code ahead of the launch.
@@ -65,6 +66,9 @@ public:
 
   /// Like `forEachBatch`, one active item at a time.
   void forEachItem(function_ref<void(Int first)> body);
+
+  /// Returns the items of a tile that this thread handles.
+  SmallVector<Item> getBatch(Int tile);
 
   /// Returns the first batch that `forEachBatch` gives.
   SmallVector<Item> getFirstBatch();

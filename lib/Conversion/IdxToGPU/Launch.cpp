@@ -62,8 +62,9 @@ static SmallVector<Value> captureHostValues(gpu::GPUFuncOp kernel) {
   return arguments;
 }
 
-void Lowering::launch(StringRef name, const Plan &plan, Variant variant,
+void Lowering::launch(StringRef name, const Plan &general, Variant variant,
                       Int amount, function_ref<void(Kernel &)> body) {
+  Plan plan = general.specialize(variant);
   Int numItems = plan.itemsAreTiles ? amount : udiv(amount, variant.lanes);
   Int blocks = umin(ceilDiv(numItems, plan.getItemsPerTile()), plan.maxBlocks);
 
@@ -78,6 +79,9 @@ void Lowering::launch(StringRef name, const Plan &plan, Variant variant,
   function->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), b.getUnitAttr());
   function.setKnownBlockSize(
       ArrayRef<int32_t>{static_cast<int32_t>(plan.threads), 1, 1});
+  if (plan.minResidentBlocks)
+    function->setAttr("nvvm.minctasm",
+                      b.getI32IntegerAttr(*plan.minResidentBlocks));
   module.insert(function);
 
   b.setInsertionPointToStart(&function.front());

@@ -15,10 +15,13 @@ namespace mlir::idx::kernels {
 
 /// Emits what replaces `lowering.op`, an op of the idx dialect.
 void lowerIdxOp(Lowering &lowering);
+void lowerIndexPutGrad(Lowering &lowering, IndexPutGradOp op);
 
-/// Returns whether `op` is a `memref.copy` or a structured `linalg` op.
 /// Fails with a diagnostic unless `lowerUpstreamOp` can take `op`.
 LogicalResult checkUpstreamOp(Operation *op);
+
+/// Restates the `math` ops in `ops` for which a GPU has no instruction.
+void expandMath(ArrayRef<Operation *> ops);
 
 /// Emits what replaces `lowering.op`, a copy, fill or element-wise op.
 void lowerUpstreamOp(Lowering &lowering);

@@ -20,8 +20,11 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
 using namespace mlir::idx;
@@ -30,6 +33,38 @@ using namespace mlir::idx::kernels;
 //===----------------------------------------------------------------------===//
 // What can be lowered
 //===----------------------------------------------------------------------===//
+
+/// Returns whether LLVM compiles `op` for a GPU without a library.
+static bool isNative(Operation *op) {
+  return isa_and_present<arith::ArithDialect>(op->getDialect()) ||
+         isa<math::AbsFOp, math::AbsIOp, math::CeilOp, math::CopySignOp,
+             math::FloorOp, math::FmaOp, math::RoundEvenOp, math::RoundOp,
+             math::RsqrtOp, math::SqrtOp, math::TruncOp>(op);
+}
+
+/// Returns whether upstream has a polynomial for `op`, good over all its range.
+static bool isApproximated(Operation *op) {
+  return isa<math::ErfOp, math::ExpM1Op, math::ExpOp, math::Log1pOp,
+             math::Log2Op, math::LogOp, math::TanhOp>(op) &&
+         (op->getResult(0).getType().isF32() ||
+          op->getResult(0).getType().isFloat(16));
+}
+
+void kernels::expandMath(ArrayRef<Operation *> ops) {
+  SmallVector<Operation *> approximated;
+  for (Operation *op : ops)
+    op->walk([&](Operation *inner) {
+      if (isApproximated(inner))
+        approximated.push_back(inner);
+    });
+  if (approximated.empty())
+    return;
+  RewritePatternSet patterns(ops.front()->getContext());
+  populateMathPolynomialApproximationPatterns(patterns);
+  GreedyRewriteConfig config;
+  config.setStrictness(GreedyRewriteStrictness::ExistingAndNewOps);
+  (void)applyOpPatternsGreedily(approximated, std::move(patterns), config);
+}
 
 LogicalResult kernels::checkUpstreamOp(Operation *op) {
   for (Value operand : op->getOperands()) {
@@ -54,10 +89,10 @@ LogicalResult kernels::checkUpstreamOp(Operation *op) {
              << AffineMapAttr::get(map);
   }
   for (Operation &inner : linalg.getBlock()->without_terminator())
-    if (!isa_and_present<arith::ArithDialect>(inner.getDialect()))
-      return op->emitOpError("may hold only 'arith' ops to run on a GPU, but "
-                             "holds '")
-             << inner.getName() << "'";
+    if (!isNative(&inner) && !isApproximated(&inner))
+      return op->emitOpError("may hold only 'arith' ops and common 'math' ops "
+                             "to run on a GPU, but holds '")
+             << inner.getName() << "' on " << inner.getOperandTypes();
   return success();
 }
 
@@ -85,7 +120,7 @@ static void lowerElementwise(Lowering &lowering, linalg::LinalgOp op) {
   Shape loops = checkLoops(b, op);
 
   auto sources = Source::get(lowering, op, loops, Reports::OnRead);
-  SmallVector<MapDescription::Result, 1> results;
+  SmallVector<MapResult, 1> results;
   for (auto [dest, source] : llvm::zip_equal(op.getDpsInitsMutable(), sources))
     results.push_back({getLoopArray(b, op, dest, loops), source.makeReader});
   emitMap(lowering, "outputs",

@@ -92,12 +92,23 @@ static std::optional<int64_t> multiply(std::optional<int64_t> lhs,
 Plan kernels::makePlan(const MapDescription &map,
                        const PlannerOptions &options) {
   Plan plan = startPlan(Strategy::Map, map, map.vectorRules, options);
-  plan.batchSize = kBatchSize;
-  if (llvm::any_of(map.outputs, [](const MapDescription::Output &output) {
-        return output.source->addressesEachLane();
-      }))
-    plan.batchSize =
-        std::clamp(8 / plan.variants.front().lanes, 1U, kBatchSize);
+  bool addressesEachLane = llvm::any_of(map.outputs, [](const Output &output) {
+    return output.source->addressesEachLane();
+  });
+  for (Variant &variant : plan.variants) {
+    // The narrower its loads, the more of them a thread needs in flight.
+    unsigned bytes = variant.lanes * map.scalarBytes;
+    if (addressesEachLane)
+      variant.batchSize = std::clamp(8 / variant.lanes, 1U, kBatchSize);
+    else
+      variant.batchSize = bytes >= kMaxAccessBytes ? 2 : bytes <= 2 ? 8 : 4;
+  }
+  // A block's first and last vectors are partial, so small maps gain nothing.
+  plan.joinsStores = options.maxVectorBytes == kMaxAccessBytes &&
+                     map.outputs.size() == 1 &&
+                     map.outputs.front().isWanted.is(true) &&
+                     map.space.isDense(*map.outputs.front().dest) &&
+                     plan.amount.value_or(INT64_MAX) >= 1 << 14;
   return plan;
 }
 
@@ -105,6 +116,8 @@ Plan kernels::makePlan(const SumDescription &sum,
                        const PlannerOptions &options) {
   Plan plan = startPlan(sum.sumsRows ? Strategy::SumRows : Strategy::SumColumns,
                         sum, sum.vectorRules, options);
+  // A thread runs long, so blocks that had to wait would run nearly alone.
+  plan.minResidentBlocks = 4;
   // With dynamic shapes an op has several sums, so keep each of them small.
   if (!plan.amount)
     plan.dropMiddleVariants();
@@ -135,6 +148,8 @@ StringRef kernels::getName(Strategy strategy) {
   switch (strategy) {
   case Strategy::Map:
     return "map";
+  case Strategy::StagedRows:
+    return "staged-rows";
   case Strategy::Check:
     return "check";
   case Strategy::SumColumns:
@@ -175,15 +190,16 @@ std::string Plan::str(const Description &description) const {
     os << variant.lanes * description.scalarBytes << "B/i" << variant.indexBits;
   });
 
+  Plan first = specialize(variants.front());
   std::optional<int64_t> blocks;
   if (amount)
     blocks = std::min<int64_t>(
         itemsAreTiles ? *amount
                       : llvm::divideCeil(*amount, variants.front().lanes *
-                                                      getItemsPerTile()),
+                                                      first.getItemsPerTile()),
         maxBlocks);
   os << "], launch = " << format(blocks) << " blocks x " << threads
-     << " threads x " << batchSize
+     << " threads x " << first.batchSize
      << " vectors, scratch = " << format(scratchBytes) << "B";
   return text;
 }

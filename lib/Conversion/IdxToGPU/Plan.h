@@ -34,12 +34,17 @@ struct VectorRules;
 /// counters step past their end.
 inline constexpr int64_t kMax32BitBound = INT32_MAX;
 
+/// What memory moves at once. Rows shorter than this waste the rest.
+inline constexpr int64_t kSectorBytes = 32;
+
 /// Four loads in flight on each thread hide the latency of device memory.
 inline constexpr unsigned kBatchSize = 4;
 
 enum class Strategy {
   /// Each thread writes its own elements.
   Map,
+  /// A gather from rows that a block keeps in shared memory.
+  StagedRows,
   /// Only looks for bad indices.
   Check,
   /// Partial sums with vectors along the outputs, or along the terms.
@@ -61,6 +66,8 @@ StringRef getName(Strategy strategy);
 struct Variant {
   unsigned indexBits;
   unsigned lanes;
+  /// How many items a thread has in flight, if not as many as the plan says.
+  std::optional<unsigned> batchSize = std::nullopt;
 };
 
 struct PlannerOptions {
@@ -73,6 +80,13 @@ struct PlannerOptions {
 struct Plan {
   int64_t getItemsPerTile() const {
     return itemsAreTiles ? 1 : int64_t{threads} * batchSize;
+  }
+
+  /// Returns the plan with the launch shape of `variant`.
+  Plan specialize(Variant variant) const {
+    Plan plan = *this;
+    plan.batchSize = variant.batchSize.value_or(batchSize);
+    return plan;
   }
 
   /// Keeps only the first variant and those that always apply, since each one
@@ -92,6 +106,11 @@ struct Plan {
   unsigned batchSize = 1;
   /// Whether the threads of a block work together on each item.
   bool itemsAreTiles = false;
+  /// Whether narrow vectors are joined into the widest before they are stored.
+  bool joinsStores = false;
+  /// How many blocks must fit on a multiprocessor, which limits their
+  /// registers.
+  std::optional<unsigned> minResidentBlocks;
   int64_t maxBlocks = 1;
   /// The scalars or tiles of the main kernel, if that is static.
   std::optional<int64_t> amount;

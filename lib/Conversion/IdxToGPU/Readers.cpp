@@ -8,6 +8,7 @@
 
 #include "Readers.h"
 
+#include "Conversion/Common/ControlFlow.h"
 #include "Kernel.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -81,7 +82,36 @@ private:
   ReaderPtr source;
   bool wanted;
 };
+
+class UnmarkedReader final : public Reader {
+public:
+  UnmarkedReader(const Access &marks, const Access &source)
+      : marks(marks), source(source) {}
+
+  SmallVector<Value> read(Kernel &kernel,
+                          ArrayRef<Point> points) const override {
+    auto flags = llvm::map_to_vector(points, [&](const Point &point) {
+      return kernel.loadInt(marks.buffer, marks.getOffset(point.coordinates));
+    });
+    return llvm::map_to_vector(llvm::seq(points.size()), [&](size_t slot) {
+      Int offset = source.getOffset(points[slot].coordinates);
+      return emitGuarded(
+          flags[slot] == 0, [&] { return kernel.load(source, offset); },
+          kernel.getZero(source.buffer.getScalarType()));
+    });
+  }
+
+private:
+  const Access &marks;
+  const Access &source;
+};
 } // namespace
+
+ReaderPtr kernels::readUnmarked(Space &space, const Array &marks,
+                                const Array &source) {
+  const Access &flags = space.add(marks);
+  return std::make_unique<UnmarkedReader>(flags, space.add(source));
+}
 
 ReaderPtr kernels::readArray(Space &space, const Array &array) {
   return std::make_unique<ArrayReader>(space.add(array));

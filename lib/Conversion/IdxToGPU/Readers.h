@@ -54,6 +54,18 @@ ReaderPtr readZeros(ImplicitLocOpBuilder &b, Space &space, Type scalarType);
 ReaderPtr readWhere(Space &space, const Array &condition, bool wanted,
                     ReaderPtr source);
 
+/// Returns a factory for `condition == wanted ? values : 0`.
+inline auto makeWhere(const Array &condition, bool wanted,
+                      const Array &values) {
+  return [&, wanted](Space &space) {
+    return readWhere(space, condition, wanted, readArray(space, values));
+  };
+}
+
+/// Gives `source` where `marks` is 0, and elsewhere zeros without reading it.
+/// `marks` is broadcast along the innermost axis.
+ReaderPtr readUnmarked(Space &space, const Array &marks, const Array &source);
+
 /// Gives zeros, with `values` at `ranges`. `values` lacks the squeezed axes.
 ReaderPtr readSlice(Space &space, const Array &values,
                     ArrayRef<SliceRange> ranges);

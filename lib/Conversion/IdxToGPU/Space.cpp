@@ -191,6 +191,14 @@ void Space::collapse() {
   }
 }
 
+bool Space::isDense(const Access &access) const {
+  for (size_t axis = extents.size(); axis-- > 1;)
+    if (!isKnownProduct(access.strides[axis - 1], access.strides[axis],
+                        extents[axis]))
+      return false;
+  return access.getLaneStride().is(1);
+}
+
 VectorRules Space::getVectorRules() const {
   VectorRules rules;
   if (extents.empty())

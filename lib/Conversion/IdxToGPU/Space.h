@@ -153,6 +153,12 @@ public:
 
   ArrayRef<Int> getExtents() const { return extents; }
 
+  /// In the order in which they were added.
+  std::deque<Access> &getAccesses() { return accesses; }
+
+  /// Returns whether `access` is known to walk memory in row-major order.
+  bool isDense(const Access &access) const;
+
   VectorRules getVectorRules() const;
 
   /// Returns the numbers that bound every offset and count of a kernel.

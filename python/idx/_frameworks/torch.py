@@ -3,6 +3,7 @@
 """PyTorch tensors. Each line of `check` and `empty` adds to the latency of a call."""
 
 import functools
+import math
 from typing import Any
 
 import torch
@@ -13,6 +14,14 @@ from idx._native import HOST, MLIR_ELEMENTS
 _DTYPES = {name: getattr(torch, name) for name in MLIR_ELEMENTS if hasattr(torch, name)}
 _SUPPORTED = frozenset(_DTYPES.values())
 _PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
+
+# What Inductor allocates with. It takes a quarter of the time of `torch.empty`.
+_empty_on_current_gpu = getattr(torch._C._dynamo.guards, "_empty_strided_cuda", None)
+
+
+@functools.lru_cache(maxsize=4096)
+def _get_strides(shape: Shape) -> Shape:
+    return tuple(math.prod(max(n, 1) for n in shape[axis + 1 :]) for axis in range(len(shape)))
 
 
 @functools.cache
@@ -36,15 +45,18 @@ class TorchAdapter(Adapter):
     def check(self, array: Any, name: str, is_written: bool) -> Any:
         if type(array) not in _PLAIN_TYPES:
             _check_subclass(array, name)
-        if array.dtype not in _SUPPORTED:
-            raise reject_element(name, array.dtype)
+        dtype = array.dtype
+        if dtype is torch.int64 and not is_written:
+            return array  # Indices, for which no public function makes what follows true.
+        if dtype not in _SUPPORTED:
+            raise reject_element(name, dtype)
         if array.requires_grad and torch.is_grad_enabled():
             raise ValueError(
                 f"{name} requires a gradient, which this function would drop; "
                 "use idx.torch, or detach() it"
             )
         # These views leave their sign to whoever reads them.
-        if array.is_neg() or array.is_conj():
+        if array.is_neg() or (dtype.is_complex and array.is_conj()):
             raise ValueError(f"{name} needs resolve_conj() or resolve_neg() first")
         if is_written:
             torch.autograd.graph.increment_version(array)
@@ -55,6 +67,8 @@ class TorchAdapter(Adapter):
         return export_capsule(array.detach(), name, stream=-1 if array.is_cuda else None), None
 
     def empty(self, shape: Shape, element: str, device: int) -> Any:
+        if device != HOST and _empty_on_current_gpu and device == torch._C._cuda_getDevice():
+            return _empty_on_current_gpu(shape, _get_strides(shape), _DTYPES[element])
         return torch.empty(shape, dtype=_DTYPES[element], device=_get_device(device))
 
     def view(self, owner: Any, element: str, shape: Shape, strides: Shape, offset: int) -> Any:

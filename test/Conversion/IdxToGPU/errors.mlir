@@ -68,8 +68,8 @@ func.func @reduction(%a: memref<4xf32>, %b: memref<f32>) {
 
 // -----
 
-func.func @math(%a: memref<4xf32>, %b: memref<4xf32>) {
-  // expected-error @+1 {{may hold only 'arith' ops to run on a GPU, but holds 'math.exp'}}
-  linalg.exp ins(%a : memref<4xf32>) outs(%b : memref<4xf32>)
+func.func @math(%a: memref<4xf64>, %b: memref<4xf64>) {
+  // expected-error @+1 {{may hold only 'arith' ops and common 'math' ops to run on a GPU, but holds 'math.exp' on 'f64'}}
+  linalg.exp ins(%a : memref<4xf64>) outs(%b : memref<4xf64>)
   return
 }

@@ -44,15 +44,20 @@ ScatterDescription::ScatterDescription(ImplicitLocOpBuilder &b,
     : Description(addressing.shapes.getAddressed(), destArray.numParts),
       addressing(addressing), destArray(destArray),
       dest(Resolver::forElements(b, space, addressing, destArray)),
-      source(makeSource(space)), indices(b, addressing), order(order),
-      update(update), isRelaxed(isRelaxed), numPositions(indices.numPositions),
+      indices(b, addressing), order(order), update(update),
+      isRelaxed(isRelaxed), numPositions(indices.numPositions),
       numRows(indices.numRows), rowExtents(addressing.shapes.getRows()) {
+  size_t numOwnAccesses = space.getAccesses().size();
+  source = makeSource(space);
+  auto sourceAccesses = llvm::to_vector(llvm::make_pointer_range(
+      llvm::drop_begin(space.getAccesses(), numOwnAccesses)));
+
   const IndexedShapes &shapes = addressing.shapes;
   size_t rank = space.getExtents().size();
   size_t firstInner = rank - 1 - shapes.getNumInnerAxes();
   const Access &outer = addNumbering(
       space, llvm::to_vector(llvm::seq(shapes.batchDims, shapes.axis)));
-  const Access &position = addNumbering(
+  position = &addNumbering(
       space, llvm::map_to_vector(llvm::seq(shapes.index.size()), [&](size_t a) {
         return shapes.getAddressedAxis(a);
       }));
@@ -65,8 +70,9 @@ ScatterDescription::ScatterDescription(ImplicitLocOpBuilder &b,
 
   finish(destArray.buffer.getScalarBytes());
   outerExtents = selectExtents(space, outer);
-  positionExtents = selectExtents(space, position);
+  positionExtents = selectExtents(space, *position);
   innerExtents = selectExtents(space, inner);
+  findPositionArrays(sourceAccesses);
   rowStrides = Shape(ArrayRef(destArray.strides).take_front(shapes.batchDims));
   llvm::append_range(rowStrides, dest.getTable().computedStrides);
   llvm::append_range(bounds, indices.bounds);
@@ -74,7 +80,7 @@ ScatterDescription::ScatterDescription(ImplicitLocOpBuilder &b,
     bounds.push_back(order->buffer.size);
 
   sourceRules = vectorRules;
-  lanesArePositions = !position.getLaneStride().is(0);
+  lanesArePositions = !position->getLaneStride().is(0);
   if (!outer.getLaneStride().is(0))
     sourceRules.forbidVectors();
   if (inner.getLaneStride().is(0))
@@ -85,6 +91,25 @@ ScatterDescription::ScatterDescription(ImplicitLocOpBuilder &b,
   bool clamps = op.getOutOfBounds() == OutOfBounds::Clamp;
   hasUniqueRows = op.getUnique() && !clamps;
   hasSortedRows = op.getSorted() && (!clamps || shapes.numAxes <= 1);
+}
+
+void ScatterDescription::findPositionArrays(ArrayRef<Access *> sourceAccesses) {
+  bool isGathered = false;
+  for (Access *access : sourceAccesses) {
+    bool variesWithPosition = false, variesWithColumn = false;
+    for (auto [stride, step] :
+         llvm::zip_equal(access->strides, position->strides))
+      (step.is(0) ? variesWithColumn : variesWithPosition) |= !stride.is(0);
+    bool isComputed = !access->computedStrides.empty();
+    isGathered |= isComputed && variesWithColumn;
+    if (!variesWithPosition)
+      continue;
+    if (variesWithColumn || isComputed || !access->buffer.memref)
+      return positionArrays.clear();
+    positionArrays.push_back(access);
+  }
+  if (!isGathered)
+    positionArrays.clear();
 }
 
 Place ScatterDescription::getPlace(Kernel &kernel, Int flat, Int numOuters,

@@ -62,6 +62,9 @@ struct ScatterDescription : Description {
     return (place.outer * numSlots + place.slot) * numInner + place.inner;
   }
 
+  /// Returns the point of `space` for a place whose slot is a position.
+  Point getPoint(Kernel &kernel, Place place) const;
+
   /// Reads the updates at places whose slots are positions.
   SmallVector<Value> readUpdates(Kernel &kernel, ArrayRef<Place> places) const;
 
@@ -81,6 +84,12 @@ struct ScatterDescription : Description {
   /// Resolves the points of `space`, which has the shape of the updates.
   Resolver dest;
   ReaderPtr source;
+  /// If the updates are gathered, and vary with the position only through
+  /// arrays that have one scalar for each, such as indices and weights: those
+  /// arrays.
+  SmallVector<Access *> positionArrays;
+  /// Gives the number of a point's position.
+  const Access *position = nullptr;
   RowsDescription indices;
   /// A prepared sort, `[2, positions]`.
   std::optional<Array> order;
@@ -107,7 +116,7 @@ struct ScatterDescription : Description {
 
 private:
   Value addAndRound(ImplicitLocOpBuilder &b, Value old, Value sum) const;
-  Point getPoint(Kernel &kernel, Place place) const;
+  void findPositionArrays(ArrayRef<Access *> sourceAccesses);
 
   /// The extents of `space`, by the part of a place that they belong to; 1 for
   /// the others.

@@ -16,7 +16,7 @@
 
 #include "Conversion/Common/ControlFlow.h"
 #include "Conversion/IdxToGPU/Summation.h"
-#include "Order.h"
+#include "RankedUpdates.h"
 #include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
@@ -36,6 +36,7 @@ class SortedEmitter {
 public:
   explicit SortedEmitter(const ScatterJob &job)
       : job(job), scatter(job.scatter), b(job.lowering.b), order(job),
+        updates(job, order),
         wideType(getAccumulatorType(scatter.getScalarType())),
         numWindows(countWindows(scatter.numPositions)),
         shiftLimit(getBitsBelow(scatter.numPositions + 1)) {}
@@ -77,10 +78,7 @@ private:
   SmallVector<Value> readTerms(Kernel &kernel, Place column, Int shift,
                                ArrayRef<Int> terms) const {
     if (shift.is(0))
-      return scatter.readUpdates(
-          kernel, llvm::map_to_vector(terms, [&](Int rank) {
-            return column.at(order.getPosition(kernel, rank));
-          }));
+      return updates.read(kernel, column, terms);
     return llvm::map_to_vector(terms, [&](Int term) {
       return kernel.load(sums, getSumOffset(column.at(term), shift),
                          kernel.getLanes());
@@ -204,6 +202,7 @@ private:
   const ScatterDescription &scatter;
   ImplicitLocOpBuilder &b;
   Order order;
+  RankedUpdates updates;
   Type wideType;
   Int numWindows;
   /// The levels are those whose shift is below this.

@@ -22,9 +22,6 @@ using namespace mlir::idx::kernels;
 
 using Update = ScatterDescription::Update;
 
-/// What memory moves at once. Rows shorter than this waste the rest.
-static constexpr int64_t kSectorBytes = 32;
-
 /// Up to this many scalars, a row is narrow: a sort costs more than its data.
 static constexpr int64_t kNarrowColumns = 8;
 
