@@ -77,7 +77,7 @@ def _compare_sum(result: Tensor, want: Sum, accurate: bool) -> tuple[float | Non
     underflow = want.terms * (element.smallest_normal * element.eps)
 
     result_rows, value, magnitude, drift, underflow = (
-        torch.atleast_1d(t.expand(result.shape))
+        t.expand(result.shape or (1,))
         for t in (result, want.value, want.magnitude, drift, underflow)
     )
     wrong = torch.empty_like(value, dtype=torch.bool)

@@ -51,16 +51,16 @@ def _draw(w: Workload) -> Data:
     match w:
         case Gather():
             index = _indices(w.distribution, w.count, w.rows)
-            return Data((normal(w.shape), index), len(index.unique()))
+            return Data((normal(w.shape), index), len(torch.unique(index)))
         case GatherNd():
             flat = _indices("uniform", w.count, math.prod(w.shape[: w.depth]))
             indices = _unravel(flat, w.shape[: w.depth])
-            return Data((normal(w.shape), *indices), len(flat.unique()))
+            return Data((normal(w.shape), *indices), len(torch.unique(flat)))
         case ScatterAdd():
             index = _indices(w.distribution, w.count, w.rows)
             updates = normal(w.addressed_shape)
             if w.in_place:
-                return Data((normal(w.shape), index, updates), len(index.unique()))
+                return Data((normal(w.shape), index, updates), len(torch.unique(index)))
             return Data((index, updates))
         case IndexPutGrad():
             flat = torch.randperm(math.prod(w.shape[: w.depth]))[: w.count]

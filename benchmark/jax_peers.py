@@ -63,7 +63,7 @@ def spellings(
 
         return call
 
-    return [Spelling("", bind, jax.block_until_ready, torch.from_dlpack)]
+    return [Spelling("", bind, jax.block_until_ready, torch.utils.dlpack.from_dlpack)]
 
 
 def _function(w: Workload) -> Function:

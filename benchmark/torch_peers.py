@@ -55,7 +55,7 @@ def deterministic(w: Workload, arguments: Sequence[Tensor]) -> list[Spelling]:
 @contextmanager
 def _deterministic_mode() -> Iterator[None]:
     # The mode would otherwise also pay for filling every new tensor.
-    torch.utils.deterministic.fill_uninitialized_memory = False
+    torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
     torch.use_deterministic_algorithms(True)
     try:
         yield

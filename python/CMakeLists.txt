@@ -35,6 +35,7 @@ nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS
   native/Contexts.cpp
   native/Dispatcher.cpp
   native/Errors.cpp
+  native/Exit.cpp
   native/Framework.cpp
   native/Module.cpp
   native/Program.cpp

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from types import EllipsisType
 from typing import Any, Literal, SupportsIndex, TypeVar
 
+import numpy as np
+
 from idx import _gradient_planners, _indexed_planners
 from idx._native import Dispatcher, Role
 
@@ -15,7 +17,7 @@ ShapeLike = Sequence[int] | int
 OutOfBounds = Literal["error", "clamp", "drop", "assume"]
 Slice = slice | SupportsIndex | EllipsisType
 
-_SHAPE_TYPES = (tuple, list, int)
+_SHAPE_TYPES = (tuple, list, int, np.integer)
 _ARRAY, _INDICES, _OPTIONAL = Role.INPUT, Role.INPUTS, Role.OPTIONAL_INPUT
 
 _gather = Dispatcher(_indexed_planners.plan_gather, [("x", _ARRAY), ("index", _INDICES)]).call

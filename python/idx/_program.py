@@ -114,14 +114,14 @@ def _check_text(name: str, value: object) -> None:
 
 
 def compile(
-    mlir_text: str | bytes,
+    mlir_text: str,
     target: str = "cpu",
     *,
     options: str = "",
     function: str | None = None,
     name: str = "<source>",
 ) -> Program:
-    """Compiles a module of MLIR text or bytecode, or takes it from the disk cache.
+    """Compiles a module of MLIR text, or takes it from the disk cache.
 
     Args:
         target: "cpu", "cuda", "cuda-sim", "xpu" or "xpu-sim".
@@ -144,11 +144,11 @@ def compile(
     >>> "strategy = map" in rows.plan
     True
     """
-    if not isinstance(mlir_text, str | bytes):
-        raise TypeError(f"'mlir_text' must be str or bytes, but is {type(mlir_text).__name__}")
+    if not isinstance(mlir_text, str):
+        raise TypeError(f"'mlir_text' must be a str, but is {type(mlir_text).__name__}")
     for label, value in (("target", target), ("options", options), ("name", name)):
         _check_text(label, value)
     if function is not None:
         _check_text("function", function)
-    text = mlir_text.encode(errors="surrogatepass") if isinstance(mlir_text, str) else mlir_text
+    text = mlir_text.encode(errors="surrogatepass")
     return Program(text, target, options, function, name)

@@ -1,8 +1,9 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""Waiting for calls that were queued on a GPU."""
+"""Waiting for calls: on request, and at exit."""
 
 import atexit
+import os
 import warnings
 
 from idx import _native
@@ -19,8 +20,12 @@ def synchronize() -> None:
     _native.synchronize(all_streams=False)
 
 
+os.register_at_fork(after_in_child=_native.forget_other_threads)
+
+
 @atexit.register
-def _warn_of_unseen_errors() -> None:
+def _finish() -> None:
+    _native.finish_calls()
     try:
         _native.synchronize(all_streams=True)
     except (IndexError, ValueError) as error:

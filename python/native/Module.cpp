@@ -12,6 +12,7 @@
 
 #include "Contexts.h"
 #include "Dispatcher.h"
+#include "Exit.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -58,18 +59,21 @@ NB_MODULE(_native, module) {
   module.attr("MLIR_ELEMENTS") = mlirNames;
   module.attr("MAX_RANK") = IDX_MAX_RANK;
   module.attr("HOST") = kOnHost;
-  module.def("synchronize", synchronize, "all_streams"_a);
+  nb::call_guard<CallScope> scope;
+  module.def("synchronize", synchronize, "all_streams"_a, scope);
+  module.def("finish_calls", finishCalls);
+  module.def("forget_other_threads", forgetOtherThreads);
 
   nb::class_<Program>(module, "Program")
       .def(
           nb::init<nb::bytes, std::string, std::string, std::string,
                    std::optional<std::string>, std::optional<nb::bytes>, int>(),
           "text"_a, "name"_a, "target"_a, "options"_a, "function"_a.none(),
-          "cache_directory"_a.none(), "device"_a)
-      .def("call", &Program::call)
-      .def("get_scratch_size", &Program::getScratchSize)
+          "cache_directory"_a.none(), "device"_a, scope)
+      .def("call", &Program::call, scope)
+      .def("get_scratch_size", &Program::getScratchSize, scope)
       .def("get_scalar_parameters", getScalarParameters)
-      .def("get_stages", getStages)
+      .def("get_stages", getStages, scope)
       .def("get_ptx",
            [](const Program &self) {
              return decode(idxProgramGetPTX(self.getHandle()));
@@ -94,5 +98,5 @@ NB_MODULE(_native, module) {
   nb::class_<Dispatcher>(module, "Dispatcher")
       .def(nb::init<nb::callable, std::vector<std::pair<std::string, Role>>>())
       .def("call", &Dispatcher::call, "operands"_a, "options"_a,
-           "target"_a.none());
+           "target"_a.none(), scope);
 }

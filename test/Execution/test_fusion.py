@@ -254,6 +254,20 @@ def test_a_gather_sees_its_table_from_before_a_later_update(runner):
     check(runner, g, g.cast(rows, "f64"), updated)
 
 
+@fusing_targets
+def test_a_gather_sees_memory_from_before_a_later_write(runner):
+    program = runner.compile("""
+      func.func @main(%memory: memref<4xf32>, %ids: tensor<2xi64>, %new: f32) -> tensor<2xf32> {
+        %table = bufferization.to_tensor %memory restrict : memref<4xf32> to tensor<4xf32>
+        %init = tensor.empty() : tensor<2xf32>
+        %rows = idx.gather %table[%ids] into %init : tensor<4xf32>[tensor<2xi64>] into tensor<2xf32>
+        linalg.fill ins(%new : f32) outs(%memory : memref<4xf32>)
+        %negated = arith.negf %rows : tensor<2xf32>
+        return %negated : tensor<2xf32>
+      }""")
+    assert_same(program(array([1, 2, 3, 4]), ids([3, 0]), 9), array([-4, -1]))
+
+
 def _dropped(g, rows):
     return g.scatter((3, 4), g.input(ids([0, 99])), rows, out_of_bounds="drop")
 

@@ -37,7 +37,7 @@ TYPE_ERRORS = {
     "'out_grad' is summed": lambda: idx.select_grad(COND, COND, (3,)),
     "'slices' must hold integers": lambda: idx.strided_slice_grad(X, X.shape, None),
     "but holds slice(0.5": lambda: idx.strided_slice_grad(X, X.shape, slice(0.5, 2)),
-    "'mlir_text' must be str or bytes": lambda: idx.compile(None),
+    "'mlir_text' must be a str": lambda: idx.compile(None),
     "'options' must be a str": lambda: idx.compile("", options={}),
 }
 VALUE_ERRORS = {
@@ -140,6 +140,34 @@ def test_any_value_gives_a_result_or_a_documented_exception(function):
         except (TypeError, ValueError, IndexError):
             refusals += 1
     assert refusals > len(good) * len(oddities()) // 2
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("#deep = " + "[" * 100_000, "brackets must nest at most 200 deep"),
+        ("!deep = " + "tuple<" * 100_000, "brackets must nest at most 200 deep"),
+        (
+            "!m = memref<2xtf32> func.func @main() { %0 = memref.alloc() : !m"
+            " memref.dealloc %0 : !m return }",
+            "elements that LLVM has a type for",
+        ),
+    ],
+    ids=["arrays", "types", "element"],
+)
+def test_a_module_that_would_crash_the_compiler(text, message):
+    with pytest.raises(idx.CompileError, match=message):
+        idx.compile(text)
+
+
+def test_brackets_in_comments_and_strings_do_not_count():
+    brackets = "(" * 300
+    text = f'// {brackets}\nfunc.func @main() attributes {{a = "\\"{brackets}"}} {{ return }}'
+    assert idx.compile(text)() is None
+
+
+def test_a_huge_empty_array_takes_no_time():
+    assert idx.scatter_add((2**50, 0), IDS, ROWS[:, :0]).shape == (2**50, 0)
 
 
 def test_an_option_that_changes_in_place_is_seen():

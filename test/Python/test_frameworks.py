@@ -176,8 +176,10 @@ def test_jax_tracers_are_refused():
 def _unusual_tensors(torch):
     from torch._subclasses import FakeTensorMode
 
-    x = torch.tensor(X)
+    x, freed = torch.tensor(X), torch.ones(600, 4)[8:]
+    freed.untyped_storage().resize_(0)
     return {
+        "freed": freed,
         "requires-grad": x.clone().requires_grad_(),
         "conjugate": x.cfloat().conj(),
         "negative": x.cfloat().conj().imag,

@@ -92,6 +92,19 @@ def test_threads_call_and_compile_at_once():
         assert all(pool.map(work, list(range(1, 40)) * 5))
 
 
+def test_a_daemon_thread_may_be_in_a_call_at_exit():
+    result = run("""if True:
+        import idx, numpy as np, threading, time
+        def work():
+            while True:
+                idx.gather(np.ones((9, 9)), np.zeros(9999, int))
+        for _ in range(4):
+            threading.Thread(target=work, daemon=True).start()
+        time.sleep(0.5)
+    """)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
 def test_calls_keep_no_references():
     x, index = np.ones((4, 3)), np.array([1, 9])
     before = sys.getrefcount(x), sys.getrefcount(index)

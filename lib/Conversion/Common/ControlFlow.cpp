@@ -125,5 +125,7 @@ static void emitLoopNest(ImplicitLocOpBuilder &b, ArrayRef<Int> shape,
 void idx::emitLoopNest(ImplicitLocOpBuilder &b, ArrayRef<Int> shape,
                        function_ref<void(ArrayRef<Int>)> body) {
   SmallVector<Int> point;
-  ::emitLoopNest(b, shape, point, body);
+  // The outer extents of an empty array can be huge.
+  emitIf(shape.size() < 2 ? true : product(shape.drop_front()) != 0,
+         [&] { ::emitLoopNest(b, shape, point, body); });
 }

@@ -13,6 +13,7 @@ add_idx_library(IdxHostToLLVM
   MLIRFuncToLLVM
   MLIRGPUDialect
   MLIRIndexToLLVM
+  MLIRMathToLibm
   MLIRMathToLLVM
   MLIRMemRefToLLVM
   MLIRPass

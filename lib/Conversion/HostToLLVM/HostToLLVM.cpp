@@ -19,6 +19,7 @@
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Conversion/MathToLLVM/MathToLLVM.h"
+#include "mlir/Conversion/MathToLibm/MathToLibm.h"
 #include "mlir/Conversion/MemRefToLLVM/MemRefToLLVM.h"
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
@@ -36,6 +37,12 @@ using namespace mlir;
 using namespace mlir::idx;
 
 static LogicalResult checkAllocation(Operation *op, MemRefType type) {
+  LLVMTypeConverter converter(op->getContext());
+  Type element = converter.convertType(type.getElementType());
+  if (!element || !LLVM::isCompatibleType(element))
+    return op->emitOpError("must allocate elements that LLVM has a type for, "
+                           "but has the type ")
+           << type;
   if (op->getNumResults() == 1 && type.getLayout().isIdentity() &&
       !type.getMemorySpace())
     return success();
@@ -122,6 +129,11 @@ static LogicalResult convert(ModuleOp module, RuntimeCalls &runtime,
   MLIRContext *context = module.getContext();
   LLVMTypeConverter converter(context);
   RewritePatternSet patterns(context);
+  // The C library is more accurate than LLVM's expansions, but has no rsqrt.
+  populateMathToLibmConversionPatterns(patterns, /*benefit=*/2);
+  llvm::erase_if(patterns.getNativePatterns(), [](const auto &pattern) {
+    return pattern->getRootKind()->getStringRef() == "math.rsqrt";
+  });
   populateRuntimePatterns(converter, runtime, images, patterns);
   arith::populateArithToLLVMConversionPatterns(converter, patterns);
   cf::populateControlFlowToLLVMConversionPatterns(converter, patterns);

@@ -47,6 +47,16 @@ static bool needsOnlyShape(OpOperand &use) {
   return isa<tensor::DimOp>(use.getOwner());
 }
 
+/// A tensor can be a view of memory, so a read of it cannot pass such an op.
+static bool mayWriteMemory(Operation &op) {
+  auto effects = getEffectsRecursively(&op);
+  return !effects || llvm::any_of(*effects, [](const auto &effect) {
+    return isa<MemoryEffects::Write, MemoryEffects::Free>(effect.getEffect()) &&
+           effect.getValue() &&
+           isa<BaseMemRefType>(effect.getValue().getType());
+  });
+}
+
 /// Returns the one use that reads `value`, if it could compute it instead.
 static OpOperand *getSoleConsumer(Value value) {
   auto reads =
@@ -54,8 +64,11 @@ static OpOperand *getSoleConsumer(Value value) {
   if (!llvm::hasSingleElement(reads))
     return nullptr;
   OpOperand &use = *reads.begin();
-  bool isBeside = use.getOwner()->getBlock() == value.getParentBlock();
-  return isBeside && canConsume(use) ? &use : nullptr;
+  if (use.getOwner()->getBlock() != value.getParentBlock() || !canConsume(use))
+    return nullptr;
+  auto between = llvm::make_range(value.getDefiningOp()->getIterator(),
+                                  use.getOwner()->getIterator());
+  return llvm::none_of(between, mayWriteMemory) ? &use : nullptr;
 }
 
 /// Leaves `value` only the uses that read it.
@@ -190,7 +203,7 @@ static void foldIntoAddend(ScatterAddOp op) {
   ImplicitLocOpBuilder b(add.getLoc(), add);
   assertSameShape(b, addend, op.getDest());
   assertSameShape(b, addend, init);
-  // The result has to land where the program put it.
+  // The result should land where the program put it.
   if (init != addend && !init.getDefiningOp<tensor::EmptyOp>())
     addend = linalg::CopyOp::create(b, addend, init).getResult(0);
 

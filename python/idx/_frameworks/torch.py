@@ -45,6 +45,9 @@ class TorchAdapter(Adapter):
     def check(self, array: Any, name: str, is_written: bool) -> Any:
         if type(array) not in _PLAIN_TYPES:
             _check_subclass(array, name)
+        # Without an offset, the library sees the null pointer itself.
+        if array.storage_offset() and not array.untyped_storage().nbytes() and array.numel():
+            raise ValueError(f"{name} is a view of storage that has been freed")
         dtype = array.dtype
         if dtype is torch.int64 and not is_written:
             return array  # Indices, for which no public function makes what follows true.
