@@ -113,9 +113,10 @@ Lease::Lease(const std::string &target, int device) {
 
 Lease::Lease(Framework &framework, int device) {
   void *stream = framework.getStream(device);
-  Pool blank{"cuda", device, &framework, stream, {}};
-  Pool &pool = streamPools.try_emplace({&framework, device, stream}, blank)
-                   .first->second;
+  auto [entry, isNew] = streamPools.try_emplace({&framework, device, stream});
+  Pool &pool = entry->second;
+  if (isNew)
+    pool = {"cuda", device, &framework, stream, {}};
   if (framework.hasStreams()) {
     usedStreams.insert(&pool);
     if (pool.hasError()) {

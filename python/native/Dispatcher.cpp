@@ -198,6 +198,8 @@ nb::list Dispatcher::call(const nb::tuple &operands, const nb::tuple &options,
                           nb::handle targetName) {
   Call call;
   call.arrays.reserve(parameters.size());
+  call.names.reserve(parameters.size());
+  call.key.bytes.reserve(256);
   for (size_t position = 0; position < parameters.size(); ++position)
     import(parameters[position], operands[position], call);
   const Placement &placement = call.placement;

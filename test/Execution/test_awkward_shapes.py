@@ -5,8 +5,8 @@
 import numpy as np
 import pytest
 
-from arrays import LAYOUTS, bits, data, ids, indices
-from cases import gather, index_put_grad, strided_slice_grad
+from arrays import LAYOUTS, bits, data, ids, indices, mask
+from cases import gather, index_put_grad, select_grad, strided_slice_grad
 from sources import DYNAMIC, DYNAMIC_MEMREF, MEMREF, STATIC, STRIDED
 
 pytestmark = pytest.mark.targets("cuda-sim", "cuda")
@@ -28,6 +28,13 @@ def test_odd_rows_in_a_small_grid(runner):
 
 def test_a_misaligned_slice(runner):
     runner.check(strided_slice_grad(bits((130, 127), "f16"), (133, 129), np.s_[1:131, 1:128]))
+
+
+@pytest.mark.parametrize("form", [DYNAMIC, STRIDED], ids=str)
+@pytest.mark.parametrize("cond", [(37, 1), (1, 16), (37, 16), (1, 1)])
+@pytest.mark.parametrize("other", [(37, 16), (1, 16), (37, 1)])
+def test_a_dynamic_extent_of_1_broadcasts_across_a_vector(runner, other, cond, form):
+    runner.check(select_grad(mask(cond), data((37, 16), "bf16", limit=5), y=other), form)
 
 
 def inner_gather(element="f16", shape=(131, 520), count=(504,), axis=-1, **clauses):

@@ -77,6 +77,7 @@ SumDescription::SumDescription(const Array &array, ArrayRef<Int> full,
 
   // Vectors along rows hold terms, and so set the destination no rules.
   Access &access = space.add(array.broadcastTo(full));
+  access.mayBroadcast = false;
   if (sumsRows)
     access.buffer = {};
   finish(array.buffer.getScalarBytes());

@@ -132,9 +132,7 @@ static void emitStagedKernel(Kernel &kernel, const StagedGather &gather,
                                       first * gather.tableSlab + item.first));
           });
           for (size_t slot : llvm::seq(batch.size()))
-            emitIf(batch[slot].isActive, [&] {
-              kernel.store(shared, batch[slot].first, data[slot]);
-            });
+            kernel.store(shared, batch[slot].first, data[slot]);
         });
     kernel.barrier();
     kernel.forEachBatchInBlock(
@@ -146,12 +144,10 @@ static void emitStagedKernel(Kernel &kernel, const StagedGather &gather,
                              kernel.load(offsets, place[1], kernel.getLanes()));
           });
           for (size_t slot : llvm::seq(batch.size()))
-            emitIf(batch[slot].isActive, [&] {
-              kernel.store(gather.dest,
-                           locate(gather.space, gather.dest,
-                                  first * gather.destSlab + batch[slot].first),
-                           pick(places[slot].first, places[slot].second));
-            });
+            kernel.store(gather.dest,
+                         locate(gather.space, gather.dest,
+                                first * gather.destSlab + batch[slot].first),
+                         pick(places[slot].first, places[slot].second));
         });
     kernel.barrier();
   });

@@ -105,9 +105,13 @@ void Kernel::forEachItem(function_ref<void(Int)> body) {
 void Kernel::forEachBatchInBlock(Int numScalars, BatchCallback body) {
   int64_t step = int64_t{plan.threads} * plan.batchSize;
   Int count = udiv(numScalars, lanes);
-  emitFor(b, indexType, 0, count, step, [&](Int first) {
-    body(getBatch(first, count, getKnownFactor(count) % step == 0));
-  });
+  // LLVM would move the load of an item that may be inactive to its use.
+  Int numBatched = udiv(count, step) * step;
+  emitFor(b, indexType, 0, numBatched, step,
+          [&](Int first) { body(getBatch(first, count, /*isFull=*/true)); });
+  if (getKnownFactor(count) % step != 0)
+    emitFor(b, indexType, numBatched + getThreadId(), count, plan.threads,
+            [&](Int item) { body(Item{item * lanes, true}); });
 }
 
 void Kernel::forEachInBlock(Int count, function_ref<void(Int)> body) {
@@ -133,7 +137,9 @@ Kernel::Reciprocal Kernel::getReciprocal(Int divisor) {
       Int positive = umax(divisor, 1);
       Int shift = getBitsBelow(positive);
       Int excess = (Int(1) << shift) - positive;
-      return Reciprocal{udiv(excess << 32, positive) + 1, shift};
+      // Narrowed in the kernel, it would make for a 64-bit multiplication.
+      Int multiplier = udiv(excess << 32, positive) + 1;
+      return Reciprocal{multiplier.castTo(indexType), shift};
     });
   }
   return entry->second;
@@ -267,6 +273,15 @@ static bool isContiguous(const Access &access) {
 }
 
 Value Kernel::load(const Access &access, Int offset) {
+  if (access.mayBroadcast && lanes > 1 &&
+      !access.getLaneStride().getConstant()) {
+    Bool isBroadcast = access.getLaneStride() == 0;
+    Value first = load(access.buffer, offset);
+    Value all = emitGuarded(
+        !isBroadcast, [&] { return load(access.buffer, offset, lanes); },
+        getZero(access.buffer.getScalarType()));
+    return selectValue(isBroadcast, splat(first), all);
+  }
   if (isContiguous(access))
     return load(access.buffer, offset, lanes);
   if (access.getLaneStride().is(0))

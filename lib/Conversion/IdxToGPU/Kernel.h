@@ -79,7 +79,8 @@ public:
   /// handles.
   void forEachTile(function_ref<void(Int tile)> body);
 
-  /// Shares `numScalars` among the threads of the block, in batches of vectors.
+  /// Shares `numScalars` among the threads of the block, in batches of vectors,
+  /// all of which are active.
   void forEachBatchInBlock(Int numScalars, BatchCallback body);
 
   /// Shares the numbers below `count` among the threads of the block.

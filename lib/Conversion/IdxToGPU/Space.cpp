@@ -91,6 +91,7 @@ Array Array::get(ImplicitLocOpBuilder &b, Value memref, ArrayRef<Int> shape) {
 Array Array::broadcastTo(ArrayRef<Int> full) const {
   Array result = *this;
   result.shape = Shape(full);
+  result.mayBroadcast = true;
   result.strides = alignToRank(strides, full.size());
   for (auto [stride, extent] :
        llvm::zip_equal(result.strides, alignToRank(shape, full.size())))
@@ -159,6 +160,7 @@ Access &Space::add(const Array &array, ArrayRef<Int> strides) {
   Access &access = addFunction(strides, array.numParts == 1 ? 0 : 1);
   access.buffer = array.buffer;
   access.origin = array.origin;
+  access.mayBroadcast = array.mayBroadcast;
   return access;
 }
 
@@ -209,14 +211,16 @@ VectorRules Space::getVectorRules() const {
     Int laneStride = access.getLaneStride();
     if (!access.buffer.memref || laneStride.getConstant().value_or(1) != 1)
       continue;
+    Bool isBroadcast = access.mayBroadcast ? laneStride == 0 : false;
     if (!laneStride.is(1))
-      rules.laneStrides.push_back(laneStride);
-    unsigned bytes = access.buffer.getScalarBytes();
-    rules.offsets.push_back({access.buffer.address + access.origin, bytes});
-    for (Int stride : ArrayRef(access.strides).drop_back())
-      rules.offsets.push_back({stride, bytes});
-    for (Int stride : access.computedStrides)
-      rules.offsets.push_back({stride, bytes});
+      rules.laneStrides.push_back(select(isBroadcast, 1, laneStride));
+    auto require = [&](Int offset) {
+      rules.offsets.push_back(
+          {select(isBroadcast, 0, offset), access.buffer.getScalarBytes()});
+    };
+    require(access.buffer.address + access.origin);
+    llvm::for_each(ArrayRef(access.strides).drop_back(), require);
+    llvm::for_each(access.computedStrides, require);
   }
   return rules;
 }

@@ -72,6 +72,8 @@ struct Array {
   Shape shape;
   Shape strides;
   int64_t numParts = 1;
+  /// Whether a dynamic stride is likely to be 0.
+  bool mayBroadcast = false;
 };
 
 /// A linear function of the points of a space: an offset into `buffer` or,
@@ -87,6 +89,8 @@ struct Access {
   Shape strides;
   /// The strides of the axes whose coordinates are computed, not walked.
   Shape computedStrides;
+  /// Whether vectors are loaded even if a dynamic lane stride is 0.
+  bool mayBroadcast = false;
 };
 
 /// What must hold for a kernel to take several points of the innermost axis,

@@ -16,7 +16,12 @@ _SUPPORTED = frozenset(_DTYPES.values())
 _PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
 
 # What Inductor allocates with. It takes a quarter of the time of `torch.empty`.
-_empty_on_current_gpu = getattr(torch._C._dynamo.guards, "_empty_strided_cuda", None)
+_empty_on_current_gpu: Any = getattr(torch._C._dynamo.guards, "_empty_strided_cuda", None)
+_SOLE_GPU = 0 if _empty_on_current_gpu and torch.cuda.device_count() == 1 else None
+
+
+def _can_empty_quickly(device: int) -> bool:
+    return bool(_empty_on_current_gpu) and device == torch._C._cuda_getDevice()
 
 
 @functools.lru_cache(maxsize=4096)
@@ -70,7 +75,7 @@ class TorchAdapter(Adapter):
         return export_capsule(array.detach(), name, stream=-1 if array.is_cuda else None), None
 
     def empty(self, shape: Shape, element: str, device: int) -> Any:
-        if device != HOST and _empty_on_current_gpu and device == torch._C._cuda_getDevice():
+        if device == _SOLE_GPU or (device != HOST and _can_empty_quickly(device)):
             return _empty_on_current_gpu(shape, _get_strides(shape), _DTYPES[element])
         return torch.empty(shape, dtype=_DTYPES[element], device=_get_device(device))
 

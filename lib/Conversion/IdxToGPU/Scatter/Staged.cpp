@@ -52,14 +52,12 @@ static void stage(Kernel &kernel, const ScatterDescription &scatter,
     SmallVector<Value> data = scatter.readUpdates(kernel, places);
 
     for (size_t slot : llvm::seq(batch.size())) {
-      emitIf(batch[slot].isActive, [&] {
-        for (auto [lane, rank] : llvm::enumerate(ranks[slot]))
-          kernel.store(
-              tile.updates,
-              scatter.getNumber(locals[slot].at(rank), scatter.numPositions),
-              ranksPerVector == 1 ? data[slot]
-                                  : kernel.getLane(data[slot], lane));
-      });
+      for (auto [lane, rank] : llvm::enumerate(ranks[slot]))
+        kernel.store(
+            tile.updates,
+            scatter.getNumber(locals[slot].at(rank), scatter.numPositions),
+            ranksPerVector == 1 ? data[slot]
+                                : kernel.getLane(data[slot], lane));
     }
   });
 }
