@@ -44,9 +44,8 @@ struct Writer {
   }
 
   template <typename List>
-  const List &transferSize(const List &list) {
+  void transferSize(const List &list) {
     transfer(list.size());
-    return list;
   }
 
   std::string bytes;
@@ -62,9 +61,8 @@ struct Reader {
   void transfer(std::string &text) { text = take(takeSize()); }
 
   template <typename List>
-  List &transferSize(List &list) {
+  void transferSize(List &list) {
     list.resize(takeSize());
-    return list;
   }
 
   size_t takeSize() {
@@ -83,16 +81,19 @@ struct Reader {
 
 template <typename Archive, typename MaybeConstCompilation>
 static void transfer(Archive &archive, MaybeConstCompilation &compilation) {
-  for (auto &signature : archive.transferSize(compilation.signatures)) {
+  archive.transferSize(compilation.signatures);
+  for (auto &signature : compilation.signatures) {
     archive.transfer(signature.name);
-    for (auto &parameter : archive.transferSize(signature.parameters)) {
+    archive.transferSize(signature.parameters);
+    for (auto &parameter : signature.parameters) {
       archive.transfer(parameter.name);
       archive.transfer(parameter.type);
       archive.transfer(parameter.isDense);
       archive.transfer(parameter.offset);
       archive.transfer(parameter.indexUse);
     }
-    for (auto &result : archive.transferSize(signature.results))
+    archive.transferSize(signature.results);
+    for (auto &result : signature.results)
       archive.transfer(result);
   }
   archive.transfer(compilation.code.object);

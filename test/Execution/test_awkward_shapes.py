@@ -5,6 +5,7 @@
 import numpy as np
 import pytest
 
+import reference
 from arrays import LAYOUTS, bits, data, ids, indices, mask
 from cases import gather, index_put_grad, select_grad, strided_slice_grad
 from sources import DYNAMIC, DYNAMIC_MEMREF, MEMREF, STATIC, STRIDED
@@ -92,4 +93,6 @@ def test_a_staged_gather_reports_a_bad_index(runner):
     ],
 )
 def test_x_grad_skips_the_rows_that_are_marked(runner, shape, index, clauses, form):
+    full = reference.addressed_shape(shape, index, **clauses)
+    runner.check(index_put_grad(data(shape), index, full, accumulate=True, **clauses), form)
     runner.check(index_put_grad(data(shape), index, (shape[-1],), **clauses), form)

@@ -42,15 +42,16 @@ Int Kernel::getThreadId() {
 
 /// Returns the items that this thread takes from `first` on, of `count` in all.
 /// Neighbouring threads take neighbouring items, so that accesses coalesce.
-SmallVector<Item> Kernel::getBatch(Int first, Int count, bool isFull) {
+SmallVector<Item> Kernel::getBatch(Int first, Int count, bool isFull,
+                                   unsigned width) {
   Int start = first + getThreadId();
   SmallVector<Item> batch;
   for (int64_t slot : llvm::seq<int64_t>(plan.batchSize)) {
     Int item = start + slot * plan.threads;
     if (isFull)
-      batch.push_back({item * lanes, true});
+      batch.push_back({item * width, true});
     else
-      batch.push_back({umin(item, count - 1) * lanes, ult(item, count)});
+      batch.push_back({umin(item, count - 1) * width, ult(item, count)});
   }
   return batch;
 }
@@ -70,7 +71,7 @@ void Kernel::forEachTile(function_ref<void(Int)> body) {
 SmallVector<Item> Kernel::getBatch(Int tile) {
   int64_t tileSize = plan.getItemsPerTile();
   return getBatch(tile * tileSize, numItems,
-                  getKnownFactor(numItems) % tileSize == 0);
+                  getKnownFactor(numItems) % tileSize == 0, lanes);
 }
 
 void Kernel::forEachBatch(BatchCallback body) {
@@ -79,7 +80,8 @@ void Kernel::forEachBatch(BatchCallback body) {
 
 SmallVector<Item> Kernel::getFirstBatch() {
   Int block = getLaunchValue<gpu::BlockIdOp>(b, indexType);
-  return getBatch(block * plan.getItemsPerTile(), numItems, /*isFull=*/false);
+  return getBatch(block * plan.getItemsPerTile(), numItems, /*isFull=*/false,
+                  lanes);
 }
 
 SmallVector<Point> Kernel::getPoints(const Space &space, ArrayRef<Item> batch) {
@@ -102,16 +104,18 @@ void Kernel::forEachItem(function_ref<void(Int)> body) {
   });
 }
 
-void Kernel::forEachBatchInBlock(Int numScalars, BatchCallback body) {
+void Kernel::forEachBatchInBlock(Int numScalars, unsigned width,
+                                 BatchCallback body) {
   int64_t step = int64_t{plan.threads} * plan.batchSize;
-  Int count = udiv(numScalars, lanes);
+  Int count = udiv(numScalars, width);
   // LLVM would move the load of an item that may be inactive to its use.
   Int numBatched = udiv(count, step) * step;
-  emitFor(b, indexType, 0, numBatched, step,
-          [&](Int first) { body(getBatch(first, count, /*isFull=*/true)); });
+  emitFor(b, indexType, 0, numBatched, step, [&](Int first) {
+    body(getBatch(first, count, /*isFull=*/true, width));
+  });
   if (getKnownFactor(count) % step != 0)
     emitFor(b, indexType, numBatched + getThreadId(), count, plan.threads,
-            [&](Int item) { body(Item{item * lanes, true}); });
+            [&](Int item) { body(Item{item * width, true}); });
 }
 
 void Kernel::forEachInBlock(Int count, function_ref<void(Int)> body) {

@@ -81,7 +81,12 @@ public:
 
   /// Shares `numScalars` among the threads of the block, in batches of vectors,
   /// all of which are active.
-  void forEachBatchInBlock(Int numScalars, BatchCallback body);
+  void forEachBatchInBlock(Int numScalars, BatchCallback body) {
+    forEachBatchInBlock(numScalars, lanes, body);
+  }
+
+  /// Likewise, in batches of items that have `width` scalars.
+  void forEachBatchInBlock(Int numScalars, unsigned width, BatchCallback body);
 
   /// Shares the numbers below `count` among the threads of the block.
   void forEachInBlock(Int count, function_ref<void(Int)> body);
@@ -152,7 +157,7 @@ private:
   };
 
   Int getThreadId();
-  SmallVector<Item> getBatch(Int first, Int count, bool isFull);
+  SmallVector<Item> getBatch(Int first, Int count, bool isFull, unsigned width);
   Reciprocal getReciprocal(Int divisor);
   void forEachPiece(const Access &access, Int offset, Value data,
                     function_ref<void(Int, Value)> write);

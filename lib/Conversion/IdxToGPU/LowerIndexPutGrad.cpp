@@ -102,57 +102,69 @@ static void copyUnaddressed(Lowering &lowering, const Addressing &addressing,
   marks.buffer.free(b);
 }
 
-static void lowerXGrad(Lowering &lowering, IndexPutGradOp op,
-                       const Addressing &addressing, const Array &outGrad) {
-  ImplicitLocOpBuilder &b = lowering.b;
-  Array dest = Array::get(b, op.getXGrad(), addressing.shapes.table);
-  auto copyAndClear = [&] {
-    emitMap(lowering, "x_grad", dest,
-            [&](Space &space) { return readArray(space, outGrad); });
-    auto makeZeros = [&](Space &space) {
-      return readZeros(b, space, dest.buffer.getScalarType());
-    };
-    if (!op.getAccumulate())
-      emitScatter(
-          lowering, "x_grad",
-          ScatterDescription(b, addressing, dest, makeZeros, Update::Store));
+static void copyAndClear(Lowering &lowering, IndexPutGradOp op,
+                         const Addressing &addressing, const Array &outGrad,
+                         const Array &dest) {
+  emitMap(lowering, "x_grad", dest,
+          [&](Space &space) { return readArray(space, outGrad); });
+  auto makeZeros = [&](Space &space) {
+    return readZeros(lowering.b, space, dest.buffer.getScalarType());
   };
-  Int rowBytes = addressing.shapes.getInnerSize() * dest.numParts *
-                 dest.buffer.getScalarBytes();
-  emitIf(Bool(op.getAccumulate()) | ult(rowBytes, kSectorBytes) |
-             (product(dest.shape) == 0),
-         copyAndClear,
-         [&] { copyUnaddressed(lowering, addressing, outGrad, dest); });
+  if (!op.getAccumulate())
+    emitScatter(lowering, "x_grad",
+                ScatterDescription(lowering.b, addressing, dest, makeZeros,
+                                   Update::Store));
 }
 
 static void lowerAddressed(Lowering &lowering, IndexPutGradOp op,
                            const Addressing &addressing) {
   ImplicitLocOpBuilder &b = lowering.b;
   const IndexedShapes &shapes = addressing.shapes;
+  Shape full = shapes.getAddressed();
   Array outGrad = Array::get(b, op.getOutGrad(), shapes.table);
+  auto gather = [&](Space &space) {
+    return readGathered(b, space, addressing, outGrad);
+  };
+  Value xGrad = op.getXGrad(), valueGrad = op.getValueGrad();
+  GradientShape shape{{}, false};
+  if (valueGrad)
+    shape = checkGradient(b, op, "'value_grad'", valueGrad, full);
 
-  if (Value valueGrad = op.getValueGrad()) {
-    Shape full = shapes.getAddressed();
-    GradientShape shape = checkGradient(b, op, "'value_grad'", valueGrad, full);
-    auto gather = [&](Space &space) {
-      return readGathered(b, space, addressing, outGrad);
-    };
+  // Narrower rows share their sectors, so skipping them would save nothing.
+  Int rowBytes = shapes.getInnerSize() * outGrad.numParts *
+                 outGrad.buffer.getScalarBytes();
+  Bool skipsRows = Bool(xGrad != nullptr) & !ult(rowBytes, kSectorBytes) &
+                   (product(shapes.table) != 0) &
+                   (shape.isFull | !op.getAccumulate());
+  if (xGrad) {
+    Array dest = Array::get(b, xGrad, shapes.table);
     emitIf(
-        shape.isFull,
-        [&] {
-          emitMap(lowering, "value_grad", Array::get(b, valueGrad, full),
-                  gather);
-        },
-        [&] {
-          emitSum(lowering, "value_grad",
-                  Array::get(b, valueGrad, shape.extents), full, gather);
-        });
+        skipsRows,
+        [&] { copyUnaddressed(lowering, addressing, outGrad, dest); },
+        [&] { copyAndClear(lowering, op, addressing, outGrad, dest); });
   }
 
-  if (op.getXGrad())
-    lowerXGrad(lowering, op, addressing, outGrad);
+  auto gatherInFull = [&] {
+    Array dest = Array::get(b, valueGrad, full);
+    emitIf(
+        skipsRows & op.getAccumulate(),
+        [&] {
+          // The skipped rows go to both gradients.
+          emitScatter(lowering, "x_grad, value_grad",
+                      ScatterDescription(
+                          b, addressing, Array::get(b, xGrad, shapes.table),
+                          gather, Update::Store, /*isRelaxed=*/false,
+                          /*order=*/std::nullopt, dest));
+        },
+        [&] { emitMap(lowering, "value_grad", dest, gather); });
+  };
+  if (valueGrad)
+    emitIf(shape.isFull, gatherInFull, [&] {
+      emitSum(lowering, "value_grad", Array::get(b, valueGrad, shape.extents),
+              full, gather);
+    });
 
-  if (op.getAccumulate() && !op.getValueGrad())
+  if (op.getAccumulate() && !valueGrad)
     emitIndexCheck(lowering, addressing);
   else
     checkIndicesIfEmpty(lowering, addressing);

@@ -35,18 +35,18 @@ static Shape selectExtents(const Space &space, const Access &numbering) {
   return extents;
 }
 
-ScatterDescription::ScatterDescription(ImplicitLocOpBuilder &b,
-                                       const Addressing &addressing,
-                                       const Array &destArray,
-                                       ReaderFactory makeSource, Update update,
-                                       bool isRelaxed,
-                                       std::optional<Array> order)
+ScatterDescription::ScatterDescription(
+    ImplicitLocOpBuilder &b, const Addressing &addressing,
+    const Array &destArray, ReaderFactory makeSource, Update update,
+    bool isRelaxed, std::optional<Array> order, std::optional<Array> copyArray)
     : Description(addressing.shapes.getAddressed(), destArray.numParts),
       addressing(addressing), destArray(destArray),
       dest(Resolver::forElements(b, space, addressing, destArray)),
       indices(b, addressing), order(order), update(update),
       isRelaxed(isRelaxed), numPositions(indices.numPositions),
       numRows(indices.numRows), rowExtents(addressing.shapes.getRows()) {
+  if (copyArray)
+    copy = &space.add(*copyArray);
   size_t numOwnAccesses = space.getAccesses().size();
   source = makeSource(space);
   auto sourceAccesses = llvm::to_vector(llvm::make_pointer_range(

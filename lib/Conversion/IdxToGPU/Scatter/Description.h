@@ -42,7 +42,8 @@ struct ScatterDescription : Description {
   ScatterDescription(ImplicitLocOpBuilder &b, const Addressing &addressing,
                      const Array &destArray, ReaderFactory makeSource,
                      Update update, bool isRelaxed = false,
-                     std::optional<Array> order = std::nullopt);
+                     std::optional<Array> order = std::nullopt,
+                     std::optional<Array> copyArray = std::nullopt);
 
   Type getScalarType() const { return destArray.buffer.getScalarType(); }
 
@@ -84,6 +85,8 @@ struct ScatterDescription : Description {
   /// Resolves the points of `space`, which has the shape of the updates.
   Resolver dest;
   ReaderPtr source;
+  /// Where `Update::Store` also writes the updates as they are, if anywhere.
+  const Access *copy = nullptr;
   /// If the updates are gathered, and vary with the position only through
   /// arrays that have one scalar for each, such as indices and weights: those
   /// arrays.

@@ -27,6 +27,11 @@ static void emitPointwise(const ScatterJob &job) {
       SmallVector<Value> data = scatter.source->read(kernel, points);
       SmallVector<Target> targets = scatter.dest.resolve(kernel, points);
       for (size_t slot : llvm::seq(points.size())) {
+        emitIf(points[slot].isActive & (scatter.copy != nullptr), [&] {
+          kernel.store(*scatter.copy,
+                       scatter.copy->getOffset(points[slot].coordinates),
+                       data[slot]);
+        });
         Int offset = targets[slot].offset;
         emitIf(points[slot].isActive & targets[slot].isValid, [&] {
           if (isAtomic)

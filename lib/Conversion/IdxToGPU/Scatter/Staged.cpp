@@ -69,10 +69,7 @@ static void sumRuns(Kernel &kernel, const ScatterDescription &scatter,
   Type wide = getAccumulatorType(scatter.getScalarType());
   bool writesZeros = scatter.update == ScatterDescription::Update::AddToZeros;
   Int size = tile.numOuter * scatter.numRows * scatter.numInner;
-  kernel.forEachInBlock(size, [&](Int flat) {
-    Place local =
-        scatter.getPlace(kernel, flat, outersPerTile, scatter.numRows);
-    Run run = order.getRun(kernel, local.slot);
+  auto sumRun = [&](Place local, Run run) {
     emitIf((run.begin != run.end) | writesZeros, [&] {
       auto read = [&](ArrayRef<Int> ranks) {
         return llvm::map_to_vector(ranks, [&](Int rank) {
@@ -85,6 +82,16 @@ static void sumRuns(Kernel &kernel, const ScatterDescription &scatter,
       Place place{tile.firstOuter + local.outer, local.slot, local.inner};
       scatter.applyScalar(kernel, scatter.getDestOffset(kernel, place), sum);
     });
+  };
+  kernel.forEachBatchInBlock(size, /*width=*/1, [&](ArrayRef<Item> batch) {
+    SmallVector<std::pair<Place, Run>, kBatchSize> owned;
+    for (const Item &item : batch) {
+      Place local =
+          scatter.getPlace(kernel, item.first, outersPerTile, scatter.numRows);
+      owned.emplace_back(local, order.getRun(kernel, local.slot));
+    }
+    for (auto [local, run] : owned)
+      sumRun(local, run);
   });
 }
 

@@ -253,6 +253,7 @@ static void chooseLaunchShape(Plan &plan, const ScatterDescription &scatter,
     // Shared memory limits the blocks at work, so each needs more threads.
     plan.threads = 512;
     plan.batchSize = kBatchSize;
+    plan.minResidentBlocks = 4;
     plan.itemsAreTiles = true;
     break;
   case Strategy::Sorted:
