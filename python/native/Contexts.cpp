@@ -137,11 +137,10 @@ Lease::~Lease() {
 void idxpy::synchronize(bool allStreams) {
   Outcome first;
   for (auto &[key, pool] : streamPools) {
-    if (!pool.lender->hasStreams() ||
-        !(allStreams || usedStreams.count(&pool) ||
-          pool.lender->getStream(pool.device) == pool.stream))
-      continue;
-    first.add(pool.drain());
+    if (pool.lender->hasStreams() &&
+        (allStreams || usedStreams.count(&pool) ||
+         pool.lender->getStream(pool.device) == pool.stream))
+      first.add(pool.drain());
   }
   first.check();
 }

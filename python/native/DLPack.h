@@ -18,6 +18,7 @@
 namespace idxpy::dlpack {
 
 enum DeviceType : int32_t {
+  kNoDevice = 0,
   kHost = 1,
   kCuda = 2,
   kCudaPinned = 3,

@@ -98,7 +98,7 @@ int main(int argc, char **argv) {
   testFailedCreation();
   testStream(function, NULL);
   // To the model, any address names a stream.
-  testStream(function, &program);
+  testStream(function, (void *)&program);
   idxProgramDestroy(program);
   return 0;
 }

@@ -50,7 +50,7 @@ private:
   Slot getSlot(Kernel &kernel, Int flat, Int numPartials);
   Int getOffset(Slot slot);
   Value sumTerms(Kernel &kernel, Int first, Int step, Int end, TermReader read,
-                 int64_t batchSize = kBatchSize);
+                 int64_t batchSize);
   void write(Kernel &kernel, Slot slot, Bool isTotal, Value data);
 
   Lowering &lowering;
@@ -119,8 +119,10 @@ void SumEmitter::emitPartialsKernel(Kernel &kernel) {
       writeOutputs(kernel, sum.outputs, points);
       return data;
     };
-    Value total =
-        sumTerms(kernel, slot.partial, order.numPartials, order.numTerms, read);
+    // Stores keep memory busy too, and a batch would only take registers.
+    int64_t batchSize = sum.outputs.empty() || sum.sumsRows ? kBatchSize : 1;
+    Value total = sumTerms(kernel, slot.partial, order.numPartials,
+                           order.numTerms, read, batchSize);
     write(kernel, slot, sum.sumsRows ? false : order.numPartials == 1, total);
   });
 }

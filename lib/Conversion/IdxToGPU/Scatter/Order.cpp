@@ -115,8 +115,8 @@ Order::~Order() {
 
 Buffer Order::allocate(Int size) {
   ImplicitLocOpBuilder &b = job.lowering.b;
-  return scratch.emplace_back(
-      Buffer::allocate(b, b.getIntegerType(job.indexBits), size));
+  return scratch.emplace_back(Buffer::allocate(
+      b, b.getIntegerType(getWordBits(scatter, job.indexBits)), size));
 }
 
 /// for each rank:
@@ -170,8 +170,11 @@ Int Order::getPosition(Kernel &kernel, Int rank) const {
 Run Order::getRun(Kernel &kernel, Int row) const {
   ImplicitLocOpBuilder &b = kernel.getBuilder();
   Value pair = kernel.load(runs, row.castTo(b.getIndexType()) * 2, /*count=*/2);
-  Int begin(b, kernel.getLane(pair, 0));
-  return {begin, umax(begin, Int(b, kernel.getLane(pair, 1)))};
+  auto get = [&](unsigned lane) {
+    return Int(b, kernel.getLane(pair, lane)).castTo(kernel.getIndexType());
+  };
+  Int begin = get(0);
+  return {begin, umax(begin, get(1))};
 }
 
 SmallVector<Int> Order::getRanks(Kernel &kernel, Int position,
@@ -180,7 +183,8 @@ SmallVector<Int> Order::getRanks(Kernel &kernel, Int position,
   return llvm::map_to_vector(llvm::seq(count), [&](unsigned lane) {
     if (!loaded)
       return position + lane;
-    Int rank(kernel.getBuilder(), kernel.getLane(loaded, lane));
+    Int rank = Int(kernel.getBuilder(), kernel.getLane(loaded, lane))
+                   .castTo(kernel.getIndexType());
     return scatter.order ? umin(rank, scatter.numPositions - 1) : rank;
   });
 }

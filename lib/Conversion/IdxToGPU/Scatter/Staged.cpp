@@ -95,12 +95,9 @@ static void sumRuns(Kernel &kernel, const ScatterDescription &scatter,
   });
 }
 
-void kernels::emitStaged(const ScatterJob &job) {
+static void launchTiles(const ScatterJob &job, const Order &order,
+                        Int outersPerTile) {
   const ScatterDescription &scatter = job.scatter;
-  Order order(job);
-  order.findRuns(true, /*listsRanks=*/true);
-
-  Int outersPerTile = getOutersPerTile(scatter);
   Int tileSize = outersPerTile * scatter.numPositions * scatter.numInner;
   Int numTiles = ceilDiv(scatter.numOuter, outersPerTile);
   job.launch("staged", numTiles, [&](Kernel &kernel) {
@@ -117,4 +114,15 @@ void kernels::emitStaged(const ScatterJob &job) {
       kernel.barrier();
     });
   });
+}
+
+void kernels::emitStaged(const ScatterJob &job) {
+  Order order(job);
+  order.findRuns(true, /*listsRanks=*/true);
+  // The kernel is bound by its instructions, and a constant 1 saves a division
+  // for each element.
+  Int outersPerTile = getOutersPerTile(job.scatter);
+  emitIf(
+      outersPerTile == 1, [&] { launchTiles(job, order, 1); },
+      [&] { launchTiles(job, order, outersPerTile); });
 }

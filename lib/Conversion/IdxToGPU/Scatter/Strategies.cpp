@@ -43,6 +43,14 @@ Int kernels::getOutersPerTile(const ScatterDescription &scatter) {
   return umin(umax(udiv(kTileBytes, umax(perOuter, 1)), 1), scatter.numOuter);
 }
 
+unsigned kernels::getWordBits(const ScatterDescription &scatter,
+                              unsigned indexBits) {
+  auto fits = [](Int count) {
+    return count.getConstant().value_or(INT64_MAX) <= kMax32BitBound;
+  };
+  return fits(scatter.numPositions) && fits(scatter.numRows) ? 32 : indexBits;
+}
+
 BinFormat::BinFormat(FloatType type, Int numTerms)
     : fractionBits(type.getFPMantissaWidth() - 1),
       bias(APFloat::semanticsMaxExponent(type.getFloatSemantics())),
@@ -217,7 +225,7 @@ static void addSizes(Plan &plan, const ScatterDescription &scatter,
   // A sort has the rows and their positions, before and after.
   Int words = scatter.order ? 0 : positions * (scatter.hasSortedRows ? 1 : 4);
   words = words + (goesByRows ? rows * 2 : 0);
-  Int wordBytes = plan.variants.back().indexBits / 8;
+  Int wordBytes = getWordBits(scatter, plan.variants.back().indexBits) / 8;
   Type wide = getAccumulatorType(scatter.getScalarType());
 
   Int scratch = 0;

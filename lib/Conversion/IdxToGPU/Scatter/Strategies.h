@@ -54,6 +54,9 @@ inline Int countWindows(Int numPositions) {
 /// Returns how many outer indices a block of `Staged` takes.
 Int getOutersPerTile(const ScatterDescription &scatter);
 
+/// Returns the width in which kernels of `indexBits` keep rows and positions.
+unsigned getWordBits(const ScatterDescription &scatter, unsigned indexBits);
+
 /// How `Binned` splits the range of a float type into 64-bit integers.
 struct BinFormat {
   BinFormat(FloatType type, Int numTerms);
