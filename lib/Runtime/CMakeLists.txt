@@ -19,6 +19,10 @@ else()
 endif()
 
 add_idx_library(IdxRuntime ${sources} LINK_LIBS ${libraries})
+# It uses neither MLIR nor generated code. With the latter's paths in nvcc's
+# flags, ccache could not share CUB's kernels between checkouts.
+set_property(TARGET obj.IdxRuntime PROPERTY INCLUDE_DIRECTORIES
+  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)
 if(IDX_HAVE_CUDA)
   target_include_directories(obj.IdxRuntime SYSTEM
     PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
