@@ -10,22 +10,13 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Expect.h"
 #include "idx-c/Program.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-static void expect(bool holds, const char *condition, int line) {
-  if (holds)
-    return;
-  fprintf(stderr, "capi.c:%d: expected %s\nThe last error was: %s\n", line,
-          condition, idxGetLastError());
-  exit(1);
-}
-
-#define EXPECT(condition) expect(condition, #condition, __LINE__)
-#define EXPECT_OK(call) EXPECT((call) == IdxStatusOk)
 #define EXPECT_ERROR(call, status, text)                                       \
   EXPECT((call) == (status) && strstr(idxGetLastError(), text))
 #define EXPECT_INVALID(call, text)                                             \

@@ -11,6 +11,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Expect.h"
 #include "idx-c/Program.h"
 
 #include <stdio.h>
@@ -21,17 +22,6 @@
 void idxXpuModelFailCall(int64_t n);
 const char *idxXpuModelGetFailedCall(void);
 int64_t idxXpuModelCountLive(void);
-
-static void expect(bool holds, const char *condition, int line) {
-  if (holds)
-    return;
-  fprintf(stderr, "xpu.c:%d: expected %s\nThe last error was: %s\n", line,
-          condition, idxGetLastError());
-  exit(1);
-}
-
-#define EXPECT(condition) expect(condition, #condition, __LINE__)
-#define EXPECT_OK(call) EXPECT((call) == IdxStatusOk)
 
 /// The indices are widened and stacked in scratch.
 static const char kSource[] =

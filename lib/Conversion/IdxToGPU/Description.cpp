@@ -21,6 +21,13 @@ void Description::finish(unsigned widestScalarBytes) {
   bounds = space.getBounds();
 }
 
+Bool Description::fitsIn32Bits() const {
+  Bool fits = true;
+  for (Int bound : bounds)
+    fits = fits & ult(bound, kMax32BitBound + 1);
+  return fits;
+}
+
 MapDescription::MapDescription(ArrayRef<MapResult> results,
                                unsigned widestSourceBytes)
     : Description(results.front().dest.shape, results.front().dest.numParts) {

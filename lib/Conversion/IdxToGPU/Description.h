@@ -28,6 +28,9 @@ struct Description {
   /// Collapses the space, and derives the members below from it.
   void finish(unsigned widestScalarBytes);
 
+  /// Emits the test of `bounds`.
+  Bool fitsIn32Bits() const;
+
   Space space;
   /// The size of the widest scalar that is moved.
   unsigned scalarBytes = 1;

@@ -48,15 +48,13 @@ struct StagedGather : Description {
 
   /// Returns whether staging can be done with `lanes`, and beats a map.
   Bool pays(unsigned lanes) const {
-    Bool holds = ult(rowSize * scalarBytes, kSectorBytes) &
-                 !ult(numSlabs, 128) & !ult(bounds.front(), 1 << 16) &
-                 !ult(idxrt::kMaxSharedBytes, tableSlab * scalarBytes) &
-                 ult(tableSlab - 1, kNoOffset) &
-                 // With fewer indices, a map leaves much of the table unread.
-                 !ult(destSlab * 4, tableSlab) & vectorRules.test(lanes);
-    for (Int bound : bounds)
-      holds = holds & ult(bound, kMax32BitBound + 1);
-    return holds;
+    return ult(rowSize * scalarBytes, kSectorBytes) & !ult(numSlabs, 128) &
+           !ult(bounds.front(), 1 << 16) &
+           !ult(idxrt::kMaxSharedBytes, tableSlab * scalarBytes) &
+           ult(tableSlab - 1, kNoOffset) &
+           // With fewer indices, a map leaves much of the table unread.
+           !ult(destSlab * 4, tableSlab) & vectorRules.test(lanes) &
+           fitsIn32Bits();
   }
 
   /// Returns how many slabs a block takes at a time.
@@ -110,8 +108,7 @@ static void emitStagedKernel(Kernel &kernel, const StagedGather &gather,
   auto pick = [&](Int slab, Value scalars) {
     SmallVector<Value> lanes;
     for (unsigned lane : llvm::seq(kernel.getLanes())) {
-      Int offset = Int(kernel.getBuilder(), kernel.getLane(scalars, lane))
-                       .castTo(kernel.getIndexType());
+      Int offset = kernel.getIntLane(scalars, lane);
       lanes.push_back(emitGuarded(
           offset != kNoOffset,
           [&] { return kernel.load(shared, slab * gather.tableSlab + offset); },
@@ -187,8 +184,7 @@ void kernels::emitGather(Lowering &lowering, const Addressing &addressing,
   if (addressing.shapes.axis == 0 || addressing.shapes.batchDims != 0)
     return emitAsMap();
   StagedGather gather(addressing.shapes, table, dest);
-  unsigned lanes =
-      std::max(lowering.options.maxVectorBytes / gather.scalarBytes, 1U);
+  unsigned lanes = lowering.options.getMostLanes(gather.scalarBytes);
   emitIf(
       gather.pays(lanes),
       [&] { emitStaged(lowering, addressing, gather, lanes); }, emitAsMap);

@@ -116,6 +116,11 @@ public:
   /// Returns one scalar of a vector. A scalar is its own only lane.
   Value getLane(Value data, unsigned lane);
 
+  /// Returns a lane of integers as one of the index type.
+  Int getIntLane(Value data, unsigned lane) {
+    return Int(b, getLane(data, lane)).castTo(indexType);
+  }
+
   /// Returns `condition ? data : 0`.
   Value zeroUnless(Bool condition, Value data);
 

@@ -146,8 +146,7 @@ void kernels::forEachIndexWidth(const Plan &plan,
   unsigned widest = plan.variants.back().indexBits;
   if (narrowest == widest)
     return body(widest);
-  Bool fits = true;
-  for (Int bound : description.bounds)
-    fits = fits & ult(bound, kMax32BitBound + 1);
-  emitIf(fits, [&] { body(narrowest); }, [&] { body(widest); });
+  emitIf(
+      description.fitsIn32Bits(), [&] { body(narrowest); },
+      [&] { body(widest); });
 }

@@ -41,8 +41,7 @@ static SmallVector<unsigned> vectorize(const Description &description,
                                        const VectorRules &rules,
                                        const PlannerOptions &options) {
   SmallVector<unsigned> choices;
-  unsigned lanes =
-      std::max(options.maxVectorBytes / description.scalarBytes, 1U);
+  unsigned lanes = options.getMostLanes(description.scalarBytes);
   for (; !rules.mustHold(lanes); lanes /= 2)
     if (rules.mayHold(lanes))
       choices.push_back(lanes);

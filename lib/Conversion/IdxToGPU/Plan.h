@@ -71,6 +71,10 @@ struct Variant {
 };
 
 struct PlannerOptions {
+  unsigned getMostLanes(unsigned scalarBytes) const {
+    return std::max(maxVectorBytes / scalarBytes, 1U);
+  }
+
   std::optional<Strategy> scatterStrategy;
   unsigned maxVectorBytes;
   unsigned minIndexBits;

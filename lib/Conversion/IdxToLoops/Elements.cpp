@@ -78,6 +78,13 @@ Value loops::getZero(ImplicitLocOpBuilder &b, Type type) {
   return changeSignedness(b, Int(0).materialize(b, getSignless(type)), type);
 }
 
+Value loops::loadOrZero(ImplicitLocOpBuilder &b, Bool exists, Value memref,
+                        ArrayRef<Int> point) {
+  return emitGuarded(
+      exists, [&] { return load(b, memref, point); },
+      getZero(b, getElementTypeOrSelf(memref)));
+}
+
 void loops::fillWithZeros(ImplicitLocOpBuilder &b, Value memref) {
   Value zero = getZero(b, getElementTypeOrSelf(memref));
   emitLoopNest(b, getShape(b, memref),

@@ -26,6 +26,10 @@ void store(ImplicitLocOpBuilder &b, Value element, Value memref,
 Value getZero(ImplicitLocOpBuilder &b, Type type);
 void fillWithZeros(ImplicitLocOpBuilder &b, Value memref);
 
+/// Loads the element at `point` if it `exists`, and otherwise gives zero.
+Value loadOrZero(ImplicitLocOpBuilder &b, Bool exists, Value memref,
+                 ArrayRef<Int> point);
+
 /// Returns an integer as the signless one with the same bits.
 Value toSignless(ImplicitLocOpBuilder &b, Value element);
 

@@ -46,10 +46,8 @@ static void copy(ImplicitLocOpBuilder &b, Value from, Value to) {
 /// Lists `table[indices]`, with zeros where an index is invalid.
 static void forEachGathered(ImplicitLocOpBuilder &b, Indexer &indexer,
                             Value table, TermCallback callback) {
-  Value zero = getZero(b, getElementTypeOrSelf(table));
   indexer.forEach([&](Point point, Point tablePoint, Bool isValid) {
-    auto read = [&] { return load(b, table, tablePoint); };
-    callback(emitGuarded(isValid, read, zero), point);
+    callback(loadOrZero(b, isValid, table, tablePoint), point);
   });
 }
 

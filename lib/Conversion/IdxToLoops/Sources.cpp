@@ -8,14 +8,12 @@
 
 #include "Sources.h"
 
-#include "Conversion/Common/ControlFlow.h"
 #include "Conversion/Common/DeviceOps.h"
 #include "Conversion/Common/Transients.h"
 #include "Elements.h"
 #include "Indexer.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/IR/IRMapping.h"
-#include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -23,13 +21,6 @@ using namespace mlir::idx;
 using namespace mlir::idx::loops;
 
 using Point = ArrayRef<Int>;
-
-static Value loadOrZero(ImplicitLocOpBuilder &b, Bool exists, Value memref,
-                        Point point) {
-  return emitGuarded(
-      exists, [&] { return load(b, memref, point); },
-      getZero(b, getElementTypeOrSelf(memref)));
-}
 
 Source loops::getResult(ImplicitLocOpBuilder &b, GatherOp op) {
   auto indexer = std::make_shared<Indexer>(b, op);

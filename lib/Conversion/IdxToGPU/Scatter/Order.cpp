@@ -170,11 +170,8 @@ Int Order::getPosition(Kernel &kernel, Int rank) const {
 Run Order::getRun(Kernel &kernel, Int row) const {
   ImplicitLocOpBuilder &b = kernel.getBuilder();
   Value pair = kernel.load(runs, row.castTo(b.getIndexType()) * 2, /*count=*/2);
-  auto get = [&](unsigned lane) {
-    return Int(b, kernel.getLane(pair, lane)).castTo(kernel.getIndexType());
-  };
-  Int begin = get(0);
-  return {begin, umax(begin, get(1))};
+  Int begin = kernel.getIntLane(pair, 0);
+  return {begin, umax(begin, kernel.getIntLane(pair, 1))};
 }
 
 SmallVector<Int> Order::getRanks(Kernel &kernel, Int position,
@@ -183,8 +180,7 @@ SmallVector<Int> Order::getRanks(Kernel &kernel, Int position,
   return llvm::map_to_vector(llvm::seq(count), [&](unsigned lane) {
     if (!loaded)
       return position + lane;
-    Int rank = Int(kernel.getBuilder(), kernel.getLane(loaded, lane))
-                   .castTo(kernel.getIndexType());
+    Int rank = kernel.getIntLane(loaded, lane);
     return scatter.order ? umin(rank, scatter.numPositions - 1) : rank;
   });
 }
