@@ -116,9 +116,16 @@ def _select(entry: Any, axis: int, extent: int) -> range:
 def plan_strided_slice_grad(place: Place, out_grad: Operand, x_shape: Any, slices: Any) -> Plan:
     shape = _checks.get_shape("x_shape", x_shape)
     kernel = Kernel("strided_slice_grad")
-    kernel.add_input("grad", out_grad)
     kernel.add_output("x_grad", out_grad.element, shape)
+    steps = add_slice_grad(kernel, out_grad, "x_grad", shape, slices)
+    return kernel.plan(place, (*_get_width(shape), *steps))
 
+
+def add_slice_grad(
+    kernel: Kernel, out_grad: Operand, result: str, shape: Shape, slices: Any
+) -> list[int]:
+    """Adds `%result.result`, and returns the steps of the slices."""
+    kernel.add_input(f"{result}_of_slice", out_grad)
     bounds, axes, squeezed, steps, sliced_shape = [], [], [], [], []
     for axis, (entry, extent) in enumerate(zip(_expand(slices, len(shape)), shape, strict=True)):
         selected = _select(entry, axis, extent)
@@ -138,7 +145,8 @@ def plan_strided_slice_grad(place: Place, out_grad: Operand, x_shape: Any, slice
     _checks.check_shape(out_grad, tuple(sliced_shape), "that of x[slices]")
 
     kernel.add_op(
-        f"%x_grad.result = idx.strided_slice_grad %grad into %x_grad[{', '.join(bounds)}]"
-        f" axes {axes} squeeze {squeezed} : !grad into !x_grad"
+        f"%{result}.result = idx.strided_slice_grad %{result}_of_slice"
+        f" into %{result}[{', '.join(bounds)}] axes {axes} squeeze {squeezed}"
+        f" : !{result}_of_slice into !{result}"
     )
-    return kernel.plan(place, (*_get_width(shape), *steps))
+    return steps

@@ -12,7 +12,7 @@ from idx import _checks
 from idx._addressing import Addressing, get_known
 from idx._frameworks.adapter import Shape
 from idx._kernels import Kernel, Place, Plan
-from idx._native import MLIR_ELEMENTS, Operand
+from idx._native import Operand
 
 
 def plan_gather(place: Place, x: Operand, index: list[Operand], *addressing: Any) -> Plan:
@@ -20,15 +20,15 @@ def plan_gather(place: Place, x: Operand, index: list[Operand], *addressing: Any
     kernel = Kernel("gather")
     kernel.add_input("x", x)
     kernel.add_output("rows", x.element, get_known(rows.addressed))
-    _add_gather(kernel, place, rows, "index")
+    add_gather(kernel, place, rows, "x", "rows")
     return kernel.plan(place, rows.inner, rows.num_axes)
 
 
-def _add_gather(kernel: Kernel, place: Place, rows: Addressing, prefix: str) -> None:
-    values, types = rows.add_indices(kernel, prefix)
+def add_gather(kernel: Kernel, place: Place, rows: Addressing, table: str, result: str) -> None:
+    values, types = rows.add_indices(kernel, f"{result}_index")
     kernel.add_op(
-        f"%rows.result = idx.gather %x{values} into %rows {rows.get_clauses(place)}"
-        f" : !x{types} into !rows"
+        f"%{result}.result = idx.gather %{table}{values} into %{result} {rows.get_clauses(place)}"
+        f" : !{table}{types} into !{result}"
     )
 
 
@@ -51,14 +51,12 @@ def plan_sort_indices(place: Place, index: list[Operand], shape: Any, *addressin
     return kernel.plan(place, (), rows.num_axes)
 
 
-def _add_destination(
-    kernel: Kernel, data: Operand, dest: Operand | None, out: Operand | None, shape: Shape
+def add_destination(
+    kernel: Kernel, element: str, dest: Operand | None, out: Operand | None, shape: Shape
 ) -> str:
     """Adds `%out`. Returns the value to add into, which is `%out` if it needs no copy."""
-    for array in filter(None, (dest, out)):
-        _checks.check_same_element(array, data)
     if out is None:
-        kernel.add_output("out", data.element, shape)
+        kernel.add_output("out", element, shape)
     else:
         _checks.check_shape(out, shape, "that of 'dest'")
         kernel.add_input("out", out, is_written=True)
@@ -73,7 +71,7 @@ def _add_destination(
     return "%copy"
 
 
-def _add_order(kernel: Kernel, order: Operand | None, rows: Addressing) -> str:
+def add_order(kernel: Kernel, order: Operand | None, rows: Addressing) -> str:
     """Returns the clause for a prepared sort."""
     if order is None:
         return ""
@@ -105,81 +103,16 @@ def plan_scatter_add(
     flags = {"sorted": is_sorted, "unique": unique, "relaxed": relaxed, "zero_init": not dest}
     clauses = " ".join(name for name, value in flags.items() if _checks.get_flag(name, value))
 
+    for array in filter(None, (dest, out)):
+        _checks.check_same_element(array, updates)
+
     kernel = Kernel("scatter_add")
     kernel.add_input("updates", updates)
     values, types = rows.add_indices(kernel)
-    start = _add_destination(kernel, updates, dest, out, shape)
+    start = add_destination(kernel, updates.element, dest, out, shape)
     kernel.add_op(
         f"%out.result = idx.scatter_add %updates into {start}{values}"
-        f" {_add_order(kernel, order, rows)} {rows.get_clauses(place)} {clauses}"
+        f" {add_order(kernel, order, rows)} {rows.get_clauses(place)} {clauses}"
         f" : !updates into !out{types}"
     )
     return kernel.plan(place, rows.inner, rows.num_axes)
-
-
-def _add_product(kernel: Kernel, x: Operand, weights: Operand, shape: Shape) -> None:
-    """Adds `%scaled.result`, the gathered rows times `weights`."""
-    _checks.check_same_element(weights, x)
-    if x.element.startswith(("uint", "complex")):
-        raise TypeError(f"'weights' must hold floats or signed integers, but holds {x.element}")
-    _checks.check_broadcast("'weights'", weights.shape, shape, "the shape of the gathered rows")
-    kernel.add_input("weights", weights)
-    kernel.add_temporary("scaled", x.element, shape)
-
-    loops = [f"d{axis}" for axis in range(len(shape))]
-    steps = [
-        "0" if extent == 1 else loops[axis]
-        for axis, extent in enumerate(weights.shape, len(shape) - len(weights.shape))
-    ]
-    whole, part = (
-        f"affine_map<({', '.join(loops)}) -> ({', '.join(to)})>" for to in (loops, steps)
-    )
-    iterators = ", ".join(['"parallel"'] * len(loops))
-    element = MLIR_ELEMENTS[x.element]
-    kernel.add_op(
-        f"%scaled.result = linalg.generic {{indexing_maps = [{whole}, {part}, {whole}],"
-        f" iterator_types = [{iterators}]}}"
-        " ins(%rows.result, %weights : !rows, !weights) outs(%scaled : !scaled) {"
-        f" ^bb0(%a: {element}, %b: {element}, %unused: {element}):"
-        f" %product = arith.mul{'i' if x.element.startswith('int') else 'f'} %a, %b : {element}"
-        f" linalg.yield %product : {element} }} -> !scaled"
-    )
-
-
-def plan_propagate(
-    place: Place,
-    x: Operand,
-    source: Operand,
-    weights: Operand | None,
-    dest: Operand | None,
-    destination: Operand,
-    order: Operand | None,
-    dest_shape: Any,
-    source_bounds: Any,
-    destination_bounds: Any,
-) -> Plan:
-    shape = dest.shape if dest else _checks.get_shape("dest", dest_shape)
-    reads = Addressing(x.name, x.shape, [source], 0, 0, False, *source_bounds)
-    writes = Addressing("'dest'", shape, [destination], 0, 0, False, *destination_bounds)
-    _checks.check_summable(x)
-    if reads.addressed != writes.addressed:
-        raise ValueError(
-            f"x[source] must have the shape {writes.addressed} of dest[destination], "
-            f"but has {reads.addressed}"
-        )
-
-    kernel = Kernel("propagate")
-    kernel.add_input("x", x)
-    kernel.add_temporary("rows", x.element, get_known(reads.addressed))
-    _add_gather(kernel, place, reads, "source")
-    if weights:
-        _add_product(kernel, x, weights, get_known(reads.addressed))
-    updates = "scaled" if weights else "rows"
-    values, types = writes.add_indices(kernel, "destination")
-    start = _add_destination(kernel, x, dest, None, shape)
-    kernel.add_op(
-        f"%out.result = idx.scatter_add %{updates}.result into {start}{values}"
-        f" {_add_order(kernel, order, writes)} {writes.get_clauses(place)}"
-        f"{' zero_init' * (not dest)} : !{updates} into !out{types}"
-    )
-    return kernel.plan(place, writes.inner)

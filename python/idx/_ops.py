@@ -8,7 +8,7 @@ from typing import Any, Literal, SupportsIndex, TypeVar
 
 import numpy as np
 
-from idx import _gradient_planners, _indexed_planners
+from idx import _fused_planners, _gradient_planners, _indexed_planners
 from idx._native import Dispatcher, Role
 
 # Results are of the caller's kind: a NumPy, PyTorch, CuPy or JAX array.
@@ -32,15 +32,15 @@ _scatter_add = Dispatcher(
         ("out", Role.OPTIONAL_OUTPUT),
     ],
 ).call
-_propagate = Dispatcher(
-    _indexed_planners.plan_propagate,
+_fused_map = Dispatcher(_fused_planners.plan_fused_map, [("inputs", Role.INPUTS)]).call
+_fused_scatter_add = Dispatcher(
+    _fused_planners.plan_fused_scatter_add,
     [
-        ("x", _ARRAY),
-        ("source", _ARRAY),
-        ("weights", _OPTIONAL),
+        ("inputs", Role.INPUTS),
         ("dest", _OPTIONAL),
-        ("destination", _ARRAY),
+        ("index", _INDICES),
         ("order", _OPTIONAL),
+        ("out", Role.OPTIONAL_OUTPUT),
     ],
 ).call
 _index_put_grad = Dispatcher(
@@ -172,26 +172,51 @@ def sort_indices(
     return _sort_indices((index,), options, target)[0]
 
 
-def propagate(
-    x: Array,
-    source: Any,
-    weights: Array | None,
-    dest: Array | ShapeLike,
-    destination: Any,
+def fused_map(
+    inputs: tuple[Any, ...],
+    formula: str,
+    bounds: Sequence[int],
+    shape: ShapeLike,
     *,
-    order: Any = None,
-    source_bounds: tuple[str, bool] = ("error", True),
-    destination_bounds: tuple[str, bool] = ("error", True),
     target: str | None = None,
-) -> Array:
-    """Returns `scatter_add(dest, destination, gather(x, source) * weights)` by one program.
+) -> Any:
+    """Computes a formula (see `idx._formulas`) by one kernel. Only `idx.torch` uses it.
 
-    It is not public: `idx.torch` uses it. Bounds are `out_of_bounds` and `wrap`.
+    `bounds` has a start, stop and step for each axis of each slice gradient.
     """
+    return _fused_map((inputs,), (formula, bounds, shape), target)[0]
+
+
+def fused_scatter_add(
+    inputs: tuple[Any, ...],
+    formula: str,
+    bounds: Sequence[int],
+    dest: Any,
+    index: Any,
+    axis: int = 0,
+    *,
+    batch_dims: int = 0,
+    wrap: bool = True,
+    order: Any = None,
+    out: Any = None,
+    target: str | None = None,
+) -> Any:
+    """A `scatter_add` of what `fused_map` would return, which is never stored."""
     array, shape = (None, dest) if isinstance(dest, _SHAPE_TYPES) else (dest, None)
-    operands = (x, source, weights, array, destination, order)
-    sums: Array = _propagate(operands, (shape, source_bounds, destination_bounds), target)[0]
-    return sums
+    options = (formula, bounds, shape, axis, batch_dims, wrap)
+    made = _fused_scatter_add((inputs, array, index, order, out), options, target)
+    return made[0] if out is None else out
+
+
+def propagate(
+    x: Any, source: Any, weights: Any, dest: Any, destination: Any, *, target: str | None = None
+) -> Any:
+    """Returns `scatter_add(dest, destination, x[source] * weights)`, for NumPy's floats."""
+    inputs: tuple[Any, ...] = (x, source)
+    formula = f"gather {x.dtype} 1 0 0 1"
+    if weights is not None:
+        inputs, formula = (*inputs, weights), f"{formula}; read {x.dtype}; mul {x.dtype} 0 1"
+    return fused_scatter_add(inputs, formula, (), dest, destination, target=target)
 
 
 def _pair(made: list[Array], need: Sequence[bool]) -> tuple[Array | None, Array | None]:

@@ -93,5 +93,6 @@ def record_calls(monkeypatch):
 
     for name in ("gather", "scatter_add", "sort_indices"):
         record(idx, name)
-    record(idx._ops, "propagate")
+    for name in ("fused_map", "fused_scatter_add"):
+        record(idx._ops, name)
     return calls

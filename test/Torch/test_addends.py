@@ -46,8 +46,8 @@ def count_absorbed(decisions):
 
 # Each case: a model, its inputs, the operators that replace its scatters, and the adds absorbed.
 ABSORBED = {
-    "tied": (tied, tied_inputs(), ["scatter_add_"], 1),
-    "tied-padding": (lambda w, i: tied(w, i, 1), tied_inputs(), ["scatter_add_"], 1),
+    "tied": (tied, tied_inputs(), ["fused_scatter_add_"], 1),
+    "tied-padding": (lambda w, i: tied(w, i, 1), tied_inputs(), ["fused_scatter_add_"], 1),
     "input": (lambda x, i, u: sums(i, u) + x, operands(), ["scatter_add"], 1),
     "input-in-place": (lambda x, i, u: x.add_(sums(i, u)), untracked(), ["scatter_add_"], 1),
     "later-addend": (lambda x, i, u: sums(i, u) + x.exp(), operands(), ["scatter_add_"], 1),
@@ -66,7 +66,7 @@ ABSORBED = {
         ["scatter_add_", "scatter_add_", "scatter_add"],
         2,
     ),
-    "messages": (lambda x, i, _: x + sums(i, x[i + 1]), untracked(), ["propagate"], 1),
+    "messages": (lambda x, i, _: x + sums(i, x[i + 1]), untracked(), ["fused_scatter_add"], 1),
 }
 
 
@@ -120,7 +120,7 @@ def test_a_tied_gradient_is_summed_in_place(device, monkeypatch):
     assert_same(compiled, model, tied_inputs(), device, strides=True)
     with torch.compiler.set_stance("fail_on_recompile"):
         assert_same(compiled, model, tied_inputs(rows=5), device, strides=True)
-    assert calls == ["scatter_add_"] * 2
+    assert calls == ["fused_scatter_add_"] * 2
 
 
 def test_inductor_overwrites_no_addend_that_is_still_needed(device):

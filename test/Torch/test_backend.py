@@ -48,7 +48,7 @@ def test_dynamic_shapes(device, monkeypatch):
     calls = record_calls(monkeypatch)
     with torch.compiler.set_stance("fail_on_recompile"):
         assert_same(compiled, mixed_model, mixed_inputs(7, 30, 410), device, strides=True)
-    assert calls.count("propagate") == 4
+    assert calls.count("fused_scatter_add") == 4
 
 
 def test_inputs_are_updated_in_place(device, monkeypatch):
@@ -78,7 +78,7 @@ def test_autocast_and_dtypes_that_are_left(device, monkeypatch):
     inputs = [indices(3, 12, 4).float(), *indices(12, 2, 40), indices(3, 40).float()]
     calls = record_calls(monkeypatch)
     assert_same(torch.compile(model, backend="idx"), model, inputs, device)
-    assert calls == ["propagate"]
+    assert calls == ["fused_scatter_add"]
 
 
 def test_bad_index(device):

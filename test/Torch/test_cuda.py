@@ -132,4 +132,4 @@ def test_reduce_overhead(monkeypatch):
     trained = train(model, steps, backend="idx", mode="reduce-overhead")
     torch.testing.assert_close(trained, train(model, steps), atol=1e-4, rtol=1e-4)
     # A step has six of these calls, and a replay makes none.
-    assert 0 < calls.count("propagate") <= 6 * 3
+    assert 0 < calls.count("fused_scatter_add") <= 6 * 3

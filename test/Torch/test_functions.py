@@ -213,12 +213,21 @@ def test_opcheck(name, device):
 
 
 def test_opcheck_of_the_backends_operators(device):
-    from idx.torch._backend_ops import propagate, scatter_add_in_place
+    from idx.torch._backend_ops import (
+        fused_map,
+        fused_scatter_add,
+        fused_scatter_add_in_place,
+        scatter_add_in_place,
+    )
 
     x, weights, updates = (data(*shape).detach().to(device) for shape in [(4, 2), (5, 1), (5, 2)])
     rows = ROWS.to(device)
+    messages = ([x, rows, weights], "gather float64 1 0 0 1; read float64; mul float64 0 1", [])
+    addressing = ([rows.flip(0)], None, 0, 0, True)
     for operator, arguments in [
-        (propagate, (None, x, weights, [6, 2], rows, rows.flip(0), None, True, True)),
+        (fused_map, (*messages, [5, 2])),
+        (fused_scatter_add, (*messages, [6, 2], None, *addressing)),
+        (fused_scatter_add_in_place, (x + 1, *messages, *addressing)),
         (scatter_add_in_place, (x, updates, [rows], None, 0, 0, True)),
     ]:
         assert set(torch.library.opcheck(operator, arguments).values()) == {"SUCCESS"}

@@ -130,20 +130,20 @@ REPLACED = {
         [indices(4, 3, 5), data(4, 2)],
         ["embedding_grad"],
     ),
-    "messages": (pass_messages, graph(), ["propagate"] * 2),
-    "messages-by-scatter": (pass_messages_by_scatter, graph(), ["propagate"] * 2),
+    "messages": (pass_messages, graph(), ["fused_scatter_add"] * 2),
+    "messages-by-scatter": (pass_messages_by_scatter, graph(), ["fused_scatter_add"] * 2),
     "messages-by-gather": (
         pass_messages_by_gather,
         [*graph()[:3], torch.ones(1)],
-        ["propagate"] * 2,
+        ["fused_scatter_add"] * 2,
     ),
-    "messages-with-heads": (attend, graph(), ["propagate"] * 2),
+    "messages-with-heads": (attend, graph(), ["fused_scatter_add"] * 2),
     "messages-checkpointed": (
         lambda *inputs: checkpoint(
             lambda *a: pass_messages(*a).sin(), *inputs, use_reentrant=False
         ),
         graph(),
-        ["propagate"] * 2,
+        ["fused_scatter_add"] * 2,
     ),
     "table-overwritten": (
         read_then_overwrite,
@@ -191,7 +191,7 @@ def test_edge_count_that_depends_on_data(device):
     *inputs, weights = graph()
     rewritten, decisions = interpret(model)
     assert_same(rewritten, model, [*inputs, weights.detach()], device)
-    assert replacements(decisions) == ["propagate"] * 4
+    assert replacements(decisions) == ["fused_scatter_add"] * 4
 
 
 def add_at(x, index, updates):
@@ -246,7 +246,7 @@ def test_left(name):
     rewritten, decisions = interpret(model)
     assert_same(rewritten, model, inputs, "cpu")
     assert replacements(decisions) == []
-    assert words in decisions[-1].reason
+    assert words in decisions[0].reason
 
 
 def test_layers_share_their_sorts(device, monkeypatch):
@@ -259,7 +259,7 @@ def test_layers_share_their_sorts(device, monkeypatch):
     calls = record_calls(monkeypatch)
     inputs = [data(NODES, WIDTH), indices(NODES, 2, EDGES).int(), data(EDGES)]
     assert_same(interpret(model)[0], model, inputs, device)
-    assert sorted(calls) == ["propagate"] * 6 + ["sort_indices"] * 2
+    assert sorted(calls) == ["fused_scatter_add"] * 6 + ["sort_indices"] * 2
 
 
 def test_sorts_of_other_indices_or_tables_are_kept_apart(device, monkeypatch):
@@ -294,7 +294,7 @@ def test_autocast(device):
     inputs = [*graph(torch.float32), data(WIDTH, WIDTH, dtype=torch.float32)]
     rewritten, decisions = interpret(model)
     actual, expected = outcome(rewritten, inputs, device), outcome(model, inputs, device)
-    assert replacements(decisions) == ["propagate"] * 2
+    assert replacements(decisions) == ["fused_scatter_add"] * 2
     torch.testing.assert_close(actual["results"], expected["results"], atol=1e-3, rtol=1e-4)
     # PyTorch rounds to bfloat16 after each term of a gradient, and idx only once.
     for ours, theirs in zip(actual["gradients"], expected["gradients"], strict=True):
@@ -311,8 +311,8 @@ def test_report(device):
     report = idx.torch.explain(pass_messages, *copy_to(device, graph()))
     line = pass_messages.__code__.co_firstlineno + 1
     assert [(d.replacement, d.is_backward, d.location) for d in report.replaced] == [
-        ("idx::propagate", False, f"test_rewrite.py:{line}"),
-        ("idx::propagate", True, f"test_rewrite.py:{line}"),
+        ("idx::fused_scatter_add", False, f"test_rewrite.py:{line}"),
+        ("idx::fused_scatter_add", True, f"test_rewrite.py:{line}"),
     ]
     assert {d.op for d in report.left} == {"aten::index"}
     assert "Replaced by idx: 2\n" in str(report)

@@ -42,7 +42,7 @@ def absorb(graph: Graph, scatters: list[Scatter]) -> list[Scatter]:
             scatter,
             node=add,
             dest=addend,
-            updates=_without_padding(scatter),
+            updates=without_padding(scatter),
             padding_row=-1,
             summand=scatter.node,
         )
@@ -83,8 +83,8 @@ def _is_dense_like(tensor: object, model: Tensor) -> bool:
     )
 
 
-def _without_padding(scatter: Scatter) -> Node:
-    """The padding row cannot be cleared afterwards, since it holds the addend's values."""
+def without_padding(scatter: Scatter) -> Node:
+    """Returns updates that leave the padding row as it is, so that it need not be cleared."""
     if scatter.padding_row == -1:
         return scatter.updates
     build = Builder(scatter.node)

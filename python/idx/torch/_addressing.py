@@ -34,16 +34,6 @@ class Addressing:
     # The order into which the axes of the table and of the addressed data must first be put.
     permutation: Sequence[int] = ()
 
-    @property
-    def is_by_rows(self) -> bool:
-        """Whether one vector picks along the first axis."""
-        return (
-            len(self.index) == 1
-            and value(self.index[0]).ndim == 1
-            and self.axis == 0
-            and list(self.permutation) == sorted(self.permutation)
-        )
-
 
 def along_axis(index: Node, axis: int, *, wrap: bool) -> Addressing:
     """For `index_select`, `index_add` and `embedding`."""

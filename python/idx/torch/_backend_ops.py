@@ -5,47 +5,91 @@
 from collections.abc import Sequence
 from typing import Any
 
+import torch
 from torch import Tensor
 
 import idx
-from idx import _ops
+from idx import _formulas, _ops
 from idx.torch._library import define
 from idx.torch._shapes import Shape
 
+# What the arguments of these names mean is said by `idx._formulas` and `idx._ops.fused_map`.
+_FORMULA = "Tensor[] inputs, str formula, SymInt[] bounds"
+_ADDRESSING = "Tensor[] index, Tensor? order, int axis, int batch_dims, bool wrap"
 
-def _propagate(
-    dest: Tensor | None,
-    x: Tensor,
-    weights: Tensor | None,
+
+def _apart_from(dest: Tensor, array: Tensor) -> Tensor:
+    # Inductor drops copies that it thinks idle, such as the one in x.index_add_(0, i, x.clone()).
+    is_shared = array.untyped_storage().data_ptr() == dest.untyped_storage().data_ptr()
+    return array.clone() if is_shared else array
+
+
+def _fused_map(inputs: Sequence[Tensor], formula: str, bounds: Shape, shape: Shape) -> Any:
+    return _ops.fused_map(tuple(inputs), formula, bounds, shape)
+
+
+def _fake_fused_map(inputs: Sequence[Tensor], formula: str, _bounds: Any, shape: Shape) -> Tensor:
+    return inputs[0].new_empty(shape, dtype=getattr(torch, _formulas.parse(formula)[-1].element))
+
+
+fused_map = define(f"fused_map({_FORMULA}, SymInt[] shape) -> Tensor", _fused_map, _fake_fused_map)
+
+
+def _fused_scatter_add(
+    inputs: Sequence[Tensor],
+    formula: str,
+    bounds: Shape,
     shape: Shape,
-    source: Tensor,
-    destination: Tensor,
+    dest: Tensor | None,
+    index: Sequence[Tensor],
     order: Tensor | None,
-    wrap_source: bool,
-    wrap_destination: bool,
+    axis: int,
+    batch_dims: int,
+    wrap: bool,
+    out: Tensor | None = None,
 ) -> Any:
-    return _ops.propagate(
-        x,
-        source,
-        weights,
-        tuple(shape) if dest is None else dest,
-        destination,
+    return _ops.fused_scatter_add(
+        tuple(inputs),
+        formula,
+        bounds,
+        shape if dest is None else dest,
+        tuple(index),
+        axis,
+        batch_dims=batch_dims,
+        wrap=wrap,
         order=order,
-        source_bounds=("error", wrap_source),
-        destination_bounds=("error", wrap_destination),
+        out=out,
     )
 
 
-def _fake_propagate(dest: Tensor | None, x: Tensor, _weights: Any, shape: Shape, *_: Any) -> Tensor:
-    return x.new_empty(shape if dest is None else dest.shape)
+# Sums into a copy of `dest`, or else into zeros. Both have the `shape`.
+fused_scatter_add = define(
+    f"fused_scatter_add({_FORMULA}, SymInt[] shape, Tensor? dest, {_ADDRESSING}) -> Tensor",
+    _fused_scatter_add,
+    lambda inputs, formula, bounds, shape, *_: _fake_fused_map(inputs, formula, bounds, shape),
+)
 
 
-# dest[destination[e]] += x[source[e]] * weights[e], on a copy of `dest` or on zeros of `shape`.
-propagate = define(
-    "propagate(Tensor? dest, Tensor x, Tensor? weights, SymInt[] shape, Tensor source, "
-    "Tensor destination, Tensor? order, bool wrap_source, bool wrap_destination) -> Tensor",
-    _propagate,
-    _fake_propagate,
+def _fused_scatter_add_in_place(
+    dest: Tensor,
+    inputs: Sequence[Tensor],
+    formula: str,
+    bounds: Shape,
+    index: Sequence[Tensor],
+    order: Tensor | None,
+    axis: int,
+    batch_dims: int,
+    wrap: bool,
+) -> None:
+    inputs = [_apart_from(dest, array) for array in inputs]
+    addressing = (index, order, axis, batch_dims, wrap)
+    _fused_scatter_add(inputs, formula, bounds, (), dest, *addressing, out=dest)
+
+
+fused_scatter_add_in_place = define(
+    f"fused_scatter_add_(Tensor(a!) dest, {_FORMULA}, {_ADDRESSING}) -> ()",
+    _fused_scatter_add_in_place,
+    lambda *_: None,
 )
 
 
@@ -58,17 +102,14 @@ def _scatter_add_in_place(
     batch_dims: int,
     wrap: bool,
 ) -> None:
-    # Inductor drops copies that it thinks idle, such as the one in x.index_add_(0, i, x.clone()).
-    if updates.untyped_storage().data_ptr() == dest.untyped_storage().data_ptr():
-        updates = updates.clone()
+    updates = _apart_from(dest, updates)
     idx.scatter_add(
         dest, tuple(index), updates, axis, batch_dims=batch_dims, wrap=wrap, order=order, out=dest
     )
 
 
 scatter_add_in_place = define(
-    "scatter_add_(Tensor(a!) dest, Tensor updates, Tensor[] index, Tensor? order, int axis, "
-    "int batch_dims, bool wrap) -> ()",
+    f"scatter_add_(Tensor(a!) dest, Tensor updates, {_ADDRESSING}) -> ()",
     _scatter_add_in_place,
     lambda *_: None,
 )

@@ -14,6 +14,7 @@ from torch.fx import Graph, Node, map_arg
 from torch.fx.experimental.symbolic_shapes import guard_or_false, statically_known_true
 
 from idx.torch._library import Operator
+from idx.torch._report import is_backward
 from idx.torch._shapes import Shape
 
 aten = torch.ops.aten
@@ -26,6 +27,7 @@ _VIEWS = {
     aten.detach.default,
     aten.expand.default,
     aten.permute.default,
+    aten.reshape.default,  # What Inductor calls a view, once the passes are apart.
     aten.select.int,
     aten.slice.Tensor,
     aten.squeeze.dim,
@@ -183,8 +185,31 @@ class Builder:
             for axis, extent in enumerate(value(node).shape)
         ]
 
-    def convert(self, node: Node, dtype: torch.dtype) -> Node:
-        return node if value(node).dtype == dtype else self.call(CONVERT, node, dtype)
+    def find_extents(self, shape: Shape) -> list[int | Node]:
+        """Unlike `extents`, this does not keep alive the node that has the shape."""
+        return [extent if isinstance(extent, int) else self._find(extent) for extent in shape]
+
+    def _find(self, extent: torch.SymInt) -> int | Node:
+        wanted = extent.node.expr
+        if wanted.is_number:
+            return int(wanted)
+        node: Node
+        for node in self._anchor.graph.nodes:
+            # The partitioner would move whatever depends on a gradient to the backward pass.
+            if node.name.startswith("tangents") and not is_backward(self._anchor):
+                continue
+            fake = node.meta.get("val")
+            if isinstance(fake, torch.SymInt) and fake.node.expr == wanted:
+                return node
+            for axis, other in enumerate(fake.shape if isinstance(fake, Tensor) else ()):
+                if isinstance(other, torch.SymInt) and other.node.expr == wanted:
+                    return self.call(aten.sym_size.int, node, axis)
+        raise AssertionError(f"no node has the extent {extent}")
+
+    def expand(self, node: Node, shape: Shape) -> Node:
+        if always_equal(value(node).shape, shape):
+            return node
+        return self.call(aten.expand.default, node, self.find_extents(shape))
 
     def permute(self, node: Node, axes: Sequence[int]) -> Node:
         is_idle = list(axes) == sorted(axes)

@@ -12,39 +12,46 @@ from typing import Any
 import torch
 from functorch.compile import make_boxed_func  # type: ignore[import-untyped,unused-ignore]
 from torch import Tensor
-from torch._dynamo.backends.common import aot_autograd
-from torch._functorch.partitioners import min_cut_rematerialization_partition
 from torch._inductor.compile_fx import compile_fx
 from torch._inductor.custom_graph_pass import CustomGraphPass
 from torch._inductor.decomposition import select_decomp_table
 from torch.fx import Graph, GraphModule
 
+from idx import _formulas
+from idx.torch._maps import fuse_maps
 from idx.torch._report import Decision
 from idx.torch._rewrite import rewrite
 from idx.torch._scatters import takes_embedding_backward
 
 _logger = logging.getLogger("idx.torch")
 
+Rewrite = Callable[[Graph], list[Decision]]
+
+# Inductor's slots for passes: before the graph is partitioned, and on each of its parts.
+_JOINT_SLOT = "joint_custom_pre_pass"
+_REWRITES: dict[str, Rewrite] = {_JOINT_SLOT: rewrite, "post_grad_custom_pre_pass": fuse_maps}
+
 _EMBEDDING_BACKWARD = torch.ops.aten.embedding_dense_backward.default
 
 
 @functools.cache
 def _source_digest() -> str:
-    sources = sorted(Path(__file__).parent.glob("*.py"))
+    sources = [*sorted(Path(__file__).parent.glob("*.py")), Path(_formulas.__file__)]
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
 
 
 class _RewritePass(CustomGraphPass):
     """Runs the passes that the user has put in the same slot, and then the rewrite."""
 
-    def __init__(self, slot: Any) -> None:
+    def __init__(self, slot: Any, own: Rewrite) -> None:
+        self._own = own
         # Newer versions of PyTorch also allow a list there.
         self._users_passes = list(filter(None, slot if isinstance(slot, list | tuple) else [slot]))
 
     def __call__(self, graph: Graph) -> None:
         for users_pass in self._users_passes:
             users_pass(graph)
-        for decision in rewrite(graph):
+        for decision in self._own(graph):
             _logger.info("%s", decision)
 
     def uuid(self) -> Any:
@@ -86,8 +93,10 @@ def compile_with_rewrite(
 ) -> Any:
     # The wrapper turns a mode and options into settings, and checks them, as for plain Inductor.
     settings = torch._TorchCompileInductorWrapper(mode, dict(options), None).config  # type: ignore[no-untyped-call]
-    slot = "joint_custom_pre_pass"
-    settings[slot] = _RewritePass(settings.get(slot, getattr(torch._inductor.config, slot)))
+    for slot, own in _REWRITES.items():
+        settings[slot] = _RewritePass(
+            settings.get(slot, getattr(torch._inductor.config, slot)), own
+        )
     # These patches last only while this graph's forward and backward passes are compiled.
     return compile_fx(module, inputs, config_patches=settings, decompositions=_Decompositions())
 
@@ -95,20 +104,21 @@ def compile_with_rewrite(
 def interpreting_backend(decisions: list[Decision]) -> Callable[..., Any]:
     """Returns a backend that rewrites as the real one does, but generates and caches no code."""
 
-    def apply(module: GraphModule) -> GraphModule:
+    def interpret(module: GraphModule, *_: Any, **_options: Any) -> Any:
         for part in module.modules():
             if isinstance(part, GraphModule):
-                decisions.extend(rewrite(part.graph))
+                decisions.extend(fuse_maps(part.graph))
                 part.recompile()
-        return module
+        return make_boxed_func(module)
 
-    def partition(module: GraphModule, inputs: Any, **options: Any) -> Any:
-        return min_cut_rematerialization_partition(apply(module), inputs, **options)
+    # Inductor's own passes and partitioner run between the two rewrites, and affect the second.
+    def backend(module: GraphModule, inputs: Sequence[Any]) -> Any:
+        settings = {_JOINT_SLOT: lambda graph: decisions.extend(rewrite(graph))}
+        with torch._functorch.config.patch(
+            enable_autograd_cache=False,
+            enable_remote_autograd_cache=False,
+            force_non_lazy_backward_lowering=True,
+        ):
+            return compile_fx(module, inputs, interpret, settings, _Decompositions())
 
-    return aot_autograd(
-        fw_compiler=lambda module, _: make_boxed_func(module),
-        inference_compiler=lambda module, _: make_boxed_func(apply(module)),
-        partition_fn=partition,
-        decompositions=_Decompositions(),
-        keep_inference_input_mutations=True,
-    )
+    return backend

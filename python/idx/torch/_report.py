@@ -73,13 +73,16 @@ def _name(target: Any) -> str:
 
 
 def reason_to_leave(node: torch.fx.Node) -> str | None:
-    """Returns None unless `node` is an indexing operator of a kind that is never replaced."""
+    """Returns None unless `node` is an indexing operator that is never replaced on its own."""
     return _REASON_BY_OP.get(_name(node.target))
 
 
+def is_backward(node: torch.fx.Node) -> bool:
+    return "backward" in node.meta.get("partitioner_tag", "")
+
+
 def decide(node: torch.fx.Node, replacement: str | None, reason: str) -> Decision:
-    is_backward = "backward" in node.meta.get("partitioner_tag", "")
-    return Decision(_name(node.target), replacement, reason, is_backward, _location(node))
+    return Decision(_name(node.target), replacement, reason, is_backward(node), _location(node))
 
 
 def _location(node: torch.fx.Node) -> str:

@@ -8,22 +8,25 @@ chooses what to save knowing that the messages are gone, and a sort can serve bo
 
 import operator
 from collections import defaultdict
+from typing import Any
 
 import torch
 from torch.fx import Graph, Node
 
-from idx.torch import _addends, _backend_ops, _indexed_ops, _messages, _scatters
+from idx.torch import _addends, _backend_ops, _indexed_ops, _scatters, _updates
 from idx.torch._addressing import Unsuitable
 from idx.torch._graph import Builder, aten, is_view, number_values, value
-from idx.torch._report import Decision, decide, reason_to_leave
+from idx.torch._library import Operator
+from idx.torch._report import Decision, decide
 from idx.torch._scatters import Scatter
+from idx.torch._trees import Tree
 
 # Up to this many indices, idx sums in one kernel and without a sort (docs/scatter.md).
 _FEW_INDICES = 256
 
 
 def rewrite(graph: Graph) -> list[Decision]:
-    """Returns what was decided for each indexing operator, in the order of the graph."""
+    """Returns what was decided for each scatter, in the order of the graph."""
     nodes = list(graph.nodes)
     decisions: dict[Node, Decision] = {}
     scatters = []
@@ -42,10 +45,6 @@ def rewrite(graph: Graph) -> list[Decision]:
         decisions[scatter.summand or scatter.node] = _replace(scatter, orders.get(scatter.node))
     if decisions:
         graph.eliminate_dead_code()
-
-    for node in nodes:
-        if node not in decisions and node.users and (why := reason_to_leave(node)):
-            decisions[node] = decide(node, None, why)
     return [decisions[node] for node in nodes if node in decisions]
 
 
@@ -88,15 +87,17 @@ def _sorted_axes(scatter: Scatter) -> list[int]:
 def _replace(scatter: Scatter, order: Node | None) -> Decision:
     node, build = scatter.node, Builder(scatter.node)
     reason = "its sum becomes reproducible"
-    if _updates_an_input(scatter):
-        name, result = "scatter_add_", _emit_in_place(build, scatter, order)
-    elif messages := _messages.recognize(scatter):
-        name, result = "propagate", _emit_propagate(build, scatter, messages, order)
-        reason += ", and the rows that it gathers are not stored"
+    is_in_place = _updates_an_input(scatter) or _adds_to_a_temporary(scatter)
+    if tree := _find_tree(scatter):
+        name = "fused_scatter_add" + "_" * is_in_place
+        result = _emit_fused(build, scatter, tree, order, is_in_place)
+        reason += ", and its updates are not stored"
     elif scatter.padding_row != -1:
         name, result = "embedding_grad", _emit_embedding_grad(build, scatter, order)
-    elif _adds_to_a_temporary(scatter):
-        name, result = "scatter_add_", _emit_in_place(build, scatter, order)
+    elif is_in_place:
+        operands = {"updates": scatter.updates, **_name_addressing(scatter, order)}
+        name = "scatter_add_"
+        result = _emit_in_place(build, _backend_ops.scatter_add_in_place, scatter, operands)
     else:
         name, result = "scatter_add", _emit_scatter_add(build, scatter, order)
     if scatter.summand is not None:
@@ -109,6 +110,13 @@ def _replace(scatter: Scatter, order: Node | None) -> Decision:
     node.replace_all_uses_with(build.lay_out_like(result, value(node)))
     node.graph.erase_node(node)
     return decision
+
+
+def _find_tree(scatter: Scatter) -> Tree | None:
+    tree = _updates.find_tree(scatter, scatter.updates)
+    if tree is None or scatter.padding_row == -1:
+        return tree
+    return _updates.find_tree(scatter, _addends.without_padding(scatter))
 
 
 def _updates_an_input(scatter: Scatter) -> bool:
@@ -130,40 +138,44 @@ def _adds_to_a_temporary(scatter: Scatter) -> bool:
     return dest.op == "call_function" and not is_view(dest)
 
 
-def _emit_in_place(build: Builder, scatter: Scatter, order: Node | None) -> Node:
-    """Saves copying a large table twice. Inductor restores the copy if the old values are read."""
+def _name_addressing(scatter: Scatter, order: Node | None) -> dict[str, Any]:
     addressing = scatter.addressing
-    results = build.call(
-        torch.ops.higher_order.auto_functionalized,
-        _backend_ops.scatter_add_in_place,
-        dest=scatter.dest,
-        updates=scatter.updates,
-        index=list(addressing.index),
-        order=order,
-        axis=addressing.axis,
-        batch_dims=addressing.batch_dims,
-        wrap=addressing.wrap,
-    )
-    return build.call(operator.getitem, results, 1)
+    return {
+        "index": list(addressing.index),
+        "order": order,
+        "axis": addressing.axis,
+        "batch_dims": addressing.batch_dims,
+        "wrap": addressing.wrap,
+    }
 
 
-def _emit_propagate(
-    build: Builder, scatter: Scatter, messages: _messages.Messages, order: Node | None
+def _emit_in_place(
+    build: Builder, op: Operator, scatter: Scatter, operands: dict[str, Any]
 ) -> Node:
-    dtype = value(messages.table).dtype
-    sums = build.call(
-        _backend_ops.propagate,
-        None if scatter.dest is None else build.convert(scatter.dest, dtype),
-        messages.table,
-        messages.weights,
-        scatter.extents,
-        messages.source.index[0],
-        scatter.addressing.index[0],
-        order,
-        messages.source.wrap,
-        scatter.addressing.wrap,
+    """Saves copying a large table twice. Inductor restores the copy if the old values are read."""
+    functional = torch.ops.higher_order.auto_functionalized
+    return build.call(
+        operator.getitem, build.call(functional, op, dest=scatter.dest, **operands), 1
     )
-    return build.convert(sums, value(scatter.node).dtype)
+
+
+def _emit_fused(
+    build: Builder, scatter: Scatter, tree: Tree, order: Node | None, is_in_place: bool
+) -> Node:
+    inputs, formula, bounds = tree.emit(build)
+    addressing = _name_addressing(scatter, order)
+    if is_in_place:
+        operands = {"inputs": inputs, "formula": formula, "bounds": bounds, **addressing}
+        return _emit_in_place(build, _backend_ops.fused_scatter_add_in_place, scatter, operands)
+    return build.call(
+        _backend_ops.fused_scatter_add,
+        inputs,
+        formula,
+        bounds,
+        scatter.extents,
+        scatter.dest,
+        *addressing.values(),
+    )
 
 
 def _emit_embedding_grad(build: Builder, scatter: Scatter, order: Node | None) -> Node:

@@ -28,7 +28,7 @@ from idx.torch._graph import (
 )
 from idx.torch._shapes import SUMMED_FLOATS, Shape, index_shape, is_integer
 
-_MAX_RANK = 8
+MAX_RANK = 8
 
 # Up to this many columns, idx has strategies that need no sort (docs/scatter.md).
 _NARROW_COLUMNS = 8
@@ -63,6 +63,11 @@ class Scatter:
         return elements > _NARROW_COLUMNS * self.count
 
 
+def has_wide_rows(table: Shape, addressing: Addressing) -> bool:
+    inner = table[addressing.axis + len(addressing.index) :]
+    return math.prod(map(estimate, inner)) > _NARROW_COLUMNS
+
+
 def check_data(dest: Tensor, updates: Tensor, index: list[Tensor]) -> None:
     """Raises `Unsuitable` unless idx can sum these tensors, and something is gained by it."""
     if dest.device.type not in ("cpu", "cuda"):
@@ -76,8 +81,8 @@ def check_data(dest: Tensor, updates: Tensor, index: list[Tensor]) -> None:
     tensors = [dest, updates, *index]
     if any(tensor.device != dest.device for tensor in tensors):
         raise Unsuitable("its operands are on different devices")
-    if any(tensor.ndim > _MAX_RANK for tensor in tensors):
-        raise Unsuitable(f"idx takes at most {_MAX_RANK} axes")
+    if any(tensor.ndim > MAX_RANK for tensor in tensors):
+        raise Unsuitable(f"idx takes at most {MAX_RANK} axes")
     if any(statically_known_true(tensor.numel() == 0) for tensor in tensors):
         raise Unsuitable("it has nothing to add")
 
@@ -131,8 +136,8 @@ def _expand(build: Builder, updates: Node, dest: Node, addressing: Addressing) -
                 positions[axis] = extents[axis]
     table, axis = build.extents(dest), addressing.axis
     shape = [*table[:axis], *positions, *table[axis + len(addressing.index) :]]
-    if len(shape) > _MAX_RANK:
-        raise Unsuitable(f"idx takes at most {_MAX_RANK} axes")
+    if len(shape) > MAX_RANK:
+        raise Unsuitable(f"idx takes at most {MAX_RANK} axes")
     if value(updates).ndim > len(shape):
         raise Unsuitable("its values have more axes than it addresses")
     expanded = build.call(aten.expand.default, updates, shape)

@@ -21,7 +21,7 @@ def compile_graph(
     mode: str | None = None,
     options: Mapping[str, Any] | None = None,
 ) -> Any:
-    """Compiles a graph with Inductor, after giving its sums at indices to idx.
+    """Compiles a graph with Inductor, after giving its sums at indices and its fusions to idx.
 
     `torch.compile` calls this. `mode` and `options` are Inductor's.
     """

@@ -1,0 +1,132 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Gives idx the element-wise code after gathers and gradients, where that costs no extra pass.
+
+This runs on the forward and the backward graph apart, when it is known what each must store.
+Inductor makes one kernel of such code too, and also of what surrounds it. So idx takes a tree only
+if nothing surrounds it: memory is on both sides.
+"""
+
+from torch import Tensor
+from torch.fx import Graph, Node
+
+from idx._formulas import COMPARISONS
+from idx.torch import _backend_ops, _traffic
+from idx.torch._addressing import Unsuitable
+from idx.torch._expressions import Expression, get_number, is_elementwise
+from idx.torch._graph import Builder, aten, is_contiguous, value, view_root
+from idx.torch._report import Decision, decide, reason_to_leave
+from idx.torch._trees import SLICE_GRADIENTS, Read, Tree
+
+# For a smaller result, the host takes longer to call an operator than the GPU does to write it.
+LEAST_RESULT_BYTES = 2**20
+
+_NO_WORK = ("and", "constant", "not", "or", "where", *COMPARISONS)
+
+
+def fuse_maps(graph: Graph) -> list[Decision]:
+    """Returns what was decided for each indexing operator that is not a sum."""
+    nodes = list(graph.nodes)
+    has_images = any(map(_convolves_images, nodes))
+    decisions: dict[Node, Decision] = {}
+    reasons: dict[Node, str] = {}
+    has_grown = False
+    for root in filter(_ends_in_memory, nodes):
+        tree = Tree(root)
+        has_grown |= len(graph.nodes) > len(nodes)
+        indexing = [node for node in tree.nodes if reason_to_leave(node)]
+        indexing += [p.node for p in tree.expression.walk() if p.node and _selects_or_zeroes(p)]
+        if not indexing:
+            continue
+        try:
+            _check(tree, has_images)
+        except Unsuitable as reason:
+            reasons.update(dict.fromkeys(indexing, str(reason)))
+            continue
+        why = "one kernel computes it and the element-wise code after it"
+        decisions.update({node: decide(node, "idx::fused_map", why) for node in indexing})
+        _replace(tree)
+    if decisions or has_grown:
+        graph.eliminate_dead_code()
+
+    for node in nodes:
+        why_not = reason_to_leave(node)
+        if why_not and node not in decisions and any(_traffic.readers(node)):
+            decisions[node] = decide(node, None, reasons.get(node, why_not))
+    return [decisions[node] for node in nodes if node in decisions]
+
+
+def _convolves_images(node: Node) -> bool:
+    convolutions = (aten.convolution.default, aten.convolution_backward.default)
+    return node.target in convolutions and value(node.all_input_nodes[0]).ndim == 4
+
+
+def _ends_in_memory(node: Node) -> bool:
+    if not (is_elementwise(node) or node.target in SLICE_GRADIENTS):
+        return False
+    if not isinstance(node.meta.get("val"), Tensor):
+        return False
+    readers = list(_traffic.readers(node, of_parts=False))
+    return bool(readers) and all(map(_traffic.needs_memory, readers))
+
+
+def _selects_or_zeroes(expression: Expression) -> bool:
+    """Whether it is a gradient of `where`."""
+    return expression.op == "where" and 0 in map(get_number, expression.operands[1:])
+
+
+def _check(tree: Tree, has_images: bool) -> None:
+    result = value(tree.root)
+    if result.device.type not in ("cpu", "cuda"):
+        raise Unsuitable(f"idx does not run on {result.device.type}")
+    if _traffic.count_bytes(tree.root) < LEAST_RESULT_BYTES:
+        raise Unsuitable("its result is so small that a call of idx would cost more")
+    tree.check()
+    if not _computes(tree.expression):
+        raise Unsuitable("no code follows it that idx could fuse")
+    # Around convolutions, Inductor moves the channels last within its element-wise kernels.
+    if not is_contiguous(result) or (has_images and result.ndim == 4):
+        raise Unsuitable("Inductor would change the layout in the same kernel")
+    for node in tree.nodes - {tree.root}:
+        if _traffic.count_elements(node) >= _count_full(tree) and _is_read_outside(node, tree):
+            raise Unsuitable("Inductor would compute its other users in the same kernel")
+    for read in tree.reads:
+        _check_read(read, tree)
+
+
+def _computes(expression: Expression) -> bool:
+    if isinstance(expression, Read) or get_number(expression) is not None:
+        return False
+    if expression.op == "where":
+        return any(
+            branch.op in ("gather", "slice_grad") or _computes(branch)
+            for branch in expression.operands[1:]
+        )
+    return expression.op not in _NO_WORK
+
+
+def _count_full(tree: Tree) -> int:
+    """Values with fewer elements are broadcast, and cost little to compute twice."""
+    return min(_traffic.count_elements(read.context.placed or tree.root) for read in tree.reads)
+
+
+def _is_read_outside(node: Node, tree: Tree) -> bool:
+    return any(
+        reader not in tree.nodes and not _traffic.needs_memory(reader)
+        for reader in _traffic.readers(view_root(node))
+    )
+
+
+def _check_read(read: Read, tree: Tree) -> None:
+    if not all(map(_traffic.is_stored, read.arrays)):
+        raise Unsuitable("Inductor would have to store an operand only for idx")
+    if not (read.addressing or read.is_broadcast) and (
+        not _traffic.starts_in_memory(read.array) or _is_read_outside(read.array, tree)
+    ):
+        raise Unsuitable("Inductor would share a pass over an operand with other code")
+
+
+def _replace(tree: Tree) -> None:
+    root, build = tree.root, Builder(tree.root)
+    shape = build.find_extents(value(root).shape)
+    root.replace_all_uses_with(build.call(_backend_ops.fused_map, *tree.emit(build), shape))

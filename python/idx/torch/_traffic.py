@@ -1,0 +1,83 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Predicts which values of a graph Inductor stores, and which it only passes within a kernel."""
+
+import math
+import operator
+from collections.abc import Iterator
+
+import torch
+from torch.fx import Node
+
+from idx.torch._graph import aten, estimate, is_view, operand, value, view_root
+from idx.torch._library import Operator
+
+_LIBRARY_CALLS = (
+    "aten::_scaled_dot_product_",
+    "aten::_scaled_mm",
+    "aten::addmm",
+    "aten::baddbmm",
+    "aten::bmm",
+    "aten::convolution",
+    "aten::mm",
+)
+_LOWERED_NAMESPACES = ("aten", "inductor", "prims")
+_MUTATING_CALLS = (
+    torch.ops.higher_order.auto_functionalized,
+    torch.ops.higher_order.auto_functionalized_v2,
+)
+
+# Their results are stored whether idx or Inductor sums, but Inductor would fuse their updates.
+_SCATTERS = (
+    aten._unsafe_index_put.default,
+    aten.embedding_dense_backward.default,
+    aten.index_add.default,
+    aten.index_put.default,
+    aten.scatter_add.default,
+)
+
+
+def count_elements(node: Node) -> int:
+    return math.prod(map(estimate, value(node).shape))
+
+
+def count_bytes(node: Node) -> int:
+    return count_elements(node) * value(node).element_size()
+
+
+def needs_memory(reader: Node) -> bool:
+    """Whether `reader` is no code of Inductor's, so that its operands must be stored."""
+    target = reader.target
+    if isinstance(target, Operator):
+        name = target._schema.name
+        return target.namespace not in _LOWERED_NAMESPACES or name.startswith(_LIBRARY_CALLS)
+    return reader.op == "output" or target in _MUTATING_CALLS
+
+
+def readers(node: Node, *, of_parts: bool = True) -> Iterator[Node]:
+    """Yields the users of the elements, through views. A view of a part may count as a user."""
+    for user in node.users:
+        if is_view(user) and (of_parts or count_elements(user) == count_elements(node)):
+            yield from readers(user, of_parts=of_parts)
+        elif user.target != aten.sym_size.int:
+            yield user
+
+
+def starts_in_memory(node: Node) -> bool:
+    """Whether no kernel of Inductor's computes `node`, and could go on to use it."""
+    root = view_root(node)
+    if root.target is operator.getitem:
+        root = operand(root)
+    return root.op in ("placeholder", "get_attr") or root.target in _SCATTERS or needs_memory(root)
+
+
+def is_stored(node: Node) -> bool:
+    return starts_in_memory(node) or any(
+        map(needs_memory, readers(view_root(node), of_parts=False))
+    )
+
+
+def is_overwritten(node: Node) -> bool:
+    """Whether it is an input that the graph writes, so that a later read may differ."""
+    root = view_root(node)
+    return any(user.target == aten.copy_.default and user.args[0] is root for user in root.users)

@@ -1,0 +1,69 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Decides whether a scatter computes its updates itself, as for a graph network's messages."""
+
+from torch.fx import Node
+
+from idx.torch import _traffic
+from idx.torch._addressing import Unsuitable
+from idx.torch._expressions import Expression
+from idx.torch._graph import view_root
+from idx.torch._report import is_backward
+from idx.torch._scatters import Scatter, has_wide_rows
+from idx.torch._trees import Read, Tree, get_reads
+
+
+def find_tree(scatter: Scatter, updates: Node) -> Tree | None:
+    """Returns None unless fusing moves less memory than storing the updates would."""
+    # Narrow updates take less memory than their sort, and idx has better strategies for them.
+    if not has_wide_rows(scatter.shape, scatter.addressing) or _traffic.is_stored(updates):
+        return None
+    in_backward = is_backward(scatter.node)
+
+    def prefers_leaf(node: Node, expression: Expression, is_broadcast: bool) -> bool:
+        # Inductor computes a weight once, where the scatter would for each vector of its row.
+        if is_broadcast:
+            return bool(get_reads(expression))
+        return in_backward and not is_backward(node) and _is_cheaper_to_save(node, expression)
+
+    tree = Tree(updates, prefers_leaf)
+    try:
+        tree.check()
+    except Unsuitable:
+        return None
+    if isinstance(tree.expression, Read) and tree.expression.op == "read":
+        return None
+    saved, added = 2 * _traffic.count_bytes(updates), _count_added_bytes(tree, scatter)
+    # On a tie, the partitioner at least has no gathered rows to save.
+    has_gather = any(read.op == "gather" for read in tree.reads)
+    return tree if added < saved or (added == saved and has_gather) else None
+
+
+def _is_cheaper_to_save(node: Node, expression: Expression) -> bool:
+    """Whether computing `node` again in the backward pass would keep more memory alive."""
+    return any(
+        _traffic.count_bytes(read.array) >= _traffic.count_bytes(node)
+        for read in get_reads(expression)
+        if not (read.addressing and view_root(read.array).op == "placeholder")
+    )
+
+
+def _count_added_bytes(tree: Tree, scatter: Scatter) -> int:
+    """Counts the leaves that are stored only for idx, and the loads that other code repeats."""
+    written = {
+        view_root(read.array)
+        for read in tree.reads
+        if not (_traffic.is_stored(read.array) or (read.is_broadcast and not read.addressing))
+    }
+    # A sum in place would have to copy a temporary that it also reads.
+    if scatter.summand and scatter.dest and scatter.dest.op != "placeholder":
+        written |= {view_root(read.array) for read in tree.reads} & {view_root(scatter.dest)}
+    own = {*tree.nodes, scatter.node, scatter.summand}
+    repeated: set[Read] = set()
+    for part in tree.expression.walk():
+        if part.node in tree.nodes and any(
+            reader not in own and is_backward(reader) == is_backward(scatter.node)
+            for reader in _traffic.readers(part.node)
+        ):
+            repeated.update(read for read in get_reads(part) if not read.is_broadcast)
+    return 2 * sum(map(_traffic.count_bytes, written)) + sum(read.bytes for read in repeated)
