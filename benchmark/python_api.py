@@ -1,6 +1,6 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""Times what a Python user sees beside the kernels: a call, a compilation, a training step.
+"""Times what a Python user sees beside the kernels: a call, a compilation, compiled models.
 
 python -m benchmark.python_api [--device cpu --small]
 """
@@ -22,7 +22,7 @@ from torch import Tensor
 
 import idx
 import idx.torch
-from benchmark import timing
+from benchmark import fusion, timing
 from benchmark.contender import synchronize
 
 # Nodes, edges and features.
@@ -152,7 +152,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmark.python_api", description=__doc__)
     parser.add_argument("--device", choices=("cuda", "cpu"), default="cuda")
     parser.add_argument("--small", action="store_true", help="only try the benchmark out")
-    parser.add_argument("--only", choices=("calls", "compilations", "training"))
+    parser.add_argument("--only", choices=("calls", "compilations", "training", "fusion"))
     args = parser.parse_args()
     if args.device == "cuda" and not torch.cuda.is_available():
         parser.error("PyTorch finds no CUDA GPU")
@@ -162,6 +162,7 @@ def main() -> None:
         "calls": time_calls(args.device, 10 if args.small else 2000),
         "compilations": time_compilations(args.device),
         "training": (time_training_step(*graph, args.device) for graph in graphs),
+        "fusion": fusion.time_patterns(args.device, args.small),
     }
     for name, lines in parts.items():
         if args.only in (None, name):
