@@ -169,12 +169,12 @@ void idxrtNonZero(const uint8_t *flags, int64_t *list, int64_t count) {
 
 void idxrtLaunch(const void *image, void **library, const char *name,
                  void **kernel, int64_t blocks, int64_t threads,
-                 int64_t sharedBytes, void **parameters) {
+                 int64_t sharedBytes, int64_t startsEarly, void **parameters) {
   if (Context *context = getWorkingContext())
-    context->stop(
-        context->getDevice().launch({image, library, name, kernel, blocks,
-                                     threads, sharedBytes, parameters},
-                                    context->getStream()));
+    context->stop(context->getDevice().launch({image, library, name, kernel,
+                                               blocks, threads, sharedBytes,
+                                               startsEarly != 0, parameters},
+                                              context->getStream()));
 }
 
 void idxrtUnload(void *library) {

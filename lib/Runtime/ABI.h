@@ -77,7 +77,8 @@ IDX_CAPI_EXPORTED void idxrtUpload(const void *host, void *device,
 IDX_CAPI_EXPORTED void idxrtLaunch(const void *image, void **library,
                                    const char *name, void **kernel,
                                    int64_t blocks, int64_t threads,
-                                   int64_t sharedBytes, void **parameters);
+                                   int64_t sharedBytes, int64_t startsEarly,
+                                   void **parameters);
 
 /// Unloads what `idxrtLaunch` left in `library`. Needs no context.
 IDX_CAPI_EXPORTED void idxrtUnload(void *library);

@@ -165,9 +165,17 @@ public:
                       cudaFuncAttributeMaxDynamicSharedMemorySize,
                       kMaxSharedBytes, ordinal);
     }
-    RETURN_IF_FAILS(cudaLaunchKernel, kernel, dim3(launch.blocks),
-                    dim3(launch.threads), launch.parameters, launch.sharedBytes,
-                    asStream(stream));
+    cudaLaunchAttribute early{};
+    early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    early.val.programmaticStreamSerializationAllowed = 1;
+    cudaLaunchConfig_t config{};
+    config.gridDim = dim3(launch.blocks);
+    config.blockDim = dim3(launch.threads);
+    config.dynamicSmemBytes = launch.sharedBytes;
+    config.stream = asStream(stream);
+    config.attrs = &early;
+    config.numAttrs = launch.startsEarly ? 1 : 0;
+    RETURN_IF_FAILS(cudaLaunchKernelExC, &config, kernel, launch.parameters);
     return {};
   }
 

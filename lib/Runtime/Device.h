@@ -55,6 +55,8 @@ struct Launch {
   int64_t blocks;
   int64_t threads;
   int64_t sharedBytes;
+  /// Whether the kernel itself waits for the one ahead of it in the stream.
+  bool startsEarly;
   void **parameters;
 };
 

@@ -141,6 +141,29 @@ struct AtomicAddLowering : ConvertOpToLLVMPattern<rt::AtomicAddOp> {
 } // namespace
 
 //===----------------------------------------------------------------------===//
+// Early launches
+//===----------------------------------------------------------------------===//
+
+/// Uses programmatic dependent launch to hide the gaps between kernels. Each
+/// waits for its predecessor before it touches memory, so no result can change.
+static void startKernelsEarly(ModuleOp module) {
+  OpBuilder builder(module.getContext());
+  module.walk([&](gpu::GPUFuncOp function) {
+    if (!function.isKernel())
+      return;
+    builder.setInsertionPointToStart(&function.front());
+    NVVM::GriddepcontrolOp::create(builder, function.getLoc(),
+                                   NVVM::GridDepActionKind::wait);
+  });
+  SymbolTableCollection symbols;
+  module.walk([&](gpu::LaunchFuncOp launch) {
+    if (symbols.lookupNearestSymbolFrom<gpu::GPUFuncOp>(launch,
+                                                        launch.getKernel()))
+      launch->setAttr(rt::kStartsEarlyAttrName, builder.getUnitAttr());
+  });
+}
+
+//===----------------------------------------------------------------------===//
 // The pass
 //===----------------------------------------------------------------------===//
 
@@ -193,8 +216,11 @@ struct IdxGPUToNVVMPass : idx::impl::IdxGPUToNVVMPassBase<IdxGPUToNVVMPass> {
           << chip.getValue() << "'";
       return signalPassFailure();
     }
+    Chip target = getChips()[found - names.begin()];
+    if (target.number >= 90)
+      startKernelsEarly(getOperation());
     for (auto module : getOperation().getOps<gpu::GPUModuleOp>())
-      if (failed(convertKernels(module, getChips()[found - names.begin()])))
+      if (failed(convertKernels(module, target)))
         return signalPassFailure();
   }
 };

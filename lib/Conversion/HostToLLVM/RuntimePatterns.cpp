@@ -137,6 +137,7 @@ public:
          runtime.getString(b, name),
          runtime.getSlot(b, (module.getValue() + "::" + name).str(), "_kernel"),
          adaptor.getGridSizeX(), adaptor.getBlockSizeX(), sharedBytes,
+         getConstant(op->hasAttr(rt::kStartsEarlyAttrName)),
          runtime.storePointersTo(b, parameters)});
   }
 

@@ -50,6 +50,9 @@ SumOrder::SumOrder(const Array &dest, ArrayRef<Int> full)
   constexpr int64_t kFewestTermsInPartial = 16;
   constexpr int64_t kMostTermsInPartial = 256;
   constexpr int64_t kShortestRow = 32;
+  // A block adds these partial sums itself, so they cost no memory, and short
+  // threads keep it busier than long ones.
+  constexpr int64_t kTermsInPartialOfRow = 4;
 
   for (auto [kept, extent] : llvm::zip_equal(dest.shape, full)) {
     numTerms = numTerms * select(kept == 1, extent, 1);
@@ -60,10 +63,11 @@ SumOrder::SumOrder(const Array &dest, ArrayRef<Int> full)
   Int length = umin(umax(udiv(numOutputs * numTerms, kPartialsToFillDevice),
                          kFewestTermsInPartial),
                     kMostTermsInPartial);
-  Int count = umax(ceilDiv(numTerms, length), 1);
+  Int count = umax(
+      ceilDiv(numTerms, select(sumsRows, kTermsInPartialOfRow, length)), 1);
   // Along a row, each lane is a partial sum, whatever the vectors' width.
-  numPartials = select(
-      sumsRows, ceilDiv(count, kMaxAccessBytes) * kMaxAccessBytes, count);
+  static_assert(kFanIn % kMaxAccessBytes == 0);
+  numPartials = select(sumsRows, ceilDiv(count, kFanIn) * kFanIn, count);
 }
 
 SumDescription::SumDescription(const Array &array, ArrayRef<Int> full,

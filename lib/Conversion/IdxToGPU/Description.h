@@ -71,6 +71,9 @@ struct MapDescription : Description {
 /// and so on. It follows from the shapes alone, so strides and alignment cannot
 /// change a result.
 struct SumOrder {
+  /// How many partial sums become one in a round.
+  static constexpr int64_t kFanIn = 32;
+
   SumOrder(const Array &dest, ArrayRef<Int> full);
 
   Int numOutputs;
@@ -87,6 +90,12 @@ struct SumDescription : Description {
   SumDescription(const Array &dest, ArrayRef<Int> full,
                  ReaderFactory makeSource, const SumOrder &order, bool sumsRows,
                  ArrayRef<MapResult> maps);
+
+  /// Returns how many partial sums the first kernel adds into each that it
+  /// stores.
+  int64_t getPartialsPerStored() const {
+    return sumsRows ? SumOrder::kFanIn : 1;
+  }
 
   ReaderPtr source;
   /// Results of the full shape, which are written in the same pass.

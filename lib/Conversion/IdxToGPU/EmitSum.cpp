@@ -20,8 +20,7 @@ using namespace mlir;
 using namespace mlir::idx;
 using namespace mlir::idx::kernels;
 
-/// How many partial sums become one in a round. It is part of the order.
-static constexpr int64_t kFanIn = 32;
+static constexpr int64_t kFanIn = SumOrder::kFanIn;
 
 /// From a round with this many sums on, one block does the rest.
 static constexpr int64_t kMostSumsInBlock = kFanIn * kFanIn;
@@ -38,12 +37,15 @@ public:
   SumEmitter(Lowering &lowering, const SumDescription &sum, Plan plan)
       : lowering(lowering), b(lowering.b), sum(sum), order(sum.order),
         plan(std::move(plan)),
-        accumulatorType(getAccumulatorType(sum.dest.buffer.getScalarType())) {}
+        accumulatorType(getAccumulatorType(sum.dest.buffer.getScalarType())),
+        numStored(udiv(order.numPartials, sum.getPartialsPerStored())) {}
 
   void emit();
 
 private:
-  void emitPartialsKernel(Kernel &kernel);
+  Value getPartial(Kernel &kernel, Slot slot);
+  void emitColumnsKernel(Kernel &kernel);
+  void emitRowsKernel(Kernel &kernel);
   void combine(Kernel &kernel, Int flat, Int numBefore, Int numAfter);
   void emitFinishKernel(Kernel &kernel, Int numLeft);
 
@@ -59,6 +61,7 @@ private:
   const SumOrder &order;
   Plan plan;
   Type accumulatorType;
+  Int numStored;
   /// Null if each output is known to have one.
   Buffer partials;
 };
@@ -75,7 +78,7 @@ Slot SumEmitter::getSlot(Kernel &kernel, Int flat, Int numPartials) {
 }
 
 Int SumEmitter::getOffset(Slot slot) {
-  return sum.sumsRows ? slot.output * order.numPartials + slot.partial
+  return sum.sumsRows ? slot.output * numStored + slot.partial
                       : slot.partial * order.numOutputs + slot.output;
 }
 
@@ -94,36 +97,76 @@ void SumEmitter::write(Kernel &kernel, Slot slot, Bool isTotal, Value data) {
       isTotal,
       [&] {
         Shape point = kernel.delinearize(slot.output, sum.keptExtents);
-        kernel.store(sum.dest, sum.dest.getOffset(point),
-                     convertScalars(b, data, sum.dest.buffer.getScalarType()));
+        Int offset = sum.dest.getOffset(point);
+        Value total = convertScalars(b, data, sum.dest.buffer.getScalarType());
+        if (sum.sumsRows)
+          kernel.store(sum.dest.buffer, offset, total);
+        else
+          kernel.store(sum.dest, offset, total);
       },
       [&] { kernel.store(partials, getOffset(slot), data); });
 }
 
-/// for each output, and each p < numPartials:
-///   partials[output, p] = the sum of source(output, p + i * numPartials)
-void SumEmitter::emitPartialsKernel(Kernel &kernel) {
+/// Returns the sum of source(output, partial + i * numPartials).
+Value SumEmitter::getPartial(Kernel &kernel, Slot slot) {
+  Shape kept = kernel.delinearize(slot.output, sum.keptExtents);
+  auto read = [&](ArrayRef<Int> terms) {
+    SmallVector<Point> points;
+    for (Int term : terms) {
+      Shape point = kernel.delinearize(term, sum.summedExtents);
+      for (auto [coordinate, fixed] : llvm::zip_equal(point, kept))
+        coordinate = coordinate + fixed;
+      points.push_back({point});
+    }
+    SmallVector<Value> data = sum.source->read(kernel, points);
+    // A term that only pads a batch is a real one again, so it does no harm.
+    writeOutputs(kernel, sum.outputs, points);
+    return data;
+  };
+  // Stores keep memory busy too, and a batch would only take registers.
+  int64_t batchSize = sum.outputs.empty() || sum.sumsRows ? kBatchSize : 1;
+  return sumTerms(kernel, slot.partial, order.numPartials, order.numTerms, read,
+                  batchSize);
+}
+
+void SumEmitter::emitColumnsKernel(Kernel &kernel) {
   kernel.forEachItem([&](Int first) {
     Slot slot = getSlot(kernel, first, order.numPartials);
-    Shape kept = kernel.delinearize(slot.output, sum.keptExtents);
-    auto read = [&](ArrayRef<Int> terms) {
-      SmallVector<Point> points;
-      for (Int term : terms) {
-        Shape point = kernel.delinearize(term, sum.summedExtents);
-        for (auto [coordinate, fixed] : llvm::zip_equal(point, kept))
-          coordinate = coordinate + fixed;
-        points.push_back({point});
-      }
-      SmallVector<Value> data = sum.source->read(kernel, points);
-      // A term that only pads a batch is a real one again, so it does no harm.
-      writeOutputs(kernel, sum.outputs, points);
-      return data;
-    };
-    // Stores keep memory busy too, and a batch would only take registers.
-    int64_t batchSize = sum.outputs.empty() || sum.sumsRows ? kBatchSize : 1;
-    Value total = sumTerms(kernel, slot.partial, order.numPartials,
-                           order.numTerms, read, batchSize);
-    write(kernel, slot, sum.sumsRows ? false : order.numPartials == 1, total);
+    write(kernel, slot, numStored == 1, getPartial(kernel, slot));
+  });
+}
+
+/// Neighbouring threads have partial sums of one output, so the block adds each
+/// group of them in shared memory, and stores only that sum.
+void SumEmitter::emitRowsKernel(Kernel &kernel) {
+  int64_t tileSize = kernel.getItemsPerTile() * kernel.getLanes();
+  int64_t groupsPerTile = tileSize / kFanIn;
+  // With a gap after each group, their threads read different banks.
+  Buffer shared =
+      kernel.allocateShared(accumulatorType, tileSize + groupsPerTile);
+  Int numGroups = kernel.onHost([&] { return order.numOutputs * numStored; });
+  kernel.forEachTile([&](Int tile) {
+    for (const Item &item : kernel.getBatch(tile))
+      emitIf(item.isActive, [&] {
+        Value data =
+            getPartial(kernel, getSlot(kernel, item.first, order.numPartials));
+        Int local = item.first - tile * tileSize;
+        for (unsigned lane : llvm::seq(kernel.getLanes()))
+          kernel.store(shared, local + udiv(local, kFanIn) + lane,
+                       kernel.getLane(data, lane));
+      });
+    kernel.barrier();
+    Int first = tile * groupsPerTile;
+    kernel.forEachInBlock(
+        umin(numGroups - first, groupsPerTile), [&](Int group) {
+          Int start = group * (kFanIn + 1);
+          Value total = kernel.load(shared, start);
+          for (int64_t member : llvm::seq<int64_t>(1, kFanIn))
+            total = add(b, total, kernel.load(shared, start + member));
+          write(kernel, getSlot(kernel, first + group, numStored),
+                numStored == 1, total);
+        });
+    kernel.barrier();
   });
 }
 
@@ -156,18 +199,23 @@ void SumEmitter::emitFinishKernel(Kernel &kernel, Int numLeft) {
 }
 
 void SumEmitter::emit() {
-  Int numSlots = order.numOutputs * order.numPartials;
-  if (!order.numPartials.is(1))
-    partials = Buffer::allocate(b, accumulatorType,
-                                select(order.numPartials == 1, 0, numSlots));
-  lowering.launchBest("sum", plan, sum, numSlots,
-                      [&](Kernel &kernel) { emitPartialsKernel(kernel); });
+  if (!numStored.is(1))
+    partials = Buffer::allocate(
+        b, accumulatorType,
+        select(numStored == 1, 0, order.numOutputs * numStored));
+  lowering.launchBest("sum", plan, sum, order.numOutputs * order.numPartials,
+                      [&](Kernel &kernel) {
+                        if (sum.sumsRows)
+                          emitRowsKernel(kernel);
+                        else
+                          emitColumnsKernel(kernel);
+                      });
   if (!partials.memref)
     return;
 
   unsigned indexBits = plan.variants.back().indexBits;
   Int numLeft = emitWhile(
-      b, b.getIndexType(), order.numPartials,
+      b, b.getIndexType(), numStored,
       [&](Int count) {
         return ult(1, count) &
                ult(kMostSumsInBlock, order.numOutputs * ceilDiv(count, kFanIn));

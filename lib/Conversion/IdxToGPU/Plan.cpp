@@ -123,10 +123,13 @@ Plan kernels::makePlan(const SumDescription &sum,
 
   plan.amount = multiply(sum.order.numOutputs.getConstant(),
                          sum.order.numPartials.getConstant());
+  int64_t partialsPerStored = sum.getPartialsPerStored();
   Type accumulator = getAccumulatorType(sum.dest.buffer.getScalarType());
-  if (!sum.order.numPartials.is(1))
+  if (!sum.order.numPartials.is(partialsPerStored))
     plan.scratchBytes =
         multiply(plan.amount, accumulator.getIntOrFloatBitWidth() / 8);
+  if (plan.scratchBytes)
+    *plan.scratchBytes /= partialsPerStored;
   return plan;
 }
 

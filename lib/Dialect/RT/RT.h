@@ -35,6 +35,10 @@ inline constexpr StringLiteral kRoundsSumAttrName = "idx_rt.rounds_sum";
 /// Names the op that the user wrote, for the messages of one that replaces it.
 inline constexpr StringLiteral kOriginAttrName = "idx_rt.origin";
 
+/// Marks a launch that may start before the kernel ahead of it in the stream
+/// has ended, because its own kernel first waits for that.
+inline constexpr StringLiteral kStartsEarlyAttrName = "idx_rt.starts_early";
+
 } // namespace mlir::idx::rt
 
 #endif // IDX_LIB_DIALECT_RT_RT_H

@@ -10,6 +10,7 @@
 
 #include "Conversion/Common/ControlFlow.h"
 #include "Dialect/RT/RT.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace mlir::idx;
@@ -19,44 +20,53 @@ using namespace mlir::idx::kernels;
 // Sorting
 //===----------------------------------------------------------------------===//
 
-/// Writes the row of each position, and the position too unless `positions` is
-/// null.
-static void listRows(Lowering &lowering, const RowsDescription &indices,
-                     unsigned indexBits, const Buffer &rows,
-                     const Buffer &positions) {
-  auto body = [&](Kernel &kernel) {
-    kernel.forEachBatch([&](ArrayRef<Item> batch) {
-      SmallVector<Target> targets =
-          indices.rows.resolve(kernel, kernel.getPoints(indices.space, batch));
-      for (size_t slot : llvm::seq(batch.size())) {
-        Int position = batch[slot].first;
-        Int row = select(targets[slot].isValid, targets[slot].offset,
-                         indices.numRows);
-        emitIf(batch[slot].isActive, [&] {
-          kernel.storeInt(rows, position, row);
-          if (positions.memref)
-            kernel.storeInt(positions, position, position);
-        });
-      }
-    });
-  };
-  lowering.launchScalar("rows", indexBits, indices.numPositions, kBatchSize,
-                        body);
+/// Returns the rows of `targets`, which is `numRows` for a bad index.
+static SmallVector<Int> toRows(const RowsDescription &indices,
+                               ArrayRef<Target> targets) {
+  return llvm::map_to_vector(targets, [&](const Target &target) {
+    return select(target.isValid, target.offset, indices.numRows);
+  });
+}
+
+static SmallVector<Int> getPositions(ArrayRef<Item> batch) {
+  return llvm::map_to_vector(batch, std::mem_fn(&Item::first));
+}
+
+/// Gives the word that a sort carries along for each of some positions.
+using GetPayloads =
+    function_ref<SmallVector<Int>(Kernel &, ArrayRef<Int> positions)>;
+
+static SmallVector<Int> carryPositions(Kernel &, ArrayRef<Int> positions) {
+  return llvm::to_vector(positions);
 }
 
 static void sortRows(Lowering &lowering, const RowsDescription &indices,
                      unsigned indexBits, const Buffer &sortedRows,
-                     const Buffer &sortedPositions) {
+                     const Buffer &sortedPayloads, GetPayloads getPayloads) {
   ImplicitLocOpBuilder &b = lowering.b;
   Buffer rows =
       Buffer::allocate(b, sortedRows.getScalarType(), sortedRows.size);
-  Buffer positions = Buffer::allocate(b, rows.getScalarType(), rows.size);
-  listRows(lowering, indices, indexBits, rows, positions);
+  Buffer payloads = Buffer::allocate(b, rows.getScalarType(), rows.size);
+  auto list = [&](Kernel &kernel) {
+    kernel.forEachBatch([&](ArrayRef<Item> batch) {
+      SmallVector<Int> positions = getPositions(batch);
+      SmallVector<Int> words = getPayloads(kernel, positions);
+      SmallVector<Int> found =
+          toRows(indices, indices.getRows(kernel, positions));
+      for (size_t slot : llvm::seq(batch.size()))
+        emitIf(batch[slot].isActive, [&] {
+          kernel.storeInt(rows, positions[slot], found[slot]);
+          kernel.storeInt(payloads, positions[slot], words[slot]);
+        });
+    });
+  };
+  lowering.launchScalar("rows", indexBits, indices.numPositions, kBatchSize,
+                        list);
   Int bits = umax(getBitsBelow(indices.numRows + 1), 1);
-  rt::SortPairsOp::create(b, rows.memref, positions.memref, sortedRows.memref,
-                          sortedPositions.memref, bits.asIndex(b));
+  rt::SortPairsOp::create(b, rows.memref, payloads.memref, sortedRows.memref,
+                          sortedPayloads.memref, bits.asIndex(b));
   rows.free(b);
-  positions.free(b);
+  payloads.free(b);
 }
 
 /// Returns `order[part]`.
@@ -77,7 +87,7 @@ void kernels::emitSort(Lowering &lowering, const RowsDescription &indices,
                               indices.numPositions);
     Plan plan = makePlan(indices, lowering.options);
     sortRows(lowering, indices, plan.variants.back().indexBits, sorted.front(),
-             sorted.back());
+             sorted.back(), carryPositions);
     for (int64_t part : {0, 1}) {
       emitMap(lowering, "order", getPart(order, part), [&](Space &space) {
         return readArray(space, Array::get(sorted[part]));
@@ -91,21 +101,20 @@ void kernels::emitSort(Lowering &lowering, const RowsDescription &indices,
 // On the host
 //===----------------------------------------------------------------------===//
 
-Order::Order(const ScatterJob &job) : job(job), scatter(job.scatter) {
+Order::Order(const ScatterJob &job, Use use) : job(job), scatter(job.scatter) {
   if (scatter.order) {
     rows = getPart(*scatter.order, 0);
     positions = getPart(*scatter.order, 1);
     emitIndexCheck(job.lowering, scatter.addressing);
-    return;
+  } else {
+    rows = Array::get(allocate(scatter.numPositions));
+    if (scatter.hasSortedRows) {
+      listSortedRows();
+      return;
+    }
+    sort(use);
   }
-  rows = Array::get(allocate(scatter.numPositions));
-  if (scatter.hasSortedRows) {
-    listRows(job.lowering, scatter.indices, job.indexBits, rows.buffer, {});
-    return;
-  }
-  positions = Array::get(allocate(scatter.numPositions));
-  sortRows(job.lowering, scatter.indices, job.indexBits, rows.buffer,
-           positions.buffer);
+  findRuns(use);
 }
 
 Order::~Order() {
@@ -119,31 +128,101 @@ Buffer Order::allocate(Int size) {
       b, b.getIntegerType(getWordBits(scatter, job.indexBits)), size));
 }
 
-/// for each rank:
-///   if it begins or ends a run: note that for its row
-void Order::findRuns(Bool isWanted, bool listsRanks) {
-  if (isWanted.is(false))
-    return;
-  runs = allocate(select(isWanted, scatter.numRows * 2, 0));
-  if (listsRanks && positions.buffer.memref)
-    ranks = allocate(scatter.numPositions);
+void Order::sort(Use use) {
+  Buffer payloads = allocate(scatter.numPositions);
+  // A lone scalar would otherwise be fetched at random, a sector at a time.
+  if (use == Use::Ranks || !scatter.numColumns.is(1) ||
+      scatter.scalarBytes > payloads.getScalarBytes()) {
+    positions = Array::get(payloads);
+    return sortRows(job.lowering, scatter.indices, job.indexBits, rows.buffer,
+                    payloads, carryPositions);
+  }
+  updates = payloads;
+  auto carryUpdates = [&](Kernel &kernel, ArrayRef<Int> slots) {
+    ImplicitLocOpBuilder &b = kernel.getBuilder();
+    auto places = llvm::map_to_vector(
+        slots, [](Int position) { return Place{0, position, 0}; });
+    return llvm::map_to_vector(
+        scatter.readUpdates(kernel, places), [&](Value update) {
+          return Int(b, b.createOrFold<arith::BitcastOp>(
+                            b.getIntegerType(scatter.scalarBytes * 8), update));
+        });
+  };
+  sortRows(job.lowering, scatter.indices, job.indexBits, rows.buffer, updates,
+           carryUpdates);
+}
 
-  auto body = [&](Kernel &kernel) {
-    kernel.forEachItem([&](Int rank) {
-      Int row = getRow(kernel, rank);
-      Bool isFirst = isHead(kernel, rank, row);
-      Bool isLast = ult(row, scatter.numRows) & !hasRow(kernel, rank + 1, row);
-      if (ranks.memref)
-        kernel.storeInt(ranks, getPosition(kernel, rank), rank);
+void Order::allocateRuns() {
+  if (job.goesByRows.is(false))
+    return;
+  runs = allocate(select(job.goesByRows, scatter.numRows * 2, 0));
+  emitIf(job.goesByRows, [&] { runs.clear(job.lowering.b); });
+}
+
+/// Notes the runs that end and begin at `rank`, given its row and the one
+/// before it.
+void Order::noteRuns(Kernel &kernel, Int rank, Int rowBefore, Int row) const {
+  auto note = [&](Bool isDue, Int owner, int64_t part, Int bound) {
+    emitIf(isDue & ult(owner, scatter.numRows), [&] {
       // Twice a row's number may not fit in the kernel's own arithmetic.
-      Int entry = row.castTo(kernel.getBuilder().getIndexType()) * 2;
-      emitIf(isFirst, [&] { kernel.storeInt(runs, entry, rank); });
-      emitIf(isLast, [&] { kernel.storeInt(runs, entry + 1, rank + 1); });
+      Int entry = owner.castTo(kernel.getBuilder().getIndexType()) * 2;
+      kernel.storeInt(runs, entry + part, bound);
     });
   };
-  emitIf(isWanted, [&] {
-    runs.clear(job.lowering.b);
-    job.launchScalar("runs", scatter.numPositions, body);
+  note(row != rowBefore, rowBefore, 1, rank);
+  note((row != rowBefore) | (rank == 0), row, 0, rank);
+  note(rank + 1 == scatter.numPositions, row, 1, rank + 1);
+}
+
+static Int getRankBefore(Int rank) { return umax(rank, 1) - 1; }
+
+/// Lists the rows of indices that need no sort, and their runs.
+void Order::listSortedRows() {
+  const RowsDescription &indices = scatter.indices;
+  allocateRuns();
+  auto body = [&](Kernel &kernel) {
+    kernel.forEachBatch([&](ArrayRef<Item> batch) {
+      SmallVector<Int> wanted = getPositions(batch);
+      if (runs.memref)
+        for (const Item &item : batch)
+          wanted.push_back(getRankBefore(item.first));
+      SmallVector<Int> found = toRows(indices, indices.getRows(kernel, wanted));
+      for (size_t slot : llvm::seq(batch.size()))
+        emitIf(batch[slot].isActive, [&] {
+          kernel.storeInt(rows.buffer, wanted[slot], found[slot]);
+          emitIf(job.goesByRows, [&] {
+            noteRuns(kernel, wanted[slot], found[batch.size() + slot],
+                     found[slot]);
+          });
+        });
+    });
+  };
+  job.lowering.launchScalar("rows", job.indexBits, scatter.numPositions,
+                            kBatchSize, body);
+}
+
+void Order::findRuns(Use use) {
+  allocateRuns();
+  if (use == Use::Ranks)
+    ranks = allocate(scatter.numPositions);
+  auto body = [&](Kernel &kernel) {
+    kernel.forEachBatch([&](ArrayRef<Item> batch) {
+      auto found = llvm::map_to_vector(batch, [&](const Item &item) {
+        return std::pair(getRow(kernel, getRankBefore(item.first)),
+                         getRow(kernel, item.first));
+      });
+      for (size_t slot : llvm::seq(batch.size()))
+        emitIf(batch[slot].isActive, [&] {
+          Int rank = batch[slot].first;
+          if (ranks.memref)
+            kernel.storeInt(ranks, getPosition(kernel, rank), rank);
+          noteRuns(kernel, rank, found[slot].first, found[slot].second);
+        });
+    });
+  };
+  emitIf(job.goesByRows, [&] {
+    job.lowering.launchScalar("runs", job.indexBits, scatter.numPositions,
+                              kBatchSize, body);
   });
 }
 
@@ -165,6 +244,13 @@ Int Order::getPosition(Kernel &kernel, Int rank) const {
     return rank;
   Int position = loadWord(kernel, positions, rank);
   return scatter.order ? umin(position, scatter.numPositions - 1) : position;
+}
+
+Value Order::getUpdate(Kernel &kernel, Int rank) const {
+  ImplicitLocOpBuilder &b = kernel.getBuilder();
+  Value bits = Int(b, kernel.load(updates, rank))
+                   .materialize(b, b.getIntegerType(scatter.scalarBytes * 8));
+  return b.createOrFold<arith::BitcastOp>(scatter.getScalarType(), bits);
 }
 
 Run Order::getRun(Kernel &kernel, Int row) const {

@@ -28,19 +28,28 @@ struct Run {
 /// returns is in range.
 class Order {
 public:
+  /// How a kernel pairs updates with ranks.
+  enum class Use {
+    /// By `getUpdate` if `hasUpdates`, and else by `getPosition`.
+    Updates,
+    /// By `getRanks`.
+    Ranks,
+  };
+
   /// Sorts the indices, unless that is promised or prepared, and reports the
-  /// bad ones.
-  explicit Order(const ScatterJob &job);
+  /// bad ones. Prepares `getRun` if the job goes by rows.
+  Order(const ScatterJob &job, Use use);
 
   /// Frees the scratch.
   ~Order();
 
-  /// Prepares `getRun`, if `isWanted`, and `getRanks`, if `listsRanks`.
-  void findRuns(Bool isWanted, bool listsRanks = false);
+  /// Returns whether the sort took the updates along, and not the positions.
+  bool hasUpdates() const { return updates.memref != nullptr; }
 
   /// Returns the row of a rank. It is `numRows` or more for a bad index.
   Int getRow(Kernel &kernel, Int rank) const;
   Int getPosition(Kernel &kernel, Int rank) const;
+  Value getUpdate(Kernel &kernel, Int rank) const;
   Run getRun(Kernel &kernel, Int row) const;
 
   /// Returns the ranks of `count` positions, from a multiple of `count` on.
@@ -54,6 +63,11 @@ public:
 
 private:
   Buffer allocate(Int size);
+  void allocateRuns();
+  void sort(Use use);
+  void listSortedRows();
+  void findRuns(Use use);
+  void noteRuns(Kernel &kernel, Int rank, Int rowBefore, Int row) const;
   Bool hasRow(Kernel &kernel, Int rank, Int row) const;
 
   const ScatterJob &job;
@@ -62,6 +76,8 @@ private:
   Array rows;
   /// Its buffer is null if each position is its own rank.
   Array positions;
+  /// The bits of each rank's update.
+  Buffer updates;
   /// The begin and end of each row's run.
   Buffer runs;
   Buffer ranks;

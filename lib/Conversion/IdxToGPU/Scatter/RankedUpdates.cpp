@@ -20,7 +20,7 @@ static constexpr int64_t kFewestPositionsToCopy = 1 << 21;
 RankedUpdates::RankedUpdates(const ScatterJob &job, const Order &order)
     : job(job), order(order) {
   const ScatterDescription &scatter = job.scatter;
-  if ((scatter.hasSortedRows && !scatter.order) ||
+  if ((scatter.hasSortedRows && !scatter.order) || order.hasUpdates() ||
       scatter.numPositions.getConstant().value_or(INT64_MAX) <
           kFewestPositionsToCopy)
     return;
@@ -63,6 +63,9 @@ Buffer RankedUpdates::copyInOrder(const Access &array) const {
 
 SmallVector<Value> RankedUpdates::read(Kernel &kernel, Place column,
                                        ArrayRef<Int> ranks) const {
+  if (order.hasUpdates())
+    return llvm::map_to_vector(
+        ranks, [&](Int rank) { return order.getUpdate(kernel, rank); });
   return job.scatter.readUpdates(
       kernel, llvm::map_to_vector(ranks, [&](Int rank) {
         return column.at(originals.empty() ? order.getPosition(kernel, rank)

@@ -35,14 +35,13 @@ namespace {
 class SortedEmitter {
 public:
   explicit SortedEmitter(const ScatterJob &job)
-      : job(job), scatter(job.scatter), b(job.lowering.b), order(job),
-        updates(job, order),
+      : job(job), scatter(job.scatter), b(job.lowering.b),
+        order(job, Order::Use::Updates), updates(job, order),
         wideType(getAccumulatorType(scatter.getScalarType())),
         numWindows(countWindows(scatter.numPositions)),
         shiftLimit(getBitsBelow(scatter.numPositions + 1)) {}
 
   void emit() {
-    order.findRuns(job.goesByRows);
     Bool hasWindows = ult(kWindowBits, shiftLimit);
     if (!hasWindows.is(false))
       sums = Buffer::allocate(b, wideType, numWindows * scatter.numColumns);

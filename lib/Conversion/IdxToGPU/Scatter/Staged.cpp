@@ -117,8 +117,7 @@ static void launchTiles(const ScatterJob &job, const Order &order,
 }
 
 void kernels::emitStaged(const ScatterJob &job) {
-  Order order(job);
-  order.findRuns(true, /*listsRanks=*/true);
+  Order order(job, Order::Use::Ranks);
   // The kernel is bound by its instructions, and a constant 1 saves a division
   // for each element.
   Int outersPerTile = getOutersPerTile(job.scatter);
