@@ -92,6 +92,22 @@ def scatter_add(dest, indices, updates, order=None, **clauses):
     )
 
 
+def scatter(dest, indices, updates, **clauses):
+    """The op always has `unique`, so the indices that are in range must differ."""
+    indices, names, types = _index_operands(indices)
+    last = len(indices) + 1
+    syntax = _clauses(clauses | {"unique": True})
+    return Case(
+        "scatter",
+        f"%a0 into %a{last}[{names}] {syntax} : {{0}} into {{{last}}}[{types}]",
+        [updates, *indices],
+        [dest],
+        lambda: [reference.scatter(dest, indices, updates, **clauses)],
+        reads_outputs=True,
+        packed=clauses.get("packed", False),
+    )
+
+
 def sort_indices(indices, extents, dtype=np.int32, run_time=False, shape=None, **clauses):
     """With `run_time`, the extents are operands."""
     indices, names, types = _index_operands(indices, first=0)

@@ -1,6 +1,6 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""The five ops in plain NumPy. Floats are summed in f64, and integers wrap.
+"""The ops in plain NumPy. Floats are summed in f64, and integers wrap.
 
 A bad index reads 0 and skips its write; whether the call also fails is for each test to say.
 """
@@ -89,6 +89,14 @@ def scatter_add(dest, indices, updates, zero_init=False, **addressing):
     sums = _widen(result[touched])
     np.add.at(sums, slots, _widen(updates[valid]))
     result[touched] = sums.astype(dest.dtype)
+    return result.reshape(dest.shape)
+
+
+def scatter(dest, indices, updates, **addressing):
+    valid, offsets = _address(dest.shape, indices, **addressing)
+    assert len(np.unique(offsets)) == len(offsets), "equal indices have no defined result"
+    result = dest.flatten()
+    result[offsets] = updates[valid]
     return result.reshape(dest.shape)
 
 
