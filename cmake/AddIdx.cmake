@@ -1,3 +1,5 @@
+include(GNUInstallDirs)
+
 # Stands for all generated headers.
 add_custom_target(IdxIncGen)
 
@@ -8,26 +10,58 @@ macro(add_idx_tablegen_target name)
 endmacro()
 
 # Links MLIR libraries, or libMLIR.so in their place where there is one: it
-# links much faster, and a process must not hold both.
+# links much faster, and a process must not hold both. A user of the installed
+# package chooses anew; see IdxConfig.cmake.in.
 function(idx_link_mlir target scope)
+  set(here ${ARGN})
   if(TARGET MLIR)
-    target_link_libraries(${target} ${scope} MLIR LLVM)
-  else()
-    target_link_libraries(${target} ${scope} ${ARGN})
+    set(here MLIR LLVM)
   endif()
+  list(TRANSFORM here REPLACE ".+" "$<BUILD_INTERFACE:\\0>")
+  set(shared $<TARGET_EXISTS:Idx::SharedMLIR>)
+  list(TRANSFORM ARGN REPLACE ".+"
+    "$<INSTALL_INTERFACE:$<IF:${shared},Idx::SharedMLIR,\\0>>"
+    OUTPUT_VARIABLE installed)
+  target_link_libraries(${target} ${scope} ${here} ${installed})
 endfunction()
 
-# add_idx_library(<name> <source>... [LINK_LIBS <lib>...] [MLIR_LIBS <lib>...])
+# Installs a target, which find_package(Idx) then gives as Idx::<name>.
+function(idx_install target name)
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL "EXECUTABLE")
+    file(RELATIVE_PATH libraries
+      ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+    set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/${libraries})
+    add_executable(Idx::${name} ALIAS ${target})
+  else()
+    add_library(Idx::${name} ALIAS ${target})
+    target_include_directories(${target}
+      INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  endif()
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${name} INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${target} EXPORT IdxTargets
+    LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endfunction()
+
+# add_idx_objects(<name> <source>...)
 #
-# Adds a static library. Its objects also go into the self-contained library.
+# Compiles sources that go into the self-contained library.
+function(add_idx_objects name)
+  add_library(${name} OBJECT ${ARGN})
+  set_property(GLOBAL APPEND PROPERTY IDX_OBJECTS $<TARGET_OBJECTS:${name}>)
+endfunction()
+
+# add_idx_library(Idx<name> <source>... [LINK_LIBS <lib>...] MLIR_LIBS <lib>...)
+#
+# Adds a static library of the compiler, which is installed as Idx::<name>.
 function(add_idx_library name)
   cmake_parse_arguments(ARG "" "" "LINK_LIBS;MLIR_LIBS" ${ARGN})
-  add_library(obj.${name} OBJECT ${ARG_UNPARSED_ARGUMENTS})
+  add_idx_objects(obj.${name} ${ARG_UNPARSED_ARGUMENTS})
+  add_dependencies(obj.${name} IdxIncGen)
   add_library(${name} STATIC $<TARGET_OBJECTS:obj.${name}>)
   target_link_libraries(${name} PUBLIC ${ARG_LINK_LIBS})
-  if(ARG_MLIR_LIBS)
-    add_dependencies(obj.${name} IdxIncGen)
-    idx_link_mlir(${name} PUBLIC ${ARG_MLIR_LIBS})
-  endif()
-  set_property(GLOBAL APPEND PROPERTY IDX_OBJECTS $<TARGET_OBJECTS:obj.${name}>)
+  idx_link_mlir(${name} PUBLIC ${ARG_MLIR_LIBS})
+  string(REGEX REPLACE "^Idx" "" exported ${name})
+  idx_install(${name} ${exported})
 endfunction()

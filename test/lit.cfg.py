@@ -29,6 +29,11 @@ if "CUDA_VISIBLE_DEVICES" in os.environ:
 
 examples = os.path.join(config.idx_source_dir, "examples")
 config.substitutions += [
+    ("%cmake_flags", shlex.join(config.cmake_flags)),
+    ("%cmake", shlex.quote(config.cmake)),
+    ("%idx_build", shlex.quote(config.idx_build_dir)),
+    ("%idx_source", shlex.quote(config.idx_source_dir)),
+    ("%plugin", shlex.quote(os.path.join(config.idx_library_dir, "IdxPlugin.so"))),
     ("%examples", shlex.quote(examples)),
     ("%libidx", shlex.quote(os.path.join(config.idx_library_dir, "libidx.so"))),
     ("%python", shlex.quote(config.python_executable)),
@@ -48,6 +53,7 @@ features = {
     # This runs no kernel, so that a broken kernel fails its test instead of disabling it.
     "gpu": succeeds("idx-run", "-", "--target=cuda", stdin=b"func.func @main() { return }"),
     "numpy": succeeds(config.python_executable, "-c", "import numpy"),
+    "plugin": config.idx_have_plugin,
     "ptxas": shutil.which("ptxas", path=config.environment["PATH"]),
     "xpu-sdk": config.idx_have_xpu_sdk,
 }

@@ -9,68 +9,14 @@
 #ifndef IDX_C_PROGRAM_H
 #define IDX_C_PROGRAM_H
 
-#include "idx-c/Runtime.h"
+#include "idx-c/Buffer.h"
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-#define IDX_MAX_RANK 8
-
 /// An extent, stride or offset that a function's type leaves open.
 #define IDX_DYNAMIC INT64_MIN
-
-/// Element types. `i1` takes one byte, 0 or 1. Signless integers are the signed
-/// ones here, and `index` is `IdxElementI64`.
-typedef enum IdxElementType {
-  IdxElementI1 = 0,
-  IdxElementI8 = 1,
-  IdxElementI16 = 2,
-  IdxElementI32 = 3,
-  IdxElementI64 = 4,
-  IdxElementU8 = 5,
-  IdxElementU16 = 6,
-  IdxElementU32 = 7,
-  IdxElementU64 = 8,
-  IdxElementF16 = 9,
-  IdxElementBF16 = 10,
-  IdxElementF32 = 11,
-  IdxElementF64 = 12,
-  IdxElementComplexF32 = 13,
-  IdxElementComplexF64 = 14,
-  IdxElementF8E5M2 = 15,
-  IdxElementF8E4M3 = 16,
-  IdxElementF8E4M3FN = 17,
-  IdxElementF8E5M2FNUZ = 18,
-  IdxElementF8E4M3FNUZ = 19,
-  IdxElementF8E4M3B11FNUZ = 20,
-  IdxElementF8E3M4 = 21,
-  IdxElementF8E8M0FNU = 22,
-} IdxElementType;
-
-/// Returns the type's name in MLIR, such as "ui8", or null if it is no type.
-IDX_CAPI_EXPORTED const char *idxElementTypeGetName(int32_t elementType);
-
-/// Returns the bytes that one element takes, or 0 if it is no type.
-IDX_CAPI_EXPORTED size_t idxElementTypeGetSize(int32_t elementType);
-
-/// A strided array in the memory of a context's device. A scalar argument is a
-/// buffer of rank 0 in host memory.
-typedef struct IdxBuffer {
-  /// The element whose coordinates are all 0, aligned to its size (a complex
-  /// number to that of its parts). May be null if the buffer is empty.
-  void *data;
-  /// An `IdxElementType`.
-  int32_t elementType;
-  int32_t rank;
-  int64_t shape[IDX_MAX_RANK];
-  /// In elements. May be negative, and 0 in a buffer that is only read.
-  int64_t strides[IDX_MAX_RANK];
-  /// In a result, the memory to pass to `idxContextFree`, once even if several
-  /// results share it; null if the result lies in an argument. Ignored in an
-  /// argument.
-  void *allocation;
-} IdxBuffer;
 
 typedef enum IdxValueKind {
   IdxValueScalar = 0,
@@ -130,6 +76,21 @@ IDX_CAPI_EXPORTED IdxStatus idxProgramCompile(const char *source, size_t size,
 IDX_CAPI_EXPORTED IdxStatus idxProgramCompileWithCache(
     const char *source, size_t size, const char *name, const char *target,
     const char *options, const char *directory, IdxProgram *program);
+
+/// Gets an object file of `size` bytes, the text of its C header, and the
+/// compiler's warnings and remarks. All are valid until it returns.
+typedef void (*IdxObjectVisitor)(const char *object, size_t size,
+                                 const char *header, const char *diagnostics,
+                                 void *userData);
+
+/// Compiles ahead of time, for any processor of this machine's architecture,
+/// and calls `visit` with the outcome. The public function `f` becomes the C
+/// function `<prefix>_f`, which needs only libidx-runtime. No device is needed,
+/// so the chip or arch is the pipeline's default unless `options` name one.
+IDX_CAPI_EXPORTED IdxStatus
+idxCompileToObject(const char *source, size_t size, const char *name,
+                   const char *target, const char *options, const char *prefix,
+                   IdxObjectVisitor visit, void *userData);
 
 /// Accepts null.
 IDX_CAPI_EXPORTED void idxProgramDestroy(IdxProgram program);

@@ -18,7 +18,7 @@ namespace idx {
 /// the pipelines use.
 void registerPipelineDependencies(DialectRegistry &registry);
 
-/// Makes the passes and pipelines available by name.
+/// Makes the passes and pipelines available by name. Later calls do nothing.
 void registerPassesAndPipelines();
 
 } // namespace idx

@@ -1,21 +1,15 @@
-add_idx_library(IdxCAPI
-  Arguments.cpp
+add_subdirectory(Dialect)
+
+add_idx_objects(obj.IdxCompiler
+  AheadOfTime.cpp
   Cache.cpp
   Compiler.cpp
-  ElementTypes.cpp
   Executable.cpp
   MachineCode.cpp
   Program.cpp
   Signature.cpp
-
-  LINK_LIBS
-  IdxPipelines
-  IdxRuntime
-
-  MLIR_LIBS
-  MLIRParser
-  MLIRTargetLLVMIRExport
   )
+add_dependencies(obj.IdxCompiler IdxIncGen)
 
 # libidx: the C API with all of MLIR and LLVM that it needs, and nothing else
 # exported, so that it can share a process with another LLVM.
@@ -36,10 +30,10 @@ llvm_map_components_to_libnames(llvm_archives
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 target_link_libraries(idx PRIVATE
   -Wl,--start-group ${mlir_archives} -Wl,--end-group ${llvm_archives}
-  Threads::Threads $<$<BOOL:${IDX_HAVE_CUDA}>:CUDA::cudart_static>
-  ${IDX_XPU_LIBRARIES})
+  IdxRuntimeDependencies)
 # The build ID keeps the cached code of different builds apart.
 target_link_options(idx PRIVATE -Wl,--build-id=sha1
   -Wl,--version-script=${exports},--gc-sections,--as-needed,--no-undefined
   $<$<CONFIG:Release>:-Wl,--strip-all>)
 set_target_properties(idx PROPERTIES LINKER_LANGUAGE CXX LINK_DEPENDS ${exports})
+idx_install(idx Compiler)

@@ -79,22 +79,21 @@ struct Reader {
 };
 } // namespace
 
+template <typename Archive, typename List>
+static void transferList(Archive &archive, List &list) {
+  archive.transferSize(list);
+  for (auto &element : list)
+    archive.transfer(element);
+}
+
 template <typename Archive, typename MaybeConstCompilation>
 static void transfer(Archive &archive, MaybeConstCompilation &compilation) {
   archive.transferSize(compilation.signatures);
   for (auto &signature : compilation.signatures) {
     archive.transfer(signature.name);
-    archive.transferSize(signature.parameters);
-    for (auto &parameter : signature.parameters) {
-      archive.transfer(parameter.name);
-      archive.transfer(parameter.type);
-      archive.transfer(parameter.isDense);
-      archive.transfer(parameter.offset);
-      archive.transfer(parameter.indexUse);
-    }
-    archive.transferSize(signature.results);
-    for (auto &result : signature.results)
-      archive.transfer(result);
+    transferList(archive, signature.parameters);
+    transferList(archive, signature.indexUses);
+    transferList(archive, signature.results);
   }
   archive.transfer(compilation.code.object);
   archive.transfer(compilation.code.numEntries);

@@ -8,6 +8,7 @@
 
 #include "Compiler.h"
 
+#include "AheadOfTime.h"
 #include "Conversion/GPUToNVVM/Chips.h"
 #include "Runtime/Xpu/XpuDevice.h"
 #include "idx/Pipelines.h"
@@ -166,25 +167,21 @@ static std::string getPTX(ModuleOp module) {
   return ptx;
 }
 
-static LogicalResult lower(ModuleOp module, PassManager &pm, Target target,
-                           Compilation &result) {
+static LogicalResult lower(ModuleOp module, PassManager &pm,
+                           const Source &source, Compilation &result) {
   if (failed(pm.run(module)))
     return failure();
-  if (target == Target::Cuda) {
+  if (source.target == Target::Cuda) {
     result.ptx = getPTX(module);
     pm.clear();
     buildLowerHostPipeline(pm);
     if (failed(pm.run(module)))
       return failure();
   }
-  auto names =
-      llvm::map_to_vector(result.signatures, [](const Signature &signature) {
-        return StringRef(signature.name);
-      });
-  // Only on "cpu" does the speed of host code matter to users.
-  if (llvm::Error error =
-          MachineCode::emit(module, names, target == Target::Cpu)
-              .moveInto(result.code))
+  auto code = source.prefix.empty()
+                  ? MachineCode::emit(module, source.target, result.signatures)
+                  : emitAheadOfTime(module, source, result.signatures);
+  if (llvm::Error error = std::move(code).moveInto(result.code))
     return emitError(module.getLoc(), toString(std::move(error)));
   return success();
 }
@@ -265,7 +262,7 @@ static Error runCompiler(const Source &source,
   if (module &&
       succeeded(
           collectSignatures(*module, specialization, result.signatures)) &&
-      succeeded(lower(*module, pm, source.target, result)))
+      succeeded(lower(*module, pm, source, result)))
     return {};
   return {IdxStatusCompileError, StringRef(result.diagnostics).rtrim().str()};
 }

@@ -19,10 +19,13 @@ namespace mlir::idx {
 struct Source {
   std::string text;
   std::string name;
-  idxrt::Target target;
+  idxrt::Target target = idxrt::Target::Cpu;
   std::string options;
   /// Empty for none.
   std::string cacheDirectory;
+  /// Starts the names of an object file's functions. Empty for code that runs
+  /// in this process.
+  std::string prefix;
 };
 
 /// A form of one function for tensor arguments that are not all dense.

@@ -17,21 +17,6 @@
 using namespace mlir::idx;
 using namespace llvm;
 
-/// LLVM holds a bf16 in a float at times, and calls this to get it back. Many
-/// systems' libraries lack it. The result is the low half of a float register.
-template <typename Float>
-static float roundToBFloat(Float value) {
-  // A value that was only moved keeps its bits, even a signaling NaN.
-  if constexpr (std::is_same_v<Float, float>)
-    if (auto bits = bit_cast<uint32_t>(value); (bits & 0xffff) == 0)
-      return bit_cast<float>(bits >> 16);
-  APFloat rounded(value);
-  bool losesInfo = false;
-  rounded.convert(APFloat::BFloat(), APFloat::rmNearestTiesToEven, &losesInfo);
-  return bit_cast<float>(
-      static_cast<uint32_t>(rounded.bitcastToAPInt().getZExtValue()));
-}
-
 static Error defineRuntime(orc::LLJIT &jit) {
   orc::SymbolMap symbols;
   auto define = [&](StringRef name, auto *function) {
@@ -61,8 +46,8 @@ static Error defineRuntime(orc::LLJIT &jit) {
 #define IDX_XPU_FUNCTION(Result, Name, parameters, arguments)                  \
   define("idxrtXpu" #Name, &idxrt::xpu::idxrtXpu##Name);
 #include "Runtime/Xpu/Functions.def"
-  define("__truncsfbf2", roundToBFloat<float>);
-  define("__truncdfbf2", roundToBFloat<double>);
+  define("__truncsfbf2", idxrtFloatToBFloat);
+  define("__truncdfbf2", idxrtDoubleToBFloat);
   return jit.getMainJITDylib().define(orc::absoluteSymbols(std::move(symbols)));
 }
 

@@ -10,6 +10,7 @@
 #define IDX_LIB_CAPI_EXECUTABLE_H
 
 #include "MachineCode.h"
+#include "Runtime/Invocation.h"
 
 namespace llvm::orc {
 class LLJIT;
@@ -19,8 +20,7 @@ namespace mlir::idx {
 
 class Executable {
 public:
-  /// A function that takes and returns words; see `Arguments.h`.
-  using Entry = void (*)(const int64_t *arguments, int64_t *results);
+  using Entry = idxrt::Entry;
 
   static llvm::Expected<std::unique_ptr<Executable>>
   load(const MachineCode &code);

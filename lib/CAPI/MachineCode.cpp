@@ -35,13 +35,13 @@ static void storeWords(IRBuilder<> &builder, Value *value, Value *words,
     storeWords(builder, builder.CreateExtractValue(value, field), words, next);
 }
 
-/// Adds an `Executable::Entry` that calls `function`.
-static void addEntry(Function &function, StringRef name) {
+/// Adds an `idxrt::Entry` that calls `function`.
+static Function *addEntry(Function &function) {
   IRBuilder<> builder(function.getContext());
   Type *pointer = builder.getPtrTy();
   Function *entry = Function::Create(
       FunctionType::get(builder.getVoidTy(), {pointer, pointer}, false),
-      GlobalValue::ExternalLinkage, name, function.getParent());
+      GlobalValue::InternalLinkage, "idx.call", function.getParent());
   builder.SetInsertPoint(BasicBlock::Create(builder.getContext(), "", entry));
 
   SmallVector<Value *> arguments;
@@ -55,10 +55,7 @@ static void addEntry(Function &function, StringRef name) {
   if (!result->getType()->isVoidTy())
     storeWords(builder, result, entry->getArg(1), next);
   builder.CreateRetVoid();
-
-  // The user's name could be that of a C library function that LLVM calls.
-  function.setLinkage(GlobalValue::InternalLinkage);
-  function.setName("idx.function." + function.getName());
+  return entry;
 }
 
 Expected<orc::JITTargetMachineBuilder> mlir::idx::detectHost() {
@@ -76,41 +73,66 @@ Expected<orc::JITTargetMachineBuilder> mlir::idx::detectHost() {
   return host;
 }
 
-Expected<MachineCode> MachineCode::emit(ModuleOp module,
-                                        ArrayRef<StringRef> functions,
-                                        bool optimize) {
-  auto host = detectHost();
-  if (!host)
-    return host.takeError();
-  host->setCodeGenOptLevel(optimize ? CodeGenOptLevel::Less
-                                    : CodeGenOptLevel::None);
-  auto machine = host->createTargetMachine();
-  if (!machine)
-    return machine.takeError();
+Expected<std::string>
+mlir::idx::emitObject(ModuleOp module, orc::JITTargetMachineBuilder machine,
+                      idxrt::Target target, ArrayRef<Signature> signatures,
+                      Exporter exporter) {
+  // Only on "cpu" does the speed of host code matter to users.
+  machine.setCodeGenOptLevel(target == idxrt::Target::Cpu
+                                 ? CodeGenOptLevel::Less
+                                 : CodeGenOptLevel::None);
+  auto backEnd = machine.createTargetMachine();
+  if (!backEnd)
+    return backEnd.takeError();
 
   LLVMContext context;
   std::unique_ptr<Module> translated = translateModuleToLLVMIR(module, context);
   if (!translated)
     return createStringError("the module does not translate to LLVM IR");
-  translated->setDataLayout((*machine)->createDataLayout());
-  translated->setTargetTriple((*machine)->getTargetTriple());
+  translated->setDataLayout((*backEnd)->createDataLayout());
+  translated->setTargetTriple((*backEnd)->getTargetTriple());
 
-  MachineCode code;
-  auto callees = map_to_vector(
-      functions, [&](StringRef name) { return translated->getFunction(name); });
-  for (Function *callee : callees)
-    addEntry(*callee, getEntryName(code.numEntries++));
-  for (GlobalVariable &global : translated->globals()) {
-    if (global.hasInternalLinkage() &&
-        global.getName().ends_with(idxrt::kLibrarySuffix)) {
-      global.setLinkage(GlobalValue::ExternalLinkage);
-      global.setName(getLibraryName(code.numLibraries++));
-    }
+  auto entries = map_to_vector(signatures, [&](const Signature &signature) {
+    return addEntry(*translated->getFunction(signature.name));
+  });
+  // The user's names could be those of C library functions that LLVM calls.
+  for (GlobalObject &global : translated->global_objects()) {
+    if (global.isDeclaration() || global.hasLocalLinkage())
+      continue;
+    global.setLinkage(GlobalValue::InternalLinkage);
+    global.setName("idx.user." + global.getName());
   }
+  if (Error error = exporter(*translated, entries))
+    return error;
 
-  auto object = orc::SimpleCompiler(**machine)(*translated);
+  auto object = orc::SimpleCompiler(**backEnd)(*translated);
   if (!object)
     return object.takeError();
-  code.object = (*object)->getBuffer();
+  return (*object)->getBuffer().str();
+}
+
+Expected<MachineCode> MachineCode::emit(ModuleOp module, idxrt::Target target,
+                                        ArrayRef<Signature> signatures) {
+  auto host = detectHost();
+  if (!host)
+    return host.takeError();
+  MachineCode code;
+  auto exportAs = [](GlobalValue &global, StringRef name) {
+    global.setLinkage(GlobalValue::ExternalLinkage);
+    global.setName(name);
+  };
+  auto exporter = [&](Module &translated, ArrayRef<Function *> entries) {
+    for (Function *entry : entries)
+      exportAs(*entry, getEntryName(code.numEntries++));
+    for (GlobalVariable &global : translated.globals())
+      if (global.hasInternalLinkage() &&
+          !global.getName().starts_with("idx.user.") &&
+          global.getName().ends_with(idxrt::kLibrarySuffix))
+        exportAs(global, getLibraryName(code.numLibraries++));
+    return Error::success();
+  };
+  if (Error error = emitObject(module, *host, target, signatures, exporter)
+                        .moveInto(code.object))
+    return error;
   return code;
 }

@@ -9,20 +9,26 @@
 #ifndef IDX_LIB_CAPI_MACHINECODE_H
 #define IDX_LIB_CAPI_MACHINECODE_H
 
+#include "Runtime/Device.h"
+#include "Signature.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/Error.h"
 
-namespace llvm::orc {
+namespace llvm {
+class Function;
+class Module;
+namespace orc {
 class JITTargetMachineBuilder;
-} // namespace llvm::orc
+} // namespace orc
+} // namespace llvm
 
 namespace mlir::idx {
 
 /// Code for this processor. Its only symbols are those named here.
 struct MachineCode {
-  /// Compiles `module`, with an `Executable::Entry` for each of `functions`.
-  static llvm::Expected<MachineCode>
-  emit(ModuleOp module, ArrayRef<StringRef> functions, bool optimize);
+  /// Compiles `module`, with an `idxrt::Entry` for each of `signatures`.
+  static llvm::Expected<MachineCode> emit(ModuleOp module, idxrt::Target target,
+                                          ArrayRef<Signature> signatures);
 
   static std::string getEntryName(size_t position) {
     return "idx.entry." + std::to_string(position);
@@ -40,6 +46,17 @@ struct MachineCode {
 
 /// Returns the machine that `MachineCode` is for.
 llvm::Expected<llvm::orc::JITTargetMachineBuilder> detectHost();
+
+/// Gets an internal `idxrt::Entry` for each signature, and exports what it
+/// needs.
+using Exporter = function_ref<llvm::Error(llvm::Module &,
+                                          ArrayRef<llvm::Function *> entries)>;
+
+/// Returns an object file, whose only symbols are those that `exporter` makes.
+llvm::Expected<std::string>
+emitObject(ModuleOp module, llvm::orc::JITTargetMachineBuilder machine,
+           idxrt::Target target, ArrayRef<Signature> signatures,
+           Exporter exporter);
 
 } // namespace mlir::idx
 

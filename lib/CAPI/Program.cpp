@@ -8,7 +8,7 @@
 
 #include "idx-c/Program.h"
 
-#include "Arguments.h"
+#include "AheadOfTime.h"
 #include "Cache.h"
 #include "Executable.h"
 #include "Runtime/Context.h"
@@ -73,6 +73,14 @@ struct IdxOpaqueProgram {
 // Programs
 //===----------------------------------------------------------------------===//
 
+static Error describe(StringRef text, const char *name, const char *target,
+                      const char *options, Source &source) {
+  source.text = text;
+  source.name = name ? name : "<source>";
+  source.options = options ? options : "";
+  return parseTarget(target, source.target);
+}
+
 IdxStatus idxProgramCompile(const char *source, size_t size, const char *name,
                             const char *target, const char *options,
                             IdxProgram *program) {
@@ -91,11 +99,10 @@ IdxStatus idxProgramCompileWithCache(const char *source, size_t size,
     return publishNull(source ? "target" : "source");
 
   auto result = std::make_unique<IdxOpaqueProgram>();
-  result->source = {std::string(source, size), name ? name : "<source>",
-                    Target::Cpu, options ? options : "",
-                    directory ? directory : ""};
-  if (Error error = parseTarget(target, result->source.target))
+  if (Error error =
+          describe({source, size}, name, target, options, result->source))
     return publish(error);
+  result->source.cacheDirectory = directory ? directory : "";
   if (Error error = chooseHardware(result->source))
     return publish(error);
   if (Error error =
@@ -105,6 +112,31 @@ IdxStatus idxProgramCompileWithCache(const char *source, size_t size,
     result->functions.push_back(
         {result.get(), &signature, result->executable->getEntry(position)});
   *program = result.release();
+  return IdxStatusOk;
+}
+
+IdxStatus idxCompileToObject(const char *source, size_t size, const char *name,
+                             const char *target, const char *options,
+                             const char *prefix, IdxObjectVisitor visit,
+                             void *userData) {
+  if (!source || !target)
+    return publishNull(source ? "target" : "source");
+  if (!prefix || !visit)
+    return publishNull(prefix ? "visit" : "prefix");
+  if (!isIdentifier(prefix))
+    return publish({IdxStatusInvalidArgument,
+                    "the prefix must be a C identifier, but is '" +
+                        std::string(prefix) + "'"});
+  Source described;
+  if (Error error = describe({source, size}, name, target, options, described))
+    return publish(error);
+  described.prefix = prefix;
+  Compilation result;
+  if (Error error = compile(described, nullptr, result))
+    return publish(error);
+  visit(result.code.object.data(), result.code.object.size(),
+        getHeader(described, result.signatures).c_str(),
+        result.diagnostics.c_str(), userData);
   return IdxStatusOk;
 }
 
@@ -192,48 +224,23 @@ const IdxIndexUse *idxFunctionGetIndexUse(IdxFunction function,
   if (position >= idxFunctionGetNumArguments(function))
     return nullptr;
   const std::optional<IdxIndexUse> &use =
-      function->signature->parameters[position].indexUse;
+      function->signature->indexUses[position];
   return use ? &*use : nullptr;
 }
 
-namespace {
-struct Invocation {
-  static void run(void *userData) {
-    auto &self = *static_cast<Invocation *>(userData);
-    self.entry(self.arguments.data(), self.results.data());
-  }
-
-  Executable::Entry entry = nullptr;
-  SmallVector<int64_t, 64> arguments;
-  SmallVector<int64_t, 32> results;
-};
-} // namespace
-
-/// Checks the arguments, and readies `invocation` for them.
-static Error prepare(IdxOpaqueFunction &function, Context &context,
-                     ArrayRef<IdxBuffer> arguments, Invocation &invocation) {
-  const Signature &signature = *function.signature;
-  Target target = function.program->source.target;
-  if (context.getTarget() != target)
-    return {IdxStatusInvalidArgument,
-            "'" + signature.name + "' was compiled for the target '" +
-                getName(target) + "', but the context is for '" +
-                getName(context.getTarget()) + "'"};
-  if (Error error = checkArguments(signature, arguments))
+/// Gives `invocation` the arguments, and gets the code that takes them.
+static Error prepare(IdxOpaqueFunction &function, ArrayRef<IdxBuffer> arguments,
+                     Invocation &invocation, Entry &entry) {
+  if (Error error = invocation.bind(function.program->source.target,
+                                    arguments.data(), arguments.size()))
     return error;
-
-  Specialization specialization{signature.name, {}};
-  for (auto [position, parameter] : llvm::enumerate(signature.parameters)) {
-    appendWords(parameter, arguments[position], invocation.arguments);
-    if (parameter.type.kind == IdxValueTensor && !isDense(arguments[position]))
-      specialization.stridedArguments.push_back(position);
-  }
-  for (const IdxValueType &type : signature.results)
-    invocation.results.append(getNumWords(type), 0);
-  invocation.entry = function.denseEntry;
-  if (specialization.stridedArguments.empty())
+  entry = function.denseEntry;
+  if (invocation.getStridedTensors().empty())
     return {};
-  return function.program->getEntry(specialization, invocation.entry);
+  return function.program->getEntry(
+      {function.signature->name,
+       llvm::to_vector(invocation.getStridedTensors())},
+      entry);
 }
 
 static Error call(IdxOpaqueFunction &function, Context &context,
@@ -246,20 +253,11 @@ static Error call(IdxOpaqueFunction &function, Context &context,
                 std::to_string(signature.results.size()) +
                 " results, but there is room for " +
                 std::to_string(results.size())};
-  Invocation invocation;
-  if (Error error = prepare(function, context, arguments, invocation))
+  Invocation invocation(signature.getPrototype(), context);
+  Entry entry = nullptr;
+  if (Error error = prepare(function, arguments, invocation, entry))
     return error;
-  if (Error error = context.run(Invocation::run, &invocation))
-    return error;
-
-  const int64_t *words = invocation.results.data();
-  for (auto [result, type] : llvm::zip_equal(results, signature.results)) {
-    result = readResult(type, words);
-    if (!context.owns(result.allocation))
-      result.allocation = nullptr;
-    words += getNumWords(type);
-  }
-  return {};
+  return invocation.call(entry, results.data());
 }
 
 IdxStatus idxFunctionCall(IdxFunction function, IdxContext context,
@@ -288,9 +286,10 @@ IdxStatus idxFunctionGetScratchSize(IdxFunction function, IdxContext context,
     return publish({IdxStatusInvalidArgument,
                     "the scratch size cannot be queried on the target '" +
                         std::string(getName(target)) + "'"});
-  Invocation invocation;
-  if (Error error = prepare(*function, *unwrap(context),
-                            {arguments, numArguments}, invocation))
+  Invocation invocation(function->signature->getPrototype(), *unwrap(context));
+  Entry entry = nullptr;
+  if (Error error =
+          prepare(*function, {arguments, numArguments}, invocation, entry))
     return publish(error);
-  return publish(unwrap(context)->measure(Invocation::run, &invocation, *size));
+  return publish(invocation.measure(entry, *size));
 }

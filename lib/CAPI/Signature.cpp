@@ -8,15 +8,28 @@
 
 #include "Signature.h"
 
-#include "ElementTypes.h"
 #include "idx/Dialect/IR/Idx.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/IR/TypeUtilities.h"
+#include "mlir/Support/DebugStringHelper.h"
 
 using namespace mlir;
 using namespace mlir::idx;
 
 static_assert(IDX_MAX_RANK == kMaxRank && IDX_DYNAMIC == ShapedType::kDynamic);
+
+/// Returns the C API's name for `type`, if it has one.
+static std::optional<IdxElementType> getElementType(Type type) {
+  if (type.isIndex())
+    return IdxElementI64;
+  if (type.isSignedInteger())
+    type = IntegerType::get(type.getContext(), type.getIntOrFloatBitWidth());
+  std::string name = debugString(type);
+  for (int32_t element = 0; idxElementTypeGetName(element); ++element)
+    if (name == idxElementTypeGetName(element))
+      return static_cast<IdxElementType>(element);
+  return std::nullopt;
+}
 
 static std::optional<IdxValueType> describe(Type type) {
   std::optional<IdxElementType> element =
@@ -107,7 +120,12 @@ static std::optional<IdxIndexUse> getIndexUse(Value argument) {
 
 static std::string getName(BlockArgument argument) {
   if (auto named = dyn_cast<NameLoc>(argument.getLoc()))
-    return "'" + named.getName().str() + "'";
+    return "'" +
+           named.getName()
+               .strref()
+               .take_front(idxrt::kMaxNameLength - 2)
+               .str() +
+           "'";
   return "#" + std::to_string(argument.getArgNumber());
 }
 
@@ -126,9 +144,12 @@ FailureOr<Signature> Signature::get(func::FuncOp function) {
 
     auto memref = dyn_cast<MemRefType>(argument.getType());
     int64_t offset = memref ? memref.getStridesAndOffset().second : 0;
-    signature.parameters.push_back(
-        {getName(argument), *type, memref && memref.getLayout().isIdentity(),
-         ShapedType::isDynamic(offset) ? 0 : offset, getIndexUse(argument)});
+    idxrt::Parameter &parameter = signature.parameters.emplace_back();
+    parameter.type = *type;
+    parameter.offset = ShapedType::isDynamic(offset) ? 0 : offset;
+    parameter.isDense = memref && memref.getLayout().isIdentity();
+    llvm::copy(getName(argument), parameter.name);
+    signature.indexUses.push_back(getIndexUse(argument));
   }
 
   for (auto [position, result] : llvm::enumerate(function.getResultTypes())) {

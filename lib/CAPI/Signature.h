@@ -9,28 +9,24 @@
 #ifndef IDX_LIB_CAPI_SIGNATURE_H
 #define IDX_LIB_CAPI_SIGNATURE_H
 
-#include "idx-c/Program.h"
+#include "Runtime/Arguments.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 
 namespace mlir::idx {
-
-struct Parameter {
-  /// For messages: that of the argument's location in quotes, or its number.
-  std::string name;
-  IdxValueType type;
-  /// Whether a memref's strides follow from its shape.
-  bool isDense;
-  /// The offset that a memref's layout fixes, or else 0.
-  int64_t offset;
-  std::optional<IdxIndexUse> indexUse;
-};
 
 struct Signature {
   /// Fails with a diagnostic if the C API cannot call `function`.
   static FailureOr<Signature> get(func::FuncOp function);
 
+  idxrt::Prototype getPrototype() const {
+    return {name.c_str(), parameters.data(), parameters.size(), results.data(),
+            results.size()};
+  }
+
   std::string name;
-  SmallVector<Parameter, 0> parameters;
+  SmallVector<idxrt::Parameter, 0> parameters;
+  /// One for each parameter.
+  SmallVector<std::optional<IdxIndexUse>, 0> indexUses;
   SmallVector<IdxValueType, 0> results;
 };
 

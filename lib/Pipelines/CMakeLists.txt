@@ -6,7 +6,9 @@ add_idx_library(IdxPipelines
   IdxGPUToNVVM
   IdxGPUToSim
   IdxHostToLLVM
+  IdxTensorToIdx
   IdxToGPU
+  IdxToLinalg
   IdxToLoops
   IdxToXPU
   IdxTransforms
@@ -14,6 +16,7 @@ add_idx_library(IdxPipelines
   MLIR_LIBS
   MLIRAffineToStandard
   MLIRArithTransforms
+  MLIRArithValueBoundsOpInterfaceImpl
   MLIRBuiltinToLLVMIRTranslation
   MLIRComplexToStandard
   MLIRControlFlowTransforms

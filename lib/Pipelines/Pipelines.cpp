@@ -24,6 +24,11 @@
 using namespace mlir;
 
 static void addBufferization(OpPassManager &pm, bool fuse) {
+  // The gradients' upstream forms run as they are, and an XPU takes more of
+  // their types.
+  idx::ConvertTensorToIdxPassOptions importing;
+  importing.raiseGradients = false;
+  pm.addPass(idx::createConvertTensorToIdxPass(importing));
   pm.addPass(createConvertElementwiseToLinalgPass());
   pm.addPass(idx::createIdxFoldZeroInitPass());
   // Equal ops, such as two sorts of one set of indices, merge only on tensors.

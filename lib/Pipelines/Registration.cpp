@@ -13,6 +13,7 @@
 #include "idx/Dialect/IR/Idx.h"
 #include "idx/Dialect/Transforms/BufferizableOpInterfaceImpl.h"
 #include "idx/Dialect/Transforms/Passes.h"
+#include "idx/Dialect/Transforms/TilingInterfaceImpl.h"
 #include "idx/Pipelines.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/IR/ValueBoundsOpInterfaceImpl.h"
@@ -47,12 +48,14 @@
 #include "mlir/Dialect/Tensor/IR/ValueBoundsOpInterfaceImpl.h"
 #include "mlir/Dialect/Tensor/Transforms/BufferizableOpInterfaceImpl.h"
 #include "mlir/Dialect/Tensor/Transforms/SubsetInsertionOpInterfaceImpl.h"
+#include "mlir/Dialect/Tosa/IR/TosaOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Target/LLVM/NVVM/Target.h"
 #include "mlir/Target/LLVMIR/Dialect/Builtin/BuiltinToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/GPU/GPUToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/LLVMIR/LLVMToLLVMIRTranslation.h"
 #include "mlir/Target/LLVMIR/Dialect/NVVM/NVVMToLLVMIRTranslation.h"
+#include "llvm/Support/Threading.h"
 
 using namespace mlir;
 
@@ -88,8 +91,10 @@ void idx::registerPipelineDependencies(DialectRegistry &registry) {
                   cf::ControlFlowDialect, complex::ComplexDialect,
                   func::FuncDialect, index::IndexDialect, linalg::LinalgDialect,
                   math::MathDialect, memref::MemRefDialect, scf::SCFDialect,
-                  tensor::TensorDialect, vector::VectorDialect>();
+                  tensor::TensorDialect, tosa::TosaDialect,
+                  vector::VectorDialect>();
   registerBufferizationModels(registry);
+  registerTilingInterfaceExternalModels(registry);
 
   NVVM::registerNVVMTargetInterfaceExternalModels(registry);
   registerBuiltinDialectTranslation(registry);
@@ -98,7 +103,8 @@ void idx::registerPipelineDependencies(DialectRegistry &registry) {
   registerNVVMDialectTranslation(registry);
 }
 
-void idx::registerPassesAndPipelines() {
+static void registerByName() {
+  using namespace mlir::idx;
   registerIdxConversionPasses();
   registerIdxTransformsPasses();
 
@@ -120,4 +126,10 @@ void idx::registerPassesAndPipelines() {
   PassPipelineRegistration<>("idx-lower-host",
                              "Lower host code to the LLVM dialect",
                              buildLowerHostPipeline);
+}
+
+void idx::registerPassesAndPipelines() {
+  // Registering a pipeline twice is a fatal error.
+  static llvm::once_flag once;
+  llvm::call_once(once, registerByName);
 }

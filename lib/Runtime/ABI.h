@@ -19,6 +19,12 @@
 
 namespace idxrt {
 
+/// Object files hold this. Raise it with any change to what compiled code calls
+/// or holds: here, in `Invocation.h`, `Arguments.h` or `Xpu/Functions.def`.
+inline constexpr int64_t kABIVersion = 1;
+
+struct CompiledFunction;
+
 /// Where kernels report an error. The thread that counts `claims` up from 0
 /// writes the rest, and sets the device's alarm.
 struct StatusRecord {
@@ -42,6 +48,12 @@ inline constexpr char kLibrarySuffix[] = "_library";
 } // namespace idxrt
 
 extern "C" {
+
+/// Starts a run of `function`. Each of `operands` points to a scalar argument,
+/// or to the `IdxBuffer` of another argument or of a result.
+IDX_CAPI_EXPORTED IdxStatus idxrtCall(const idxrt::CompiledFunction *function,
+                                      IdxContext context,
+                                      void *const *operands);
 
 /// Returns whether the run has stopped, so that the caller must return.
 IDX_CAPI_EXPORTED int32_t idxrtHasStopped(void);
@@ -87,6 +99,13 @@ IDX_CAPI_EXPORTED void idxrtSimulate(idxrt::SimulatedKernel kernel,
                                      const char *name, int64_t blocks,
                                      int64_t threads, int64_t sharedBytes,
                                      int64_t isCooperative, void **parameters);
+
+// LLVM holds a bf16 in a float at times, and calls these to get it back. Many
+// systems' libraries lack them. The result is the low half of a float register.
+
+IDX_CAPI_EXPORTED float idxrtFloatToBFloat(float value) __asm__("__truncsfbf2");
+IDX_CAPI_EXPORTED float
+idxrtDoubleToBFloat(double value) __asm__("__truncdfbf2");
 
 // Simulated kernels call these.
 

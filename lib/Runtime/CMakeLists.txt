@@ -1,29 +1,43 @@
-add_subdirectory(Xpu)
+# It uses neither MLIR nor generated code. With the latter's paths in nvcc's
+# flags, ccache could not share CUB's kernels between checkouts.
+set_directory_properties(PROPERTIES INCLUDE_DIRECTORIES
+  "${PROJECT_SOURCE_DIR}/include;${PROJECT_SOURCE_DIR}/lib")
 
-set(sources
+add_idx_objects(obj.IdxRuntime
   ABI.cpp
+  Arguments.cpp
+  BFloat.cpp
   CAPI.cpp
   Context.cpp
+  ElementTypes.cpp
   HostDevice.cpp
+  Invocation.cpp
   SimDevice.cpp
   Simulator.cpp
   Xpu/ABI.cpp
   )
-set(libraries IdxXpuBridge IdxXpuSimBridge Threads::Threads)
+add_library(IdxRuntimeDependencies INTERFACE)
+target_link_libraries(IdxRuntimeDependencies
+  INTERFACE Threads::Threads ${IDX_XPU_LIBRARIES})
 if(IDX_HAVE_CUDA)
-  list(APPEND sources CudaDevice.cpp CudaPrimitives.cu)
-  # The static runtime loads the driver only when it is first called.
-  list(APPEND libraries CUDA::cudart_static)
-else()
-  list(APPEND sources NoCudaDevice.cpp)
-endif()
-
-add_idx_library(IdxRuntime ${sources} LINK_LIBS ${libraries})
-# It uses neither MLIR nor generated code. With the latter's paths in nvcc's
-# flags, ccache could not share CUB's kernels between checkouts.
-set_property(TARGET obj.IdxRuntime PROPERTY INCLUDE_DIRECTORIES
-  ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/lib)
-if(IDX_HAVE_CUDA)
+  target_sources(obj.IdxRuntime PRIVATE CudaDevice.cpp CudaPrimitives.cu)
   target_include_directories(obj.IdxRuntime SYSTEM
     PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  # The static runtime loads the driver only when it is first called.
+  target_link_libraries(IdxRuntimeDependencies INTERFACE CUDA::cudart_static)
+else()
+  target_sources(obj.IdxRuntime PRIVATE NoCudaDevice.cpp)
 endif()
+add_subdirectory(Xpu)
+
+# libidx-runtime: all that compiled code needs.
+add_library(idx-runtime SHARED)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
+target_link_libraries(idx-runtime PRIVATE obj.IdxRuntime obj.IdxXpuBridge
+  obj.IdxXpuModel obj.IdxXpuSimBridge IdxRuntimeDependencies)
+target_link_options(idx-runtime PRIVATE
+  -Wl,--version-script=${exports},--gc-sections,--as-needed,--no-undefined
+  $<$<CONFIG:Release>:-Wl,--strip-all>)
+set_target_properties(idx-runtime PROPERTIES
+  LINKER_LANGUAGE CXX LINK_DEPENDS ${exports})
+idx_install(idx-runtime Runtime)

@@ -208,17 +208,6 @@ def fused_scatter_add(
     return made[0] if out is None else out
 
 
-def propagate(
-    x: Any, source: Any, weights: Any, dest: Any, destination: Any, *, target: str | None = None
-) -> Any:
-    """Returns `scatter_add(dest, destination, x[source] * weights)`, for NumPy's floats."""
-    inputs: tuple[Any, ...] = (x, source)
-    formula = f"gather {x.dtype} 1 0 0 1"
-    if weights is not None:
-        inputs, formula = (*inputs, weights), f"{formula}; read {x.dtype}; mul {x.dtype} 0 1"
-    return fused_scatter_add(inputs, formula, (), dest, destination, target=target)
-
-
 def _pair(made: list[Array], need: Sequence[bool]) -> tuple[Array | None, Array | None]:
     return (made[0] if need[0] else None), (made[-1] if need[1] else None)
 

@@ -5,7 +5,7 @@
 // index error.
 
 // CHECK-LABEL: @gather_error(
-// CHECK-NEXT: idx.gather
+// CHECK: idx.gather
 func.func @gather_error(
     %table: tensor<5xf32>, %ids: tensor<3xi64>, %dest: tensor<3xf32>) {
   %0 = idx.gather %table[%ids] into %dest
@@ -14,7 +14,7 @@ func.func @gather_error(
 }
 
 // CHECK-LABEL: @scatter_add_error(
-// CHECK-NEXT: idx.scatter_add
+// CHECK: idx.scatter_add
 func.func @scatter_add_error(
     %updates: tensor<3xf32>, %ids: tensor<3xi64>, %dest: tensor<5xf32>) {
   %0 = idx.scatter_add %updates into %dest[%ids]
@@ -70,7 +70,7 @@ func.func @clamp(
 }
 
 // CHECK-LABEL: @clamp_to_an_empty_axis(
-// CHECK-NEXT: idx.gather
+// CHECK: idx.gather
 func.func @clamp_to_an_empty_axis(
     %table: tensor<0xf32>, %ids: tensor<3xi64>, %dest: tensor<3xf32>) {
   %0 = idx.gather %table[%ids] into %dest out_of_bounds(clamp)
@@ -79,7 +79,7 @@ func.func @clamp_to_an_empty_axis(
 }
 
 // CHECK-LABEL: @clamp_to_a_dynamic_axis(
-// CHECK-NEXT: idx.gather
+// CHECK: idx.gather
 func.func @clamp_to_a_dynamic_axis(
     %table: tensor<?xf32>, %ids: tensor<3xi64>, %dest: tensor<3xf32>) {
   %0 = idx.gather %table[%ids] into %dest out_of_bounds(clamp)

@@ -129,13 +129,16 @@ def test_strided_slice_grad(api, slices):
 
 
 @pytest.mark.parametrize("weights", [None, (9, 1), (4,), (9, 4), ()])
-def test_propagate(api, weights):
+def test_fused_scatter_add(api, weights):
     x, dest = data((6, 4)), data((5, 4))
     source, destination = indices((9,), 6), indices((9,), 5)
     factors = None if weights is None else data(weights)
     messages = x[source] * (1 if factors is None else factors)
     expected = reference.scatter_add(dest, [destination], messages)
-    assert_same(api.propagate(x, source, factors, dest, destination), expected)
+    inputs, formula = (x, source), "gather float32 1 0 0 1"
+    if factors is not None:
+        inputs, formula = (*inputs, factors), f"{formula}; read float32; mul float32 0 1"
+    assert_same(api.fused_scatter_add(inputs, formula, (), dest, destination), expected)
 
 
 def test_a_bad_index_raises_and_the_next_call_works(api):

@@ -6,3 +6,4 @@ idx_link_mlir(idx-opt PRIVATE
   MLIRRegisterAllExtensions
   MLIRRegisterAllPasses
   )
+idx_install(idx-opt idx-opt)

@@ -6,13 +6,13 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../Exit.h"
 #include "Inputs.h"
 #include "Npy.h"
 #include "Runner.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/InitLLVM.h"
-#include "llvm/Support/WithColor.h"
 
 using namespace idxrun;
 using namespace llvm;
@@ -144,15 +144,5 @@ int main(int argc, char **argv) {
   cl::HideUnrelatedOptions(category);
   cl::ParseCommandLineOptions(argc, argv,
                               "Compiles and runs a function of idx ops\n");
-  Error error = run();
-  if (!error)
-    return 0;
-  // The compiler's diagnostics say for themselves that they are errors.
-  std::string message = toString(std::move(error));
-  outs().flush();
-  if (StringRef(message).contains(": error: "))
-    errs() << message << '\n';
-  else
-    WithColor::error(errs(), "idx-run") << message << '\n';
-  return 1;
+  return idx::exitWith(run(), "idx-run");
 }

@@ -11,6 +11,54 @@
 
 include "mlir/Pass/PassBase.td"
 
+def ConvertTensorToIdxPass : Pass<"convert-tensor-to-idx"> {
+  let summary = "Convert upstream's gathers, scatters and gradients to idx ops";
+  let description = [{
+    `tensor.gather` and `tosa.gather` become `idx.gather`, and `tensor.scatter`
+    becomes `idx.scatter`. These ops leave an index out of range undefined, so
+    `out-of-bounds` may say what it does; a scatter drops where a gather clamps.
+    Negative indices do not wrap. An op whose types idx does not take is left,
+    with a warning.
+
+    With `raise-gradients`, two forms that front ends emit are raised too:
+
+    - A `tensor.insert_slice` into zeros, with constant positive strides, becomes
+      `idx.strided_slice_grad`.
+    - `cond ? g : 0` and `cond ? 0 : g` in one block become one
+      `idx.select_grad`. Each may be an `arith.select` with a tensor as its
+      condition, a static `tosa.select`, or a `linalg` op that only selects.
+
+    Zeros are a constant, `linalg.fill` or `tensor.splat` of 0, and not of -0.
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "IdxDialect", "linalg::LinalgDialect",
+    "tensor::TensorDialect"
+  ];
+  let options = [
+    Option<"outOfBounds", "out-of-bounds", "std::string", "\"error\"",
+           "What a bad index does: error, clamp, drop or assume">,
+    Option<"raiseGradients", "raise-gradients", "bool", "true",
+           "Also raise slices inserted into zeros, and pairs of selects">,
+  ];
+}
+
+def ConvertIdxToLinalgPass : Pass<"convert-idx-to-linalg"> {
+  let summary = "Restate idx ops in upstream dialects, for any back end";
+  let description = [{
+    Ops on tensors or memrefs become `linalg.generic` ops on the same. A scatter
+    has `scf` loops over its indices around those. Floats are summed in `f64` in
+    the order of `convert-idx-to-loops`, or with `relaxed` in their own type.
+
+    Each error becomes a `cf.assert`; static extents with `drop`, `clamp` or
+    `assume` need none. It must run before `idx-fuse`.
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "cf::ControlFlowDialect", "complex::ComplexDialect",
+    "linalg::LinalgDialect", "memref::MemRefDialect", "scf::SCFDialect",
+    "tensor::TensorDialect", "rt::RTDialect"
+  ];
+}
+
 def ConvertIdxToLoopsPass : Pass<"convert-idx-to-loops", "ModuleOp"> {
   let summary = "Lower idx ops on memrefs to plain loops";
   let description = [{
@@ -54,7 +102,9 @@ def IdxGPUToNVVMPass : Pass<"idx-gpu-to-nvvm", "ModuleOp"> {
   let summary = "Lower the kernels to the nvvm dialect for one chip";
   let description = [{
     Picks the chip's instructions for atomic adds, attaches the NVVM target with
-    a PTX version that fits the chip, and converts each `gpu.module`.
+    a PTX version that fits the chip, and converts each `gpu.module`. From sm_90
+    on, each kernel starts by waiting for the one ahead of it in the stream, so
+    that it can be launched before that one ends.
   }];
   let dependentDialects = [
     "arith::ArithDialect", "cf::ControlFlowDialect", "LLVM::LLVMDialect",
@@ -83,9 +133,9 @@ def ConvertIdxToXPUPass : Pass<"convert-idx-to-xpu", "ModuleOp"> {
   let summary = "Lower idx ops on memrefs to calls of Kunlunxin's XDNN library";
   let description = [{
     Every memref is taken to be in device memory, so this also lowers constants,
-    copies and fills. XDNN has no call for `idx.sort_indices` or for other
-    `linalg` ops: they are given copies of their operands on the host, and left
-    for `convert-idx-to-loops` and `convert-linalg-to-loops`.
+    copies and fills. XDNN has no call for `idx.scatter`, `idx.sort_indices` or
+    other `linalg` ops: they are given copies of their operands on the host, and
+    left for `convert-idx-to-loops` and `convert-linalg-to-loops`.
   }];
   let dependentDialects = [
     "arith::ArithDialect", "memref::MemRefDialect", "scf::SCFDialect",

@@ -8,9 +8,9 @@
 
 #include "Conversion/Common/DeviceOps.h"
 
-#include "Conversion/Common/ControlFlow.h"
-#include "Conversion/Common/Diagnostics.h"
 #include "Dialect/RT/RT.h"
+#include "Dialect/Utils/ControlFlow.h"
+#include "Dialect/Utils/Diagnostics.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -23,15 +23,6 @@ bool idx::onlyMovesData(Operation *op) {
   return isa<memref::CopyOp, linalg::CopyOp, linalg::FillOp>(op) &&
          getElementTypeOrSelf(op->getOperand(0)) ==
              getElementTypeOrSelf(op->getOperand(1));
-}
-
-bool idx::isDeviceElement(Type type) {
-  if (auto complex = dyn_cast<ComplexType>(type))
-    return complex.getElementType().isF32() || complex.getElementType().isF64();
-  return type.isIndex() || type.isInteger(1) ||
-         (type.isIntOrFloat() &&
-          llvm::is_contained({8U, 16U, 32U, 64U},
-                             type.getIntOrFloatBitWidth()));
 }
 
 Shape idx::checkLoops(ImplicitLocOpBuilder &b, linalg::LinalgOp op) {

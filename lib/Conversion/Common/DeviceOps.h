@@ -9,7 +9,7 @@
 #ifndef IDX_LIB_CONVERSION_COMMON_DEVICEOPS_H
 #define IDX_LIB_CONVERSION_COMMON_DEVICEOPS_H
 
-#include "Conversion/Common/Shapes.h"
+#include "Dialect/Utils/Shapes.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace mlir::linalg {
@@ -39,9 +39,6 @@ inline bool isIdxOp(Operation *op) {
 
 /// Returns whether `op` is a copy or fill, which needs no arithmetic.
 bool onlyMovesData(Operation *op);
-
-/// Returns whether a device can hold arrays of `type`.
-bool isDeviceElement(Type type);
 
 /// Checks that the operands of `op` agree on its loops, and returns those.
 Shape checkLoops(ImplicitLocOpBuilder &b, linalg::LinalgOp op);

@@ -6,9 +6,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/Common/Diagnostics.h"
 #include "Conversion/Common/Launches.h"
 #include "Dialect/RT/RT.h"
+#include "Dialect/Utils/Diagnostics.h"
 #include "RuntimePatterns.h"
 #include "idx/Conversion/Passes.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"

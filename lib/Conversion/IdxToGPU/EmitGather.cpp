@@ -12,7 +12,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/Common/ControlFlow.h"
+#include "Dialect/Utils/ControlFlow.h"
 #include "Emitters.h"
 #include "Runtime/ABI.h"
 

@@ -8,8 +8,8 @@
 
 #include "Kernel.h"
 
-#include "Conversion/Common/ControlFlow.h"
 #include "Dialect/RT/RT.h"
+#include "Dialect/Utils/ControlFlow.h"
 #include "Runtime/ABI.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -173,6 +173,17 @@ Shape Kernel::delinearize(Int flat, ArrayRef<Int> extents) {
   size_t outermost =
       llvm::find_if(extents, [](Int extent) { return !extent.is(1); }) -
       extents.begin();
+  // LLVM sees that a remainder by a small constant fits in 32 bits, so of the
+  // costly wide divisions only the first is left.
+  ArrayRef<Int> inner =
+      extents.drop_front(std::min(outermost + 1, extents.size()));
+  if (!indexType.isInteger(32) && inner.size() > 1 &&
+      llvm::all_of(inner, [](Int extent) { return !extent.getValue(); })) {
+    auto [quotient, remainder] = divide(flat, product(inner));
+    coordinates[outermost] = quotient;
+    llvm::copy(delinearize(remainder, inner), coordinates.end() - inner.size());
+    return coordinates;
+  }
   for (size_t axis = extents.size(); axis-- > outermost + 1;)
     std::tie(flat, coordinates[axis]) = divide(flat, extents[axis]);
   if (outermost < extents.size())

@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/Common/ControlFlow.h"
 #include "Dialect/RT/RT.h"
+#include "Dialect/Utils/ControlFlow.h"
 #include "Emitters.h"
 #include "Lower.h"
 #include "Scatter/Emitters.h"
@@ -53,6 +53,21 @@ static void lower(Lowering &lowering, ScatterAddOp op) {
                              op.getRelaxed(), order);
   scatter.roundsSum = op->hasAttr(rt::kRoundsSumAttrName);
   emitScatter(lowering, "dest", scatter);
+  checkIndicesIfEmpty(lowering, addressing);
+}
+
+static void lower(Lowering &lowering, ScatterOp op) {
+  ImplicitLocOpBuilder &b = lowering.b;
+  Addressing addressing = Addressing::check(b, op);
+  Shape addressed = addressing.shapes.getAddressed();
+  checkShape(b, op, "'updates'", op.getUpdates(), addressed);
+
+  Array dest = Array::get(b, op.getDest(), addressing.shapes.table);
+  Source updates =
+      Source::get(lowering, op.getUpdates(), addressed, Reports::Ahead);
+  emitScatter(lowering, "dest",
+              ScatterDescription(b, addressing, dest, updates.makeReader,
+                                 Update::Store));
   checkIndicesIfEmpty(lowering, addressing);
 }
 
@@ -131,7 +146,8 @@ static void lower(Lowering &lowering, SelectGradOp op) {
 
 void kernels::lowerIdxOp(Lowering &lowering) {
   TypeSwitch<Operation *>(lowering.op)
-      .Case<GatherOp, ScatterAddOp, SortIndicesOp, StridedSliceGradOp,
-            SelectGradOp>([&](auto op) { lower(lowering, op); })
+      .Case<GatherOp, ScatterAddOp, ScatterOp, SortIndicesOp,
+            StridedSliceGradOp, SelectGradOp>(
+          [&](auto op) { lower(lowering, op); })
       .Case([&](IndexPutGradOp op) { lowerIndexPutGrad(lowering, op); });
 }

@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/Common/ControlFlow.h"
+#include "Dialect/Utils/ControlFlow.h"
 #include "Emitters.h"
 #include "Lower.h"
 #include "Scatter/Emitters.h"

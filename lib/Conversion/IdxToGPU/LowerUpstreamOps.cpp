@@ -12,8 +12,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/Common/DeviceOps.h"
-#include "Conversion/Common/Diagnostics.h"
 #include "Conversion/Common/Transients.h"
+#include "Dialect/Utils/Diagnostics.h"
 #include "Emitters.h"
 #include "Lower.h"
 #include "Sources.h"
@@ -37,9 +37,9 @@ using namespace mlir::idx::kernels;
 /// Returns whether LLVM compiles `op` for a GPU without a library.
 static bool isNative(Operation *op) {
   return isa_and_present<arith::ArithDialect>(op->getDialect()) ||
-         isa<math::AbsFOp, math::AbsIOp, math::CeilOp, math::CopySignOp,
-             math::FloorOp, math::FmaOp, math::RoundEvenOp, math::RoundOp,
-             math::RsqrtOp, math::SqrtOp, math::TruncOp>(op);
+         isa<linalg::IndexOp, math::AbsFOp, math::AbsIOp, math::CeilOp,
+             math::CopySignOp, math::FloorOp, math::FmaOp, math::RoundEvenOp,
+             math::RoundOp, math::RsqrtOp, math::SqrtOp, math::TruncOp>(op);
 }
 
 /// Returns whether upstream has a polynomial for `op`, good over all its range.
@@ -69,8 +69,7 @@ void kernels::expandMath(ArrayRef<Operation *> ops) {
 LogicalResult kernels::checkUpstreamOp(Operation *op) {
   for (Value operand : op->getOperands()) {
     Type type = getElementTypeOrSelf(operand);
-    if (!isDeviceElement(type) ||
-        (isa<ComplexType>(type) && !onlyMovesData(op)))
+    if (!isElement(type) || (isa<ComplexType>(type) && !onlyMovesData(op)))
       return op->emitOpError("cannot run on a GPU with elements of type ")
              << type;
   }

@@ -6,9 +6,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/Common/ControlFlow.h"
-#include "Conversion/Common/Diagnostics.h"
 #include "Dialect/RT/RT.h"
+#include "Dialect/Utils/ControlFlow.h"
+#include "Dialect/Utils/Diagnostics.h"
 #include "Emitters.h"
 #include "mlir/IR/TypeUtilities.h"
 

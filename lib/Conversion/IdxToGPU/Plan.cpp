@@ -94,13 +94,24 @@ Plan kernels::makePlan(const MapDescription &map,
   bool addressesEachLane = llvm::any_of(map.outputs, [](const Output &output) {
     return output.source->addressesEachLane();
   });
+  // So many arrays are a batch already, and more would only take registers.
+  constexpr size_t kManyInputs = 5;
+  size_t numArrays =
+      llvm::count_if(map.space.getAccesses(), [](const Access &access) {
+        return access.buffer.memref != nullptr;
+      });
+  unsigned widestBatch = numArrays >= kManyInputs + map.outputs.size() ? 1 : 2;
+  // With dynamic extents, each address takes more registers.
+  unsigned narrowestBatch = plan.amount ? 8 : 4;
   for (Variant &variant : plan.variants) {
     // The narrower its loads, the more of them a thread needs in flight.
     unsigned bytes = variant.lanes * map.scalarBytes;
     if (addressesEachLane)
       variant.batchSize = std::clamp(8 / variant.lanes, 1U, kBatchSize);
     else
-      variant.batchSize = bytes >= kMaxAccessBytes ? 2 : bytes <= 2 ? 8 : 4;
+      variant.batchSize = bytes >= kMaxAccessBytes ? widestBatch
+                          : bytes <= 2             ? 8
+                                                   : 4;
   }
   // A block's first and last vectors are partial, so small maps gain nothing.
   plan.joinsStores = options.maxVectorBytes == kMaxAccessBytes &&

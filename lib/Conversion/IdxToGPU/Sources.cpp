@@ -8,9 +8,9 @@
 
 #include "Sources.h"
 
-#include "Conversion/Common/ControlFlow.h"
 #include "Conversion/Common/DeviceOps.h"
 #include "Conversion/Common/Transients.h"
+#include "Dialect/Utils/ControlFlow.h"
 #include "Emitters.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -48,8 +48,12 @@ namespace {
 class BodyReader final : public Reader {
 public:
   /// `operands` has a reader for each argument that the body uses.
-  BodyReader(Block &body, SmallVector<ReaderPtr> operands, size_t result)
-      : body(body), operands(std::move(operands)), result(result) {}
+  BodyReader(Space &space, Block &body, SmallVector<ReaderPtr> operands,
+             size_t result)
+      : body(body), operands(std::move(operands)), result(result) {
+    for (auto index : body.getOps<linalg::IndexOp>())
+      coordinates[index] = &space.addCoordinate(index.getDim());
+  }
 
   bool addressesEachLane() const override {
     return llvm::any_of(operands, [](const ReaderPtr &operand) {
@@ -65,22 +69,30 @@ public:
     return llvm::map_to_vector(llvm::seq(points.size()), [&](size_t slot) {
       SmallVector<Value> lanes;
       for (unsigned lane : llvm::seq(kernel.getLanes()))
-        lanes.push_back(evaluate(kernel, loaded, slot, lane));
+        lanes.push_back(evaluate(kernel, loaded, points, slot, lane));
       return kernel.fromLanes(lanes);
     });
   }
 
 private:
   Value evaluate(Kernel &kernel, ArrayRef<SmallVector<Value>> loaded,
-                 size_t slot, unsigned lane) const {
+                 ArrayRef<Point> points, size_t slot, unsigned lane) const {
     ImplicitLocOpBuilder &b = kernel.getBuilder();
     IRMapping mapping;
     for (auto [argument, data] : llvm::zip_equal(body.getArguments(), loaded))
       if (!data.empty())
         mapping.map(argument, reinterpret(b, kernel.getLane(data[slot], lane),
                                           argument.getType()));
-    for (Operation &op : body.without_terminator())
-      b.clone(op, mapping);
+    for (Operation &op : body.without_terminator()) {
+      const Access *axis = coordinates.lookup(&op);
+      if (!axis) {
+        b.clone(op, mapping);
+        continue;
+      }
+      Int first = axis->getOffset(points[slot].coordinates);
+      mapping.map(op.getResult(0),
+                  (first + lane * axis->getLaneStride()).asIndex(b));
+    }
     return toScalar(
         b, mapping.lookupOrDefault(body.getTerminator()->getOperand(result)));
   }
@@ -88,6 +100,8 @@ private:
   Block &body;
   SmallVector<ReaderPtr> operands;
   size_t result;
+  /// By `linalg.index` op.
+  DenseMap<Operation *, const Access *> coordinates;
 };
 } // namespace
 
@@ -142,7 +156,7 @@ SmallVector<Source, 1> Source::get(Lowering &lowering, linalg::LinalgOp op,
           SmallVector<ReaderPtr> readers;
           for (const auto &factory : factories)
             readers.push_back(factory ? factory(space) : nullptr);
-          return std::make_unique<BodyReader>(*body, std::move(readers),
+          return std::make_unique<BodyReader>(space, *body, std::move(readers),
                                               result);
         };
         return Source{makeReader, widest};

@@ -17,7 +17,7 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOGPU_SPACE_H
 #define IDX_LIB_CONVERSION_IDXTOGPU_SPACE_H
 
-#include "Conversion/Common/Shapes.h"
+#include "Dialect/Utils/Shapes.h"
 
 #include <deque>
 
@@ -159,6 +159,7 @@ public:
 
   /// In the order in which they were added.
   std::deque<Access> &getAccesses() { return accesses; }
+  const std::deque<Access> &getAccesses() const { return accesses; }
 
   /// Returns whether `access` is known to walk memory in row-major order.
   bool isDense(const Access &access) const;

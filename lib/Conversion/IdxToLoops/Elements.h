@@ -9,7 +9,8 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOLOOPS_ELEMENTS_H
 #define IDX_LIB_CONVERSION_IDXTOLOOPS_ELEMENTS_H
 
-#include "Conversion/Common/Shapes.h"
+#include "Dialect/Utils/Arrays.h"
+#include "Dialect/Utils/Scalars.h"
 
 namespace mlir::idx::loops {
 
@@ -18,20 +19,11 @@ Value loadBroadcast(ImplicitLocOpBuilder &b, Value memref, ArrayRef<Int> point);
 void storeBroadcast(ImplicitLocOpBuilder &b, Value element, Value memref,
                     ArrayRef<Int> point);
 
-Value load(ImplicitLocOpBuilder &b, Value memref, ArrayRef<Int> point);
-void store(ImplicitLocOpBuilder &b, Value element, Value memref,
-           ArrayRef<Int> point);
-
-/// Returns the element whose bits are all 0.
-Value getZero(ImplicitLocOpBuilder &b, Type type);
 void fillWithZeros(ImplicitLocOpBuilder &b, Value memref);
 
 /// Loads the element at `point` if it `exists`, and otherwise gives zero.
 Value loadOrZero(ImplicitLocOpBuilder &b, Bool exists, Value memref,
                  ArrayRef<Int> point);
-
-/// Returns an integer as the signless one with the same bits.
-Value toSignless(ImplicitLocOpBuilder &b, Value element);
 
 /// Allocates a dense memref, which the caller deallocates.
 Value allocate(ImplicitLocOpBuilder &b, Type elementType, ArrayRef<Int> shape);

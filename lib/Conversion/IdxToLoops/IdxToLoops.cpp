@@ -11,10 +11,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/Common/ControlFlow.h"
-#include "Conversion/Common/Diagnostics.h"
 #include "Conversion/Common/Transients.h"
 #include "Dialect/RT/RT.h"
+#include "Dialect/Utils/ControlFlow.h"
+#include "Dialect/Utils/Diagnostics.h"
 #include "Elements.h"
 #include "Indexer.h"
 #include "Sources.h"
@@ -95,6 +95,18 @@ static void lower(ImplicitLocOpBuilder &b, ScatterAddOp op) {
   accumulate(b, op.getDest(), forEachTerm, op->hasAttr(rt::kRoundsSumAttrName));
 }
 
+static void lower(ImplicitLocOpBuilder &b, ScatterOp op) {
+  Indexer indexer(b, op);
+  checkShape(b, op, "'updates'", op.getUpdates(),
+             indexer.getShapes().getAddressed());
+  indexer.reportBadIndices();
+  indexer.forEach([&](Point point, Point destPoint, Bool isValid) {
+    emitIf(isValid, [&] {
+      store(b, load(b, op.getUpdates(), point), op.getDest(), destPoint);
+    });
+  });
+}
+
 static void lower(ImplicitLocOpBuilder &b, SortIndicesOp op) {
   Indexer indexer(b, op);
   checkOrder(b, op, op.getDest(), indexer.getShapes());
@@ -106,7 +118,8 @@ static void lower(ImplicitLocOpBuilder &b, SortIndicesOp op) {
   for (Value &list : lists)
     list = allocate(b, word, count);
   Value rows = lists[0], positions = lists[1];
-  indexer.forEachRow([&](Int position, Int row) {
+  emitLoopNest(b, indexer.getShapes().index, [&](Point point) {
+    auto [position, row] = indexer.getPositionAndRow(point);
     store(b, row.materialize(b, word), rows, position);
     store(b, position.materialize(b, word), positions, position);
   });
@@ -230,8 +243,8 @@ struct ConvertIdxToLoopsPass
       TypeSwitch<Operation *>(op)
           .Case<GatherOp, linalg::LinalgOp>(
               [&](auto typed) { lowerMap(b, typed); })
-          .Case<ScatterAddOp, SortIndicesOp, IndexPutGradOp, StridedSliceGradOp,
-                SelectGradOp, memref::CopyOp>(
+          .Case<ScatterAddOp, ScatterOp, SortIndicesOp, IndexPutGradOp,
+                StridedSliceGradOp, SelectGradOp, memref::CopyOp>(
               [&](auto typed) { lower(b, typed); });
       eraseWithProducers(op);
     }

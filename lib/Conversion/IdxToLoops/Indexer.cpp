@@ -8,10 +8,9 @@
 
 #include "Indexer.h"
 
-#include "Conversion/Common/ControlFlow.h"
+#include "Dialect/Utils/ControlFlow.h"
 #include "Elements.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace mlir::idx;
@@ -23,7 +22,7 @@ Indexer::Indexer(ImplicitLocOpBuilder &b, IndexedOpInterface op)
 
 Indexer::~Indexer() {
   for (auto &[mask, list] : masks)
-    memref::DeallocOp::create(b, list.coordinates);
+    releaseArray(b, list.coordinates);
 }
 
 Int Indexer::listMask(Value mask) {
@@ -31,23 +30,26 @@ Int Indexer::listMask(Value mask) {
     return masks[mask].count;
 
   Shape shape = getShape(b, mask);
-  Value list = allocate(b, b.getIndexType(),
-                        {product(shape), static_cast<int64_t>(shape.size())});
-  Value counter = allocate(b, b.getIndexType(), {});
-  fillWithZeros(b, counter);
-  emitLoopNest(b, shape, [&](ArrayRef<Int> point) {
-    emitIf(Bool(b, load(b, mask, point)), [&] {
-      Int count(b, load(b, counter, {}));
-      for (auto [axis, coordinate] : llvm::enumerate(point))
-        store(b, coordinate.asIndex(b), list,
-              {count, static_cast<int64_t>(axis)});
-      store(b, (count + 1).asIndex(b), counter, {});
-    });
-  });
-  Int count(b, load(b, counter, {}));
-  memref::DeallocOp::create(b, counter);
-  masks[mask] = {list, count};
-  return count;
+  Value list =
+      createArray(b, mask, b.getIndexType(),
+                  {product(shape), static_cast<int64_t>(shape.size())});
+  auto append = [&](ArrayRef<Int> point, ValueRange state) {
+    return emitIfElse(
+        Bool(b, load(b, mask, point)),
+        [&] {
+          Value longer = state.front();
+          Int count(b, state.back());
+          for (auto [axis, coordinate] : llvm::enumerate(point))
+            longer = store(b, coordinate.asIndex(b), longer,
+                           {count, static_cast<int64_t>(axis)});
+          return SmallVector<Value>{longer, (count + 1).asIndex(b)};
+        },
+        [&] { return SmallVector<Value>(state); });
+  };
+  SmallVector<Value> listed =
+      emitFoldNest(b, shape, {list, Int(0).asIndex(b)}, append);
+  masks[mask] = {listed.front(), Int(b, listed.back())};
+  return masks[mask].count;
 }
 
 Indexer::Component Indexer::resolve(Value element, Int extent) {
@@ -112,17 +114,24 @@ void Indexer::reportBadIndices() {
   });
 }
 
+std::pair<Shape, Bool> Indexer::getTuple(ArrayRef<Int> indexPoint) {
+  Shape tuple;
+  Bool isValid = true;
+  for (const Component &component : readTuple(indexPoint)) {
+    tuple.push_back(component.coordinate);
+    isValid = isValid & component.isValid;
+  }
+  return {tuple, isValid};
+}
+
 std::pair<Shape, Bool> Indexer::locate(ArrayRef<Int> point) {
   Shape indexPoint;
   for (size_t axis : llvm::seq(shapes.index.size()))
     indexPoint.push_back(point[shapes.getAddressedAxis(axis)]);
 
+  auto [tuple, isValid] = getTuple(indexPoint);
   Shape tablePoint(point.take_front(shapes.axis));
-  Bool isValid = true;
-  for (const Component &component : readTuple(indexPoint)) {
-    tablePoint.push_back(component.coordinate);
-    isValid = isValid & component.isValid;
-  }
+  llvm::append_range(tablePoint, tuple);
   llvm::append_range(tablePoint, point.take_back(shapes.getNumInnerAxes()));
   return {tablePoint, isValid};
 }
@@ -142,16 +151,11 @@ static Int linearize(ArrayRef<Int> point, ArrayRef<Int> shape) {
   return flat;
 }
 
-void Indexer::forEachRow(function_ref<void(Int, Int)> body) {
+std::pair<Int, Int> Indexer::getPositionAndRow(ArrayRef<Int> indexPoint) {
   Shape rows = shapes.getRows();
-  emitLoopNest(b, shapes.index, [&](ArrayRef<Int> indexPoint) {
-    Shape rowPoint(indexPoint.take_front(shapes.batchDims));
-    Bool isValid = true;
-    for (const Component &component : readTuple(indexPoint)) {
-      rowPoint.push_back(component.coordinate);
-      isValid = isValid & component.isValid;
-    }
-    body(linearize(indexPoint, shapes.index),
-         select(isValid, linearize(rowPoint, rows), product(rows)));
-  });
+  auto [tuple, isValid] = getTuple(indexPoint);
+  Shape rowPoint(indexPoint.take_front(shapes.batchDims));
+  llvm::append_range(rowPoint, tuple);
+  return {linearize(indexPoint, shapes.index),
+          select(isValid, linearize(rowPoint, rows), product(rows))};
 }

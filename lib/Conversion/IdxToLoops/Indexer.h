@@ -9,7 +9,7 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOLOOPS_INDEXER_H
 #define IDX_LIB_CONVERSION_IDXTOLOOPS_INDEXER_H
 
-#include "Conversion/Common/Shapes.h"
+#include "Dialect/Utils/Shapes.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace mlir::idx::loops {
@@ -29,6 +29,10 @@ public:
   /// any elements to address.
   void reportBadIndices();
 
+  /// Returns the coordinates that a point of the index shape addresses, and
+  /// whether they may be accessed.
+  std::pair<Shape, Bool> getTuple(ArrayRef<Int> indexPoint);
+
   /// Returns the point of the table that a point of the addressed shape stands
   /// for, and whether it may be accessed.
   std::pair<Shape, Bool> locate(ArrayRef<Int> point);
@@ -38,9 +42,9 @@ public:
                                  Bool isValid)>
                    body);
 
-  /// Calls `body` with each flat position of the index shape and its row, which
+  /// Returns the flat number of a point of the index shape, and its row, which
   /// for an invalid index is the number of rows.
-  void forEachRow(function_ref<void(Int position, Int row)> body);
+  std::pair<Int, Int> getPositionAndRow(ArrayRef<Int> indexPoint);
 
 private:
   /// The row-major coordinates of the true elements of a mask.

@@ -61,7 +61,7 @@ Source loops::getResult(ImplicitLocOpBuilder &b, linalg::LinalgOp op) {
   };
 }
 
-static Source getResult(ImplicitLocOpBuilder &b, StridedSliceGradOp op) {
+Source loops::getResult(ImplicitLocOpBuilder &b, StridedSliceGradOp op) {
   SmallVector<SliceRange> ranges =
       checkSlices(b, op, getShape(b, op.getDest()));
   return [&b, ranges, values = op.getOutGrad()](Point point) {
@@ -95,8 +95,7 @@ Source loops::getSource(ImplicitLocOpBuilder &b, Value memref) {
   if (!producer)
     return [&b, memref](Point point) { return load(b, memref, point); };
   return TypeSwitch<Operation *, Source>(producer)
-      .Case<GatherOp, linalg::LinalgOp>(
+      .Case<GatherOp, StridedSliceGradOp, linalg::LinalgOp>(
           [&](auto op) { return getResult(b, op); })
-      .Case<StridedSliceGradOp, SelectGradOp>(
-          [&](auto op) { return ::getResult(b, op); });
+      .Case([&](SelectGradOp op) { return ::getResult(b, op); });
 }

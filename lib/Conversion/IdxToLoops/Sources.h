@@ -9,7 +9,7 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOLOOPS_SOURCES_H
 #define IDX_LIB_CONVERSION_IDXTOLOOPS_SOURCES_H
 
-#include "Conversion/Common/Shapes.h"
+#include "Dialect/Utils/Shapes.h"
 
 namespace mlir::linalg {
 class LinalgOp;
@@ -26,6 +26,7 @@ Source getSource(ImplicitLocOpBuilder &b, Value memref);
 
 /// Like `getSource`, for what an op computes.
 Source getResult(ImplicitLocOpBuilder &b, GatherOp op);
+Source getResult(ImplicitLocOpBuilder &b, StridedSliceGradOp op);
 Source getResult(ImplicitLocOpBuilder &b, linalg::LinalgOp op);
 
 } // namespace mlir::idx::loops

@@ -13,7 +13,7 @@
 
 #include "Broadcasts.h"
 
-#include "Conversion/Common/ControlFlow.h"
+#include "Dialect/Utils/ControlFlow.h"
 
 using namespace mlir;
 using namespace mlir::idx;

@@ -13,8 +13,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/Common/DeviceOps.h"
-#include "Conversion/Common/Diagnostics.h"
 #include "Dialect/RT/RT.h"
+#include "Dialect/Utils/Diagnostics.h"
 #include "Lower.h"
 #include "idx/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -47,7 +47,7 @@ static LogicalResult checkOperands(Operation *op, Arch arch) {
     auto type = dyn_cast<MemRefType>(operand.get().getType());
     if (!type)
       continue;
-    if (!isDeviceElement(type.getElementType()))
+    if (!isElement(type.getElementType()))
       return op->emitOpError(getRefusal(arch, "move", type.getElementType()));
     if (type.hasStaticShape() && type.getNumElements() > getMaxElements(arch))
       return op->emitOpError(getSizeRule(operand, arch))

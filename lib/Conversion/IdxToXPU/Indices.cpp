@@ -9,7 +9,7 @@
 #include "Indices.h"
 
 #include "Broadcasts.h"
-#include "Conversion/Common/ControlFlow.h"
+#include "Dialect/Utils/ControlFlow.h"
 #include "Operands.h"
 #include "mlir/IR/TypeUtilities.h"
 

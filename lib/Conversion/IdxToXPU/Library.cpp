@@ -8,9 +8,9 @@
 
 #include "Library.h"
 
-#include "Conversion/Common/ControlFlow.h"
-#include "Conversion/Common/Diagnostics.h"
 #include "Dialect/RT/RT.h"
+#include "Dialect/Utils/ControlFlow.h"
+#include "Dialect/Utils/Diagnostics.h"
 
 using namespace mlir;
 using namespace mlir::idx;

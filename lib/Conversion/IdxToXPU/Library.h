@@ -9,7 +9,7 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOXPU_LIBRARY_H
 #define IDX_LIB_CONVERSION_IDXTOXPU_LIBRARY_H
 
-#include "Conversion/Common/Shapes.h"
+#include "Dialect/Utils/Shapes.h"
 #include "Types.h"
 
 namespace mlir::idx::xpu {

@@ -7,7 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Broadcasts.h"
-#include "Conversion/Common/ControlFlow.h"
+#include "Dialect/Utils/ControlFlow.h"
 #include "Lower.h"
 #include "Operands.h"
 

@@ -9,8 +9,8 @@
 #include "Operands.h"
 
 #include "Broadcasts.h"
-#include "Conversion/Common/ControlFlow.h"
-#include "Conversion/Common/Diagnostics.h"
+#include "Dialect/Utils/ControlFlow.h"
+#include "Dialect/Utils/Diagnostics.h"
 #include "Rows.h"
 #include "mlir/IR/TypeUtilities.h"
 

@@ -9,7 +9,7 @@
 #include "Rows.h"
 
 #include "Broadcasts.h"
-#include "Conversion/Common/ControlFlow.h"
+#include "Dialect/Utils/ControlFlow.h"
 
 using namespace mlir;
 using namespace mlir::idx;

@@ -9,7 +9,7 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOXPU_TYPES_H
 #define IDX_LIB_CONVERSION_IDXTOXPU_TYPES_H
 
-#include "Conversion/Common/Arithmetic.h"
+#include "Dialect/Utils/Arithmetic.h"
 #include "Runtime/Xpu/Support.h"
 
 namespace mlir::idx::xpu {

@@ -8,6 +8,7 @@
 
 #include "Addressing.h"
 
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -106,6 +107,42 @@ bool IndexedOpInterface::canReportIndexError() {
   return llvm::any_of(
       getTableShape().slice(getFirstAddressedAxis(), getNumAddressedAxes()),
       [](int64_t extent) { return mayBeEqual(extent, 0); });
+}
+
+bool idx::checksNoExtents(Operation *op) {
+  auto indexed = dyn_cast<IndexedOpInterface>(op);
+  // How many elements a mask selects is dynamic.
+  if (indexed && llvm::any_of(indexed.getIndices(), isMask))
+    return false;
+  return llvm::all_of(op->getOperandTypes(), [](Type type) {
+    auto array = dyn_cast<ShapedType>(type);
+    return array && array.hasStaticShape();
+  });
+}
+
+std::optional<StaticSlice> StaticSlice::get(const AxisSlice &slice,
+                                            int64_t extent) {
+  auto isOperand = [](OpFoldResult bound) {
+    return isa_and_present<Value>(bound);
+  };
+  if (ShapedType::isDynamic(extent) || isOperand(slice.start) ||
+      isOperand(slice.end) || isOperand(slice.step))
+    return std::nullopt;
+
+  int64_t step = slice.step ? *getConstantIntValue(slice.step) : 1;
+  int64_t lowest = step > 0 ? 0 : -1;
+  int64_t highest = lowest + extent;
+  auto normalize = [&](OpFoldResult bound, int64_t fallback) {
+    if (!bound)
+      return fallback;
+    int64_t value = *getConstantIntValue(bound);
+    return std::clamp(value < 0 ? value + extent : value, lowest, highest);
+  };
+  int64_t start = normalize(slice.start, step > 0 ? lowest : highest);
+  int64_t end = normalize(slice.end, step > 0 ? highest : lowest);
+  int64_t distance = step > 0 ? end - start : start - end;
+  return StaticSlice{start, step,
+                     distance > 0 ? (distance - 1) / std::abs(step) + 1 : 0};
 }
 
 //===----------------------------------------------------------------------===//

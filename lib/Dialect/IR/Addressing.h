@@ -22,6 +22,21 @@ inline bool mayBeEqual(int64_t lhs, int64_t rhs) {
   return lhs == rhs || ShapedType::isDynamic(lhs) || ShapedType::isDynamic(rhs);
 }
 
+/// Returns whether the verifier has checked all extents of `op`, so that none
+/// can fail at run time.
+bool checksNoExtents(Operation *op);
+
+/// The elements `start + i * step` of an axis, for `i` below `length`.
+struct StaticSlice {
+  /// Applies NumPy's rules. An operand counts as dynamic even if it is a
+  /// constant, so that folding it cannot invalidate the op.
+  static std::optional<StaticSlice> get(const AxisSlice &slice, int64_t extent);
+
+  int64_t start;
+  int64_t step;
+  int64_t length;
+};
+
 /// Returns a shape as diagnostics show it, such as "[2, ?]".
 std::string formatShape(ArrayRef<int64_t> shape);
 

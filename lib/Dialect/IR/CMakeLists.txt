@@ -1,15 +1,24 @@
 add_idx_library(IdxDialect
   Addressing.cpp
+  Canonicalization.cpp
+  ConstantIndices.cpp
+  Constants.cpp
+  Extents.cpp
+  Folds.cpp
   IdxDialect.cpp
   IdxOps.cpp
+  Refinement.cpp
   SliceSyntax.cpp
   Verifiers.cpp
 
   MLIR_LIBS
+  MLIRArithDialect
+  MLIRControlFlowDialect
   MLIRDestinationStyleOpInterface
   MLIRDialectUtils
   MLIRInferTypeOpInterface
   MLIRIR
   MLIRSideEffectInterfaces
+  MLIRTensorDialect
   MLIRViewLikeInterface
   )

@@ -8,8 +8,12 @@
 
 #include "idx/Dialect/IR/Idx.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/Transforms/InliningUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -21,6 +25,16 @@ using namespace mlir::idx;
 #define GET_ATTRDEF_CLASSES
 #include "idx/Dialect/IR/IdxAttrs.cpp.inc"
 
+namespace {
+struct IdxInlinerInterface final : DialectInlinerInterface {
+  using DialectInlinerInterface::DialectInlinerInterface;
+
+  bool isLegalToInline(Operation *, Region *, bool, IRMapping &) const final {
+    return true;
+  }
+};
+} // namespace
+
 void IdxDialect::initialize() {
   addAttributes<
 #define GET_ATTRDEF_LIST
@@ -30,6 +44,21 @@ void IdxDialect::initialize() {
 #define GET_OP_LIST
 #include "idx/Dialect/IR/IdxOps.cpp.inc"
       >();
+  addInterfaces<IdxInlinerInterface>();
+}
+
+Operation *IdxDialect::materializeConstant(OpBuilder &builder, Attribute value,
+                                           Type type, Location loc) {
+  return arith::ConstantOp::materialize(builder, value, type, loc);
+}
+
+bool idx::isElement(Type type) {
+  if (auto complex = dyn_cast<ComplexType>(type))
+    return complex.getElementType().isF32() || complex.getElementType().isF64();
+  return type.isIndex() || type.isInteger(1) ||
+         (type.isIntOrFloat() &&
+          llvm::is_contained({8U, 16U, 32U, 64U},
+                             type.getIntOrFloatBitWidth()));
 }
 
 bool idx::isSummable(Type elementType) {

@@ -6,8 +6,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Addressing.h"
 #include "SliceSyntax.h"
 #include "idx/Dialect/IR/Idx.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/Interfaces/ViewLikeInterface.h"
 
@@ -36,6 +38,31 @@ static ParseResult parseOutOfBounds(OpAsmParser &parser,
 static void printOutOfBounds(OpAsmPrinter &printer, Operation *,
                              OutOfBoundsAttr attr) {
   printer << stringifyOutOfBounds(attr.getValue());
+}
+
+//===----------------------------------------------------------------------===//
+// Methods that all ops share
+//===----------------------------------------------------------------------===//
+
+static LogicalResult
+reifyFromDestinations(OpBuilder &builder, DestinationStyleOpInterface op,
+                      ReifiedRankedShapedTypeDims &shapes) {
+  for (OpResult result : op->getResults())
+    shapes.push_back(tensor::getMixedSizes(builder, op.getLoc(),
+                                           op.getTiedOpOperand(result)->get()));
+  return success();
+}
+
+/// An op may run where the program would not run it only if it cannot fail, and
+/// relies on no promise about its indices' range.
+static Speculation::Speculatability findSpeculatability(Operation *op) {
+  auto indexed = dyn_cast<IndexedOpInterface>(op);
+  bool needsValidIndices =
+      indexed && (indexed.canReportIndexError() ||
+                  indexed.getOutOfBounds() == OutOfBounds::Assume);
+  return op->getNumResults() != 0 && checksNoExtents(op) && !needsValidIndices
+             ? Speculation::Speculatable
+             : Speculation::NotSpeculatable;
 }
 
 #define GET_OP_CLASSES
@@ -79,6 +106,13 @@ LogicalResult ScatterAddOp::inferReturnTypes(MLIRContext *,
                                              std::optional<Location>,
                                              Adaptor adaptor,
                                              SmallVectorImpl<Type> &types) {
+  return inferFromDestinations(adaptor.getDest(), types);
+}
+
+LogicalResult ScatterOp::inferReturnTypes(MLIRContext *,
+                                          std::optional<Location>,
+                                          Adaptor adaptor,
+                                          SmallVectorImpl<Type> &types) {
   return inferFromDestinations(adaptor.getDest(), types);
 }
 
@@ -138,6 +172,10 @@ void GatherOp::getEffects(EffectList &effects) { addEffects(*this, effects); }
 
 void ScatterAddOp::getEffects(EffectList &effects) {
   addEffects(*this, effects, /*readsDestination=*/!getZeroInit());
+}
+
+void ScatterOp::getEffects(EffectList &effects) {
+  addEffects(*this, effects, /*readsDestination=*/true);
 }
 
 void SortIndicesOp::getEffects(EffectList &effects) {

@@ -12,7 +12,6 @@
 //===----------------------------------------------------------------------===//
 
 #include "Addressing.h"
-#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/SmallBitVector.h"
 
@@ -214,6 +213,20 @@ LogicalResult ScatterAddOp::verify() {
                      kAddressedShape, "S1");
 }
 
+LogicalResult ScatterOp::verify() {
+  IndexedOpInterface indexed = *this;
+  NamedOperand updates{"updates", getUpdates()};
+  if (failed(verifyOperands(*this, updates, NamedOperand{"dest", getDest()})) ||
+      failed(verifyAddressing(indexed)))
+    return failure();
+  if (!getUnique() || getOutOfBounds() == OutOfBounds::Clamp)
+    return emitOpError("must have distinct indices, but ")
+           << (getUnique() ? "clamps them" : "does not promise 'unique'")
+           << " (T2)";
+  return verifyShape(*this, updates, indexed.getAddressedShape(),
+                     kAddressedShape, "T1");
+}
+
 LogicalResult IndexPutGradOp::verify() {
   IndexedOpInterface indexed = *this;
   NamedOperand outGrad{"out_grad", getOutGrad()};
@@ -294,31 +307,6 @@ static LogicalResult verifySliceBounds(StridedSliceGradOp op) {
   return success();
 }
 
-/// Returns how many of `extent` elements a slice selects. An operand counts as
-/// dynamic even if it is a constant, so that folding cannot invalidate the op.
-static int64_t getSliceLength(const AxisSlice &slice, int64_t extent) {
-  auto isOperand = [](OpFoldResult bound) {
-    return isa_and_present<Value>(bound);
-  };
-  if (ShapedType::isDynamic(extent) || isOperand(slice.start) ||
-      isOperand(slice.end) || isOperand(slice.step))
-    return ShapedType::kDynamic;
-
-  int64_t step = slice.step ? *getConstantIntValue(slice.step) : 1;
-  int64_t lowest = step > 0 ? 0 : -1;
-  int64_t highest = lowest + extent;
-  auto normalize = [&](OpFoldResult bound, int64_t fallback) {
-    if (!bound)
-      return fallback;
-    int64_t value = *getConstantIntValue(bound);
-    return std::clamp(value < 0 ? value + extent : value, lowest, highest);
-  };
-  int64_t distance =
-      step > 0 ? normalize(slice.end, highest) - normalize(slice.start, lowest)
-               : normalize(slice.start, highest) - normalize(slice.end, lowest);
-  return distance > 0 ? (distance - 1) / std::abs(step) + 1 : 0;
-}
-
 LogicalResult StridedSliceGradOp::verify() {
   NamedOperand outGrad{"out_grad", getOutGrad()};
   NamedOperand dest{"dest", getDest()};
@@ -328,7 +316,8 @@ LogicalResult StridedSliceGradOp::verify() {
 
   SmallVector<int64_t> sliceShape;
   for (auto [axis, slice] : llvm::enumerate(getAxisSlices())) {
-    int64_t length = getSliceLength(slice, dest.getShape()[axis]);
+    auto known = StaticSlice::get(slice, dest.getShape()[axis]);
+    int64_t length = known ? known->length : ShapedType::kDynamic;
     if (!slice.isSqueezed)
       sliceShape.push_back(length);
     else if (!mayBeEqual(length, 1))

@@ -13,10 +13,38 @@
 #include "idx/Dialect/IR/Idx.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/IR/DstBufferizableOpInterfaceImpl.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;
 using namespace mlir::bufferization;
 using namespace mlir::idx;
+
+/// The analysis sees no conflict where contents are undefined or never read,
+/// but an op's buffers must still differ (C4). Any new buffer will do there.
+static LogicalResult
+separateFromDestinations(RewriterBase &rewriter, DestinationStyleOpInterface op,
+                         MutableArrayRef<Value> buffers,
+                         const BufferizationOptions &options) {
+  for (OpOperand &dest : op.getDpsInitsMutable()) {
+    Value written = buffers[dest.getOperandNumber()];
+    for (Value &buffer : buffers.take_front(dest.getOperandNumber())) {
+      if (buffer != written)
+        continue;
+      auto [shape, sizes] = decomposeMixedValues(
+          memref::getMixedSizes(rewriter, op.getLoc(), buffer));
+      auto type = cast<MemRefType>(buffer.getType());
+      FailureOr<Value> other = options.createAlloc(
+          rewriter, op.getLoc(),
+          MemRefType::get(shape, type.getElementType(), AffineMap(),
+                          type.getMemorySpace()),
+          sizes);
+      if (failed(other))
+        return failure();
+      buffer = *other;
+    }
+  }
+  return success();
+}
 
 namespace {
 /// An idx op bufferizes to the same op on memrefs.
@@ -27,7 +55,7 @@ struct IdxOpModel
                               const AnalysisState &) const {
     auto scatter = dyn_cast<ScatterAddOp>(op);
     return !cast<DestinationStyleOpInterface>(op).isDpsInit(&operand) ||
-           (scatter && !scatter.getZeroInit());
+           isa<ScatterOp>(op) || (scatter && !scatter.getZeroInit());
   }
 
   LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
@@ -42,6 +70,9 @@ struct IdxOpModel
         return failure();
       operand = *buffer;
     }
+    if (failed(separateFromDestinations(rewriter, cast<Op>(op), operands,
+                                        options)))
+      return failure();
     Op bufferized = Op::create(rewriter, op->getLoc(), TypeRange(), operands,
                                cast<Op>(op).getProperties(),
                                llvm::to_vector(op->getDiscardableAttrs()));
@@ -173,8 +204,8 @@ static void attachModels(MLIRContext *context) {
 void idx::registerBufferizableOpInterfaceExternalModels(
     DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, IdxDialect *) {
-    attachModels<GatherOp, ScatterAddOp, SortIndicesOp, IndexPutGradOp,
-                 StridedSliceGradOp, SelectGradOp>(context);
+    attachModels<GatherOp, ScatterAddOp, ScatterOp, SortIndicesOp,
+                 IndexPutGradOp, StridedSliceGradOp, SelectGradOp>(context);
   });
   registry.addExtension(+[](MLIRContext *context, rt::RTDialect *) {
     rt::FusionOp::attachInterface<FusionModel>(*context);

@@ -5,10 +5,13 @@ add_idx_library(IdxTransforms
   FoldZeroInit.cpp
   Fusable.cpp
   Fuse.cpp
+  Loops.cpp
+  TileSlices.cpp
+  TilingInterfaceImpl.cpp
+  Zeros.cpp
 
   LINK_LIBS
-  IdxDialect
-  IdxRTDialect
+  IdxUtils
 
   MLIR_LIBS
   MLIRBufferizationDialect
@@ -19,5 +22,6 @@ add_idx_library(IdxTransforms
   MLIRMathDialect
   MLIRPass
   MLIRTensorUtils
+  MLIRTilingInterface
   MLIRTransforms
   )

@@ -11,6 +11,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Dialect/IR/Extents.h"
 #include "Dialect/RT/RT.h"
 #include "Fusable.h"
 #include "idx/Dialect/IR/Idx.h"
@@ -32,12 +33,6 @@ using namespace mlir::idx;
 //===----------------------------------------------------------------------===//
 // Uses
 //===----------------------------------------------------------------------===//
-
-/// Returns the destination that `value` is the new contents of, or null.
-static Value getInit(Value value) {
-  auto op = value.getDefiningOp<DestinationStyleOpInterface>();
-  return op ? op.getTiedOpOperand(cast<OpResult>(value))->get() : Value();
-}
 
 static bool needsOnlyShape(OpOperand &use) {
   auto linalg = dyn_cast<linalg::LinalgOp>(use.getOwner());
@@ -74,34 +69,6 @@ static OpOperand *getSoleConsumer(Value value) {
 /// Leaves `value` only the uses that read it.
 static void detachShapeUses(Value value) {
   value.replaceUsesWithIf(getInit(value), needsOnlyShape);
-}
-
-/// Returns an extent as a constant, or as a value or the axis of a tensor from
-/// which it comes. Equal results mean equal extents.
-static std::pair<OpFoldResult, int64_t> traceExtent(Value value, int64_t axis) {
-  auto type = cast<RankedTensorType>(value.getType());
-  if (!type.isDynamicDim(axis))
-    return {OpFoldResult(), type.getDimSize(axis)};
-  if (Value init = getInit(value))
-    return traceExtent(init, axis);
-  auto empty = value.getDefiningOp<tensor::EmptyOp>();
-  if (!empty)
-    return {value, axis};
-  auto dim = empty.getDynamicSize(axis).getDefiningOp<tensor::DimOp>();
-  auto source = dim ? dyn_cast<RankedTensorType>(dim.getSource().getType())
-                    : RankedTensorType();
-  int64_t index = source ? dim.getConstantIndex().value_or(-1) : -1;
-  if (index < 0 || index >= source.getRank())
-    return {empty.getDynamicSize(axis), 0};
-  return traceExtent(dim.getSource(), index);
-}
-
-static bool haveSameShape(Value lhs, Value rhs) {
-  int64_t rank = cast<ShapedType>(lhs.getType()).getRank();
-  return rank == cast<ShapedType>(rhs.getType()).getRank() &&
-         llvm::all_of(llvm::seq(rank), [&](int64_t axis) {
-           return traceExtent(lhs, axis) == traceExtent(rhs, axis);
-         });
 }
 
 //===----------------------------------------------------------------------===//
@@ -179,7 +146,7 @@ static Value getOtherAddend(OpOperand &use) {
 /// Stands in for the add's own check of its operands.
 static void assertSameShape(ImplicitLocOpBuilder &b, Value lhs, Value rhs) {
   for (int64_t axis : llvm::seq(cast<ShapedType>(lhs.getType()).getRank())) {
-    if (traceExtent(lhs, axis) == traceExtent(rhs, axis))
+    if (haveSameExtent(lhs, axis, rhs, axis))
       continue;
     Value isEqual = arith::CmpIOp::create(b, arith::CmpIPredicate::eq,
                                           tensor::DimOp::create(b, lhs, axis),

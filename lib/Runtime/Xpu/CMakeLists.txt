@@ -1,7 +1,7 @@
 set(bridge Bridge.cpp BridgeOperators.cpp)
 set(model_headers ${CMAKE_CURRENT_SOURCE_DIR}/Model/include)
 
-add_idx_library(IdxXpuModel
+add_idx_objects(obj.IdxXpuModel
   Model/Arithmetic.cpp
   Model/Call.cpp
   Model/Contexts.cpp
@@ -12,21 +12,16 @@ add_idx_library(IdxXpuModel
   Model/Masks.cpp
   Model/Moves.cpp
   Model/Runtime.cpp
-
-  LINK_LIBS
-  Threads::Threads
   )
-target_include_directories(obj.IdxXpuModel PRIVATE ${model_headers})
-target_include_directories(IdxXpuModel INTERFACE ${model_headers})
+target_include_directories(obj.IdxXpuModel PUBLIC ${model_headers})
 
-add_idx_library(IdxXpuSimBridge ${bridge} LINK_LIBS IdxRuntime IdxXpuModel)
+add_idx_objects(obj.IdxXpuSimBridge ${bridge})
 target_include_directories(obj.IdxXpuSimBridge PRIVATE ${model_headers})
 target_compile_definitions(obj.IdxXpuSimBridge
   PRIVATE IDX_XPU_MODEL IDX_XPU_GATHER=gather)
 
 if(IDX_XPU_SDK)
-  add_idx_library(IdxXpuBridge ${bridge}
-    LINK_LIBS IdxRuntime ${IDX_XPU_LIBRARIES})
+  add_idx_objects(obj.IdxXpuBridge ${bridge})
   target_include_directories(obj.IdxXpuBridge SYSTEM
     PRIVATE ${IDX_XPU_INCLUDE_DIRS})
   target_compile_definitions(obj.IdxXpuBridge
@@ -34,5 +29,5 @@ if(IDX_XPU_SDK)
   # The vendor's headers are free to throw.
   target_compile_options(obj.IdxXpuBridge PRIVATE -fexceptions)
 else()
-  add_idx_library(IdxXpuBridge NoSdk.cpp)
+  add_idx_objects(obj.IdxXpuBridge NoSdk.cpp)
 endif()

@@ -50,6 +50,9 @@ struct AxisSlice {
 /// Returns whether the index operand `index` is a mask.
 bool isMask(Value index);
 
+/// Returns whether the data of an op can have elements of this type.
+bool isElement(Type type);
+
 /// Returns whether elements of this type can be summed.
 bool isSummable(Type elementType);
 

@@ -18,7 +18,7 @@ def Idx_Dialect : Dialect {
   let cppNamespace = "::mlir::idx";
   let summary = "Indexing operations and their gradients";
   let description = [{
-    Gather, scatter-add, and the gradients of indexed assignment, strided
+    Gather, scatter, and the gradients of indexed assignment, strided
     slicing and selection. Every op is in destination-passing style: on tensors
     it returns one result for each destination, and on memrefs it writes them.
 
@@ -37,6 +37,11 @@ def Idx_Dialect : Dialect {
     A constraint on extents is checked by the verifier where they are static,
     and at run time where they are dynamic.
   }];
+  let dependentDialects = [
+    "::mlir::arith::ArithDialect", "::mlir::cf::ControlFlowDialect",
+    "::mlir::tensor::TensorDialect"
+  ];
+  let hasConstantMaterializer = 1;
   let useDefaultAttributePrinterParser = 1;
 }
 

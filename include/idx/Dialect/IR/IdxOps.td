@@ -19,8 +19,24 @@ class Idx_Op<string mnemonic, list<Trait> traits = []>
     : Op<Idx_Dialect, mnemonic, traits # [
         DestinationStyleOpInterface,
         InferTypeOpAdaptor,
-        DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+        DeclareOpInterfaceMethods<ConditionallySpeculatable>,
+        DeclareOpInterfaceMethods<MemoryEffectsOpInterface>,
+        DeclareOpInterfaceMethods<ReifyRankedShapedTypeOpInterface,
+                                  ["reifyResultShapes"]>]> {
+  let hasCanonicalizer = 1;
+  let hasFolder = 1;
   let hasVerifier = 1;
+
+  // These are the same for every op.
+  let extraClassDefinition = [{
+    LogicalResult $cppClass::reifyResultShapes(
+        OpBuilder &builder, ReifiedRankedShapedTypeDims &shapes) {
+      return reifyFromDestinations(builder, *this, shapes);
+    }
+    Speculation::Speculatability $cppClass::getSpeculatability() {
+      return findSpeculatability(*this);
+    }
+  }];
 }
 
 class Idx_IndexedOp<string mnemonic, list<Trait> traits = []>
@@ -120,6 +136,41 @@ def Idx_ScatterAddOp : Idx_IndexedOp<"scatter_add", [AttrSizedOperandSegments]> 
   }];
 }
 
+def Idx_ScatterOp : Idx_IndexedOp<"scatter"> {
+  let summary = "Overwrites the addressed elements of a table";
+  let description = [{
+    Writes `updates` to `dest[indices]`, bit for bit. This is what
+    `tensor.scatter` becomes. Equal indices would race, so the op must promise
+    `unique`; if that is false, what such an element gets is unspecified. See
+    `IndexedOpInterface` for the addressing.
+
+    ```mlir
+    %new = idx.scatter %rows into %table[%ids] unique
+        : tensor<8x64xf32> into tensor<100x64xf32>[tensor<8xi64>]
+    ```
+
+    Constraints, besides (C1) to (C4) and (A1) to (A6):
+
+    - (T1) `updates` has the addressed shape.
+    - (T2) The op has `unique`, and does not clamp, which can make indices equal.
+  }];
+
+  let arguments = !con(
+    (ins Idx_Data:$updates, Variadic<Idx_Indices>:$indices, Idx_Data:$dest),
+    addressing);
+  let results = (outs Optional<AnyRankedTensor>:$result);
+
+  let assemblyFormat = [{
+    $updates `into` $dest `[` $indices `]` oilist(}] # addressingClauses # [{)
+    attr-dict `:` type($updates) `into` type($dest) `[` type($indices) `]`
+  }];
+
+  let extraClassDeclaration = [{
+    TypedValue<ShapedType> getTable() { return getDest(); }
+    MutableOperandRange getDpsInitsMutable() { return getDestMutable(); }
+  }];
+}
+
 def Idx_SortIndicesOp : Idx_Op<"sort_indices", [
     AttrSizedOperandSegments, Idx_IndexedOpInterface]> {
   let summary = "Sorts indices once, for any number of `idx.scatter_add` ops";
@@ -160,6 +211,8 @@ def Idx_SortIndicesOp : Idx_Op<"sort_indices", [
            | `no_wrap` $no_wrap | `clamp` $clamp)
     attr-dict `:` ` ` `[` type($indices) `]` `into` type($dest)
   }];
+
+  let hasFolder = 0;
 
   let extraClassDeclaration = [{
     MutableOperandRange getDpsInitsMutable() { return getDestMutable(); }

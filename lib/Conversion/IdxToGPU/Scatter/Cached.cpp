@@ -12,9 +12,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/Common/ControlFlow.h"
 #include "Conversion/IdxToGPU/Summation.h"
 #include "Dialect/RT/RT.h"
+#include "Dialect/Utils/ControlFlow.h"
 #include "Emitters.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

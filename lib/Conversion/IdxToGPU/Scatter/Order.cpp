@@ -8,8 +8,8 @@
 
 #include "Order.h"
 
-#include "Conversion/Common/ControlFlow.h"
 #include "Dialect/RT/RT.h"
+#include "Dialect/Utils/ControlFlow.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;

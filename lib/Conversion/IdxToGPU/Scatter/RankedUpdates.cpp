@@ -8,7 +8,7 @@
 
 #include "RankedUpdates.h"
 
-#include "Conversion/Common/ControlFlow.h"
+#include "Dialect/Utils/ControlFlow.h"
 
 using namespace mlir;
 using namespace mlir::idx;

@@ -11,8 +11,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/Common/ControlFlow.h"
 #include "Conversion/IdxToGPU/Summation.h"
+#include "Dialect/Utils/ControlFlow.h"
 #include "Emitters.h"
 
 using namespace mlir;

@@ -14,8 +14,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/Common/ControlFlow.h"
 #include "Conversion/IdxToGPU/Summation.h"
+#include "Dialect/Utils/ControlFlow.h"
 #include "RankedUpdates.h"
 #include "llvm/Support/SaveAndRestore.h"
 

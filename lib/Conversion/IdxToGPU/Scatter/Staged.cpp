@@ -13,8 +13,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/Common/ControlFlow.h"
 #include "Conversion/IdxToGPU/Summation.h"
+#include "Dialect/Utils/ControlFlow.h"
 #include "Order.h"
 
 using namespace mlir;

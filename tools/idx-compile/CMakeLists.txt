@@ -1,0 +1,5 @@
+add_executable(idx-compile idx-compile.cpp)
+target_link_libraries(idx-compile PRIVATE idx LLVMSupport)
+target_link_options(idx-compile PRIVATE -Wl,--gc-sections,--as-needed)
+set_target_properties(idx-compile PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
+idx_install(idx-compile idx-compile)
