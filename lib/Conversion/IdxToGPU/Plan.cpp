@@ -110,7 +110,7 @@ Plan kernels::makePlan(const MapDescription &map,
       variant.batchSize = std::clamp(8 / variant.lanes, 1U, kBatchSize);
     else
       variant.batchSize = bytes >= kMaxAccessBytes ? widestBatch
-                          : bytes <= 2             ? 8
+                          : bytes <= 2             ? narrowestBatch
                                                    : 4;
   }
   // A block's first and last vectors are partial, so small maps gain nothing.
