@@ -48,9 +48,11 @@ void idx::forEachPoint(ArrayRef<int64_t> shape,
   SmallVector<int64_t> point(shape.size());
   for (int64_t left = ShapedType::getNumElements(shape); left > 0; --left) {
     body(point);
-    for (size_t axis = shape.size();
-         axis-- > 0 && ++point[axis] == shape[axis];)
+    for (size_t axis : llvm::reverse(llvm::seq(shape.size()))) {
+      if (++point[axis] < shape[axis])
+        break;
       point[axis] = 0;
+    }
   }
 }
 
