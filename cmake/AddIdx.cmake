@@ -25,8 +25,14 @@ function(idx_link_mlir target scope)
   target_link_libraries(${target} ${scope} ${here} ${installed})
 endfunction()
 
+# idx_install(<target> <name> [WITHOUT_MLIR])
+#
 # Installs a target, which find_package(Idx) then gives as Idx::<name>.
 function(idx_install target name)
+  set(export IdxTargets)
+  if("WITHOUT_MLIR" IN_LIST ARGN)
+    set(export IdxStandaloneTargets)
+  endif()
   get_target_property(type ${target} TYPE)
   if(type STREQUAL "EXECUTABLE")
     file(RELATIVE_PATH libraries
@@ -40,7 +46,7 @@ function(idx_install target name)
   endif()
   set_target_properties(${target} PROPERTIES
     EXPORT_NAME ${name} INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS ${target} EXPORT IdxTargets
+  install(TARGETS ${target} EXPORT ${export}
     LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 endfunction()
 

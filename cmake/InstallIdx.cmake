@@ -8,6 +8,7 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ ${PROJECT_BINARY_DIR}/include/
 install(FILES LICENSE TYPE DOC)
 
 set(package ${CMAKE_INSTALL_LIBDIR}/cmake/idx)
+install(EXPORT IdxStandaloneTargets NAMESPACE Idx:: DESTINATION ${package})
 install(EXPORT IdxTargets NAMESPACE Idx:: DESTINATION ${package})
 configure_package_config_file(cmake/IdxConfig.cmake.in IdxConfig.cmake
   INSTALL_DESTINATION ${package} PATH_VARS CMAKE_INSTALL_INCLUDEDIR)

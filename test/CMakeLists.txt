@@ -34,7 +34,8 @@ set(examples ${PROJECT_SOURCE_DIR}/examples)
 idx_add_object(lookup ${examples}/ahead-of-time/lookup.mlir TARGET cpu)
 add_library(idx-package-users OBJECT EXCLUDE_FROM_ALL
   ${examples}/ahead-of-time/main.c ${examples}/compiler/main.cpp
-  Package/Inputs/dialect-only.cpp Package/Inputs/registration.c)
+  Package/Inputs/users/bufferize.cpp Package/Inputs/users/dialect-only.cpp
+  Package/Inputs/users/registration.c)
 target_link_libraries(idx-package-users PRIVATE lookup)
 
 set(IDX_HAVE_PLUGIN OFF)

@@ -33,6 +33,7 @@ config.substitutions += [
     ("%cmake", shlex.quote(config.cmake)),
     ("%idx_build", shlex.quote(config.idx_build_dir)),
     ("%idx_source", shlex.quote(config.idx_source_dir)),
+    ("%libdir", config.install_libdir),
     ("%plugin", shlex.quote(os.path.join(config.idx_library_dir, "IdxPlugin.so"))),
     ("%examples", shlex.quote(examples)),
     ("%libidx", shlex.quote(os.path.join(config.idx_library_dir, "libidx.so"))),

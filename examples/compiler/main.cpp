@@ -6,7 +6,6 @@
 //
 //===----------------------------------------------------------------------===//
 //
-//
 // It builds a function that sums the features of each node's neighbours, lowers
 // it with a pipeline of idx, and runs it with MLIR's execution engine.
 //

@@ -85,7 +85,7 @@ typedef void (*IdxObjectVisitor)(const char *object, size_t size,
 
 /// Compiles ahead of time, for any processor of this machine's architecture,
 /// and calls `visit` with the outcome. The public function `f` becomes the C
-/// function `<prefix>_f`, which needs only libidx-runtime. No device is needed,
+/// function `<prefix>_f`, which calls libidx-runtime. No device is needed,
 /// so the chip or arch is the pipeline's default unless `options` name one.
 IDX_CAPI_EXPORTED IdxStatus
 idxCompileToObject(const char *source, size_t size, const char *name,
@@ -134,7 +134,8 @@ idxFunctionGetArgumentType(IdxFunction function, size_t position);
 IDX_CAPI_EXPORTED const IdxValueType *
 idxFunctionGetResultType(IdxFunction function, size_t position);
 
-/// Returns null unless the argument `position` is an index operand of an op.
+/// Returns null unless the argument `position`, or a slice of it, is an index
+/// operand of an op.
 IDX_CAPI_EXPORTED const IdxIndexUse *
 idxFunctionGetIndexUse(IdxFunction function, size_t position);
 

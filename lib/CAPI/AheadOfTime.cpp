@@ -6,7 +6,6 @@
 //
 //===----------------------------------------------------------------------===//
 //
-//
 // A C function only lists its operands for `idxrtCall`, so arguments get the
 // same checks as those of `idxFunctionCall`.
 //
@@ -162,29 +161,44 @@ static std::string getCType(const IdxValueType &type) {
                  idxElementTypeGetSize(type.elementType) * 8);
 }
 
+static std::string formatNumber(int64_t number) {
+  return number == IDX_DYNAMIC ? "?" : std::to_string(number);
+}
+
 static std::string formatType(const IdxValueType &type) {
   std::string text;
   for (int64_t extent : ArrayRef(type.shape, type.rank))
-    text += (extent == IDX_DYNAMIC ? "?" : std::to_string(extent)) + "x";
+    text += formatNumber(extent) + "x";
   text += idxElementTypeGetName(type.elementType);
   if (type.kind != IdxValueScalar)
     text = (type.kind == IdxValueTensor ? "tensor<" : "memref<") + text + ">";
   return text + (type.isWritten ? ", written" : "");
 }
 
+/// Nothing is said of dense arrays.
+static std::string formatStrides(const idxrt::Parameter &parameter) {
+  const IdxValueType &type = parameter.type;
+  if (type.kind != IdxValueMemRef || parameter.isDense)
+    return "";
+  return ", strides [" +
+         join(map_to_vector(ArrayRef(type.strides, type.rank), formatNumber),
+              ", ") +
+         "]";
+}
+
 static void declare(raw_ostream &os, const Source &source,
                     const Signature &signature) {
   std::string parameters = "IdxContext context";
   auto add = [&](const std::string &cType, const std::string &name,
-                 const IdxValueType &type) {
-    os << "/// " << name << ": " << formatType(type) << '\n';
+                 const std::string &comment) {
+    os << "/// " << name << ": " << comment << '\n';
     parameters += ",\n    " + cType + name;
   };
   for (auto [position, parameter] : enumerate(signature.parameters))
     add(getCType(parameter.type), "argument" + std::to_string(position),
-        parameter.type);
+        formatType(parameter.type) + formatStrides(parameter));
   for (auto [position, type] : enumerate(signature.results))
-    add("IdxBuffer *", "result" + std::to_string(position), type);
+    add("IdxBuffer *", "result" + std::to_string(position), formatType(type));
   os << "IdxStatus " << getCName(source, signature) << "(\n    " << parameters
      << ");\n\n";
 }

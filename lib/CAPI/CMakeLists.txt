@@ -36,4 +36,4 @@ target_link_options(idx PRIVATE -Wl,--build-id=sha1
   -Wl,--version-script=${exports},--gc-sections,--as-needed,--no-undefined
   $<$<CONFIG:Release>:-Wl,--strip-all>)
 set_target_properties(idx PROPERTIES LINKER_LANGUAGE CXX LINK_DEPENDS ${exports})
-idx_install(idx Compiler)
+idx_install(idx Compiler WITHOUT_MLIR)

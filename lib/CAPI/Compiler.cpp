@@ -16,6 +16,7 @@
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassManager.h"
@@ -167,6 +168,23 @@ static std::string getPTX(ModuleOp module) {
   return ptx;
 }
 
+/// The pipelines leave the ops that they do not know.
+static LogicalResult checkIsLowered(ModuleOp module, Target target) {
+  Operation *left = nullptr;
+  module.getBody()->walk([&](Operation *op) {
+    if (isa_and_present<LLVM::LLVMDialect>(op->getDialect()))
+      return WalkResult::advance();
+    left = op;
+    // Such a cast only leads to the op that is to blame.
+    return isa<UnrealizedConversionCastOp>(op) ? WalkResult::advance()
+                                               : WalkResult::interrupt();
+  });
+  if (!left)
+    return success();
+  return left->emitOpError("has no lowering for the target '")
+         << getName(target) << "'";
+}
+
 static LogicalResult lower(ModuleOp module, PassManager &pm,
                            const Source &source, Compilation &result) {
   if (failed(pm.run(module)))
@@ -178,6 +196,8 @@ static LogicalResult lower(ModuleOp module, PassManager &pm,
     if (failed(pm.run(module)))
       return failure();
   }
+  if (failed(checkIsLowered(module, source.target)))
+    return failure();
   auto code = source.prefix.empty()
                   ? MachineCode::emit(module, source.target, result.signatures)
                   : emitAheadOfTime(module, source, result.signatures);

@@ -10,6 +10,8 @@
 
 #include "idx/Dialect/IR/Idx.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Support/DebugStringHelper.h"
 
@@ -90,9 +92,11 @@ static bool isWritten(func::FuncOp function, BlockArgument argument) {
   return isa<TensorType>(argument.getType()) && writable && writable.getValue();
 }
 
-static std::optional<IdxIndexUse> getIndexUse(Value argument) {
-  std::optional<IdxIndexUse> use;
+/// Adds how `argument`, or a slice of it, is used as indices.
+static void addIndexUses(Value argument, std::optional<IdxIndexUse> &use) {
   for (Operation *user : argument.getUsers()) {
+    if (isa<tensor::ExtractSliceOp, memref::SubViewOp>(user))
+      addIndexUses(user->getResult(0), use);
     auto op = dyn_cast<IndexedOpInterface>(user);
     if (!op)
       continue;
@@ -115,7 +119,6 @@ static std::optional<IdxIndexUse> getIndexUse(Value argument) {
       }
     }
   }
-  return use;
 }
 
 static std::string getName(BlockArgument argument) {
@@ -149,7 +152,7 @@ FailureOr<Signature> Signature::get(func::FuncOp function) {
     parameter.offset = ShapedType::isDynamic(offset) ? 0 : offset;
     parameter.isDense = memref && memref.getLayout().isIdentity();
     llvm::copy(getName(argument), parameter.name);
-    signature.indexUses.push_back(getIndexUse(argument));
+    addIndexUses(argument, signature.indexUses.emplace_back());
   }
 
   for (auto [position, result] : llvm::enumerate(function.getResultTypes())) {

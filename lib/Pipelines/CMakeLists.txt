@@ -16,10 +16,8 @@ add_idx_library(IdxPipelines
   MLIR_LIBS
   MLIRAffineToStandard
   MLIRArithTransforms
-  MLIRArithValueBoundsOpInterfaceImpl
   MLIRBuiltinToLLVMIRTranslation
   MLIRComplexToStandard
-  MLIRControlFlowTransforms
   MLIRGPUToLLVMIRTranslation
   MLIRGPUTransforms
   MLIRLinalgTransforms
@@ -29,7 +27,4 @@ add_idx_library(IdxPipelines
   MLIRNVVMToLLVMIRTranslation
   MLIRReconcileUnrealizedCasts
   MLIRSCFToControlFlow
-  MLIRSCFTransforms
-  MLIRTensorInferTypeOpInterfaceImpl
-  MLIRTensorTransforms
   )

@@ -40,4 +40,4 @@ target_link_options(idx-runtime PRIVATE
   $<$<CONFIG:Release>:-Wl,--strip-all>)
 set_target_properties(idx-runtime PROPERTIES
   LINKER_LANGUAGE CXX LINK_DEPENDS ${exports})
-idx_install(idx-runtime Runtime)
+idx_install(idx-runtime Runtime WITHOUT_MLIR)

@@ -115,6 +115,10 @@ Error Invocation::measure(Entry function, size_t &peak) {
 // Calls from object files
 //===----------------------------------------------------------------------===//
 
+static_assert(kABIVersion == 1 && sizeof(CompiledFunction) == 64 &&
+                  sizeof(Parameter) == 216 && sizeof(StatusRecord) == 40,
+              "object files hold these layouts: raise the version with them");
+
 static Error callCompiled(const CompiledFunction &function, Context &context,
                           void *const *operands) {
   const Prototype &prototype = function.prototype;

@@ -6,7 +6,6 @@
 //
 //===----------------------------------------------------------------------===//
 //
-//
 // Compiled code takes and returns *words* of 8 bytes: one for a scalar, and for
 // an array the fields of its memref descriptor.
 //

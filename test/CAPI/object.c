@@ -70,12 +70,23 @@ static void testRefusals(IdxContext context) {
   idxContextDestroy(other);
 }
 
+// What a function of an object file calls. Its first word is the version.
+IdxStatus idxrtCall(const int64_t *function, IdxContext context,
+                    void **operands);
+
+static void testOtherVersion(IdxContext context) {
+  const int64_t version = 0;
+  EXPECT(idxrtCall(&version, context, NULL) == IdxStatusInvalidArgument);
+  EXPECT(strstr(idxGetLastError(), "is for version 0 of the runtime's"));
+}
+
 int main(void) {
   IdxContext context;
   EXPECT_OK(idxContextCreate(COMPILED_TARGET, 0, &context));
   testScalars(context);
   testMemRefs(context);
   testRefusals(context);
+  testOtherVersion(context);
   idxContextDestroy(context);
   return 0;
 }

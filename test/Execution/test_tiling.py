@@ -12,7 +12,7 @@ from numpy import s_
 import reference
 from arrays import assert_same, bits, data, ids, indices, mask
 from cases import gather, index_put_grad, scatter, scatter_add, select_grad, strided_slice_grad
-from opt import Rewriting, fuse_into, match, run_opt, run_script, tile, without_script
+from opt import Rewriting, fuse_into, match, run_opt, run_script, tile
 from samples import INDEXED, addressing
 from sources import DYNAMIC, MEMREF, MIXED, STATIC, STRIDED, source
 from test_errors import EXTENTS
@@ -20,7 +20,7 @@ from test_errors import EXTENTS
 pytestmark = pytest.mark.targets("cpu")
 on_devices = pytest.mark.targets("cuda-sim", "cuda", "xpu-sim:kl3")
 
-EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "tiling" / "tile_and_fuse.mlir"
+EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "tiling"
 BOUNDS = ("start", "stop", "step")
 
 
@@ -371,7 +371,8 @@ def test_a_gather_fuses_into_a_scatter(runner, name):
 
 @pytest.mark.targets("cpu", "cuda-sim", "cuda")
 def test_example(runner):
-    fused = without_script(run_opt(EXAMPLE.read_text(), "--transform-interpreter"))
+    script = f"--transform-preload-library=transform-library-paths={EXAMPLE / 'tile_and_fuse.mlir'}"
+    fused = run_opt((EXAMPLE / "propagate.mlir").read_text(), script, "--transform-interpreter")
     assert only_in_loops(fused, "idx.gather", "linalg.generic", "idx.scatter_add")
     assert "tensor<1000x64xf32>" not in fused
     nodes, weights = data((100, 64)), data((1000,), limit=4)

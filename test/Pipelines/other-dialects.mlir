@@ -8,16 +8,10 @@
 // RUN: %{opt} --idx-bufferize --convert-idx-to-xpu | FileCheck %s
 // RUN: %{opt} --idx-lower-to-gpu | FileCheck %s
 // RUN: %{opt} --idx-lower-to-nvvm | FileCheck %s
-
-// The last stage leaves only the LLVM dialect, so it names an op that it does
-// not know.
-// RUN: not %{opt} --idx-lower-to-cpu 2>&1 | FileCheck %s --check-prefix=UNKNOWN
-// UNKNOWN: failed to legalize operation 'other.global'
-
-// RUN: grep -v '^ *"other' %s > %t
-// RUN: idx-opt %t --idx-lower-to-cpu | FileCheck %s --check-prefix=LLVM
-// RUN: idx-opt %t --idx-lower-to-sim | FileCheck %s --check-prefix=LLVM
-// RUN: idx-opt %t --idx-lower-to-xpu | FileCheck %s --check-prefix=LLVM
+// RUN: %{opt} --idx-lower-to-cpu | FileCheck %s --check-prefixes=LLVM,KEPT
+// RUN: %{opt} --idx-lower-to-sim | FileCheck %s --check-prefixes=LLVM,KEPT
+// RUN: %{opt} --idx-lower-to-xpu | FileCheck %s --check-prefixes=LLVM,KEPT
+// KEPT: "other.global"
 
 !data = tensor<4xf32>
 !ids = tensor<4xi64>

@@ -10,6 +10,7 @@
 #include "idx-c/Program.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
+#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
@@ -56,10 +57,26 @@ static void keepOutputs(const char *object, size_t size, const char *header,
 
 /// The file is replaced only once all of `contents` is written.
 static Error write(StringRef name, StringRef contents) {
+  if (sys::fs::is_directory(name))
+    return createFileError(name,
+                           std::make_error_code(std::errc::is_a_directory));
   return writeToOutput(name, [&](raw_ostream &os) {
     os << contents;
     return Error::success();
   });
+}
+
+/// Either file may not exist yet.
+static bool isSameFile(StringRef first, StringRef second) {
+  auto getFolder = [](StringRef name) {
+    return sys::path::has_parent_path(name) ? sys::path::parent_path(name)
+                                            : ".";
+  };
+  if (first == "-" || second == "-" || first == "/dev/null")
+    return false;
+  return sys::fs::equivalent(first, second) ||
+         (sys::path::filename(first) == sys::path::filename(second) &&
+          sys::fs::equivalent(getFolder(first), getFolder(second)));
 }
 
 static Error run() {
@@ -70,8 +87,11 @@ static Error run() {
   sys::path::replace_extension(besideObject, "h");
   StringRef header =
       headerPath.empty() ? besideObject.str() : StringRef(headerPath);
-  if (header == objectPath ||
-      is_contained({header, StringRef(objectPath)}, StringRef(path)))
+  if (headerPath.empty() && !sys::path::has_extension(objectPath))
+    return createStringError("--header is needed, as '" + objectPath +
+                             "' has no extension to replace");
+  if (isSameFile(header, objectPath) || isSameFile(path, header) ||
+      isSameFile(path, objectPath))
     return createStringError("the source, the object file and the header must "
                              "be three files, but are '" +
                              path + "', '" + objectPath + "' and '" + header +
@@ -95,6 +115,7 @@ static Error run() {
 int main(int argc, char **argv) {
   InitLLVM initialization(argc, argv);
   cl::HideUnrelatedOptions(category);
+  cl::SetVersionPrinter([](raw_ostream &os) { os << "idx " IDX_VERSION "\n"; });
   cl::ParseCommandLineOptions(
       argc, argv, "Compiles idx ops to an object file and a C header\n");
   return idx::exitWith(run(), "idx-compile");

@@ -8,4 +8,4 @@ add_executable(idx-run
 target_link_libraries(idx-run PRIVATE idx LLVMSupport)
 target_link_options(idx-run PRIVATE -Wl,--gc-sections,--as-needed)
 set_target_properties(idx-run PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
-idx_install(idx-run idx-run)
+idx_install(idx-run idx-run WITHOUT_MLIR)

@@ -1,4 +1,4 @@
-//===- Passes.h - Conversions out of the idx dialect ----------------------===//
+//===- Passes.h - Conversions to and from idx -----------------------------===//
 //
 // Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 // See LICENSE for license information.

@@ -1,4 +1,4 @@
-//===- Passes.td - Conversions out of the idx dialect ---------------------===//
+//===- Passes.td - Conversions to and from idx ----------------------------===//
 //
 // Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 // See LICENSE for license information.
@@ -102,7 +102,7 @@ def IdxGPUToNVVMPass : Pass<"idx-gpu-to-nvvm", "ModuleOp"> {
   let summary = "Lower the kernels to the nvvm dialect for one chip";
   let description = [{
     Picks the chip's instructions for atomic adds, attaches the NVVM target with
-    a PTX version that fits the chip, and converts each `gpu.module`. From sm_90
+    a PTX version that fits the chip, and converts idx's `gpu.module`. From sm_90
     on, each kernel starts by waiting for the one ahead of it in the stream, so
     that it can be launched before that one ends.
   }];
@@ -153,6 +153,9 @@ def IdxHostToLLVMPass : Pass<"idx-host-to-llvm", "ModuleOp"> {
     Allocations, launches and errors become calls of the idx runtime. A function
     returns early once one of them has stopped the call. Kernels must already be
     in a `gpu.binary`, or have been turned into functions for the simulator.
+
+    It also converts `arith`, `cf`, `complex`, `func`, `index`, `math`, `memref`
+    and simple `vector` ops. Any other op is left, as are the user's kernels.
   }];
   let dependentDialects = [
     "arith::ArithDialect", "cf::ControlFlowDialect", "LLVM::LLVMDialect",

@@ -10,9 +10,33 @@
 #define IDX_LIB_CONVERSION_COMMON_LAUNCHES_H
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/Matchers.h"
 
 namespace mlir::idx {
+
+/// Starts the name of each module of idx's kernels. Unlike an attribute, a name
+/// is kept by `gpu-module-to-binary`. All other modules are left to the user.
+inline constexpr StringLiteral kKernelModuleName = "idx_kernels";
+
+inline bool isOwnLaunch(gpu::LaunchFuncOp launch) {
+  return launch.getKernelModuleName().strref().starts_with(kKernelModuleName);
+}
+
+/// Returns those `gpu.module` or `gpu.binary` ops that hold idx's kernels.
+template <typename Op>
+SmallVector<Op> getOwnKernels(ModuleOp parent) {
+  return llvm::filter_to_vector(parent.getOps<Op>(), [](Op op) {
+    return op.getName().starts_with(kKernelModuleName);
+  });
+}
+
+/// To be called once idx's kernels are gone from `parent`.
+inline void dropUnusedContainerAttr(ModuleOp parent) {
+  if (llvm::none_of(*parent.getBody(),
+                    llvm::IsaPred<gpu::GPUModuleOp, gpu::BinaryOp>))
+    parent->removeAttr(gpu::GPUDialect::getContainerModuleAttrName());
+}
 
 /// Fails with a diagnostic unless `launch` is of the kind that idx emits.
 inline LogicalResult checkIsPlainLaunch(gpu::LaunchFuncOp launch) {

@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conversion/Common/Launches.h"
 #include "Conversion/GPUToNVVM/Chips.h"
 #include "Dialect/RT/RT.h"
 #include "idx/Conversion/Passes.h"
@@ -148,17 +149,17 @@ struct AtomicAddLowering : ConvertOpToLLVMPattern<rt::AtomicAddOp> {
 /// waits for its predecessor before it touches memory, so no result can change.
 static void startKernelsEarly(ModuleOp module) {
   OpBuilder builder(module.getContext());
-  module.walk([&](gpu::GPUFuncOp function) {
-    if (!function.isKernel())
-      return;
-    builder.setInsertionPointToStart(&function.front());
-    NVVM::GriddepcontrolOp::create(builder, function.getLoc(),
-                                   NVVM::GridDepActionKind::wait);
-  });
+  for (auto kernels : getOwnKernels<gpu::GPUModuleOp>(module)) {
+    for (auto function : kernels.getOps<gpu::GPUFuncOp>()) {
+      builder.setInsertionPointToStart(&function.front());
+      NVVM::GriddepcontrolOp::create(builder, function.getLoc(),
+                                     NVVM::GridDepActionKind::wait);
+    }
+  }
   SymbolTableCollection symbols;
   module.walk([&](gpu::LaunchFuncOp launch) {
-    if (symbols.lookupNearestSymbolFrom<gpu::GPUFuncOp>(launch,
-                                                        launch.getKernel()))
+    if (isOwnLaunch(launch) && symbols.lookupNearestSymbolFrom<gpu::GPUFuncOp>(
+                                   launch, launch.getKernel()))
       launch->setAttr(rt::kStartsEarlyAttrName, builder.getUnitAttr());
   });
 }
@@ -219,7 +220,7 @@ struct IdxGPUToNVVMPass : idx::impl::IdxGPUToNVVMPassBase<IdxGPUToNVVMPass> {
     Chip target = getChips()[found - names.begin()];
     if (target.number >= 90)
       startKernelsEarly(getOperation());
-    for (auto module : getOperation().getOps<gpu::GPUModuleOp>())
+    for (auto module : getOwnKernels<gpu::GPUModuleOp>(getOperation()))
       if (failed(convertKernels(module, target)))
         return signalPassFailure();
   }

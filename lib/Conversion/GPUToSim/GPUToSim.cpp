@@ -169,7 +169,7 @@ struct IdxGPUToSimPass : idx::impl::IdxGPUToSimPassBase<IdxGPUToSimPass> {
     ModuleOp parent = getOperation();
     SymbolTable symbols(parent);
     DenseMap<SymbolRefAttr, func::FuncOp> functions;
-    for (auto module : llvm::to_vector(parent.getOps<gpu::GPUModuleOp>())) {
+    for (auto module : getOwnKernels<gpu::GPUModuleOp>(parent)) {
       for (auto kernel : module.getOps<gpu::GPUFuncOp>()) {
         FailureOr<func::FuncOp> function = convertKernel(kernel, symbols);
         if (failed(function))
@@ -179,9 +179,11 @@ struct IdxGPUToSimPass : idx::impl::IdxGPUToSimPassBase<IdxGPUToSimPass> {
       }
       symbols.erase(module);
     }
-    parent->removeAttr(gpu::GPUDialect::getContainerModuleAttrName());
+    dropUnusedContainerAttr(parent);
 
     WalkResult result = parent.walk([&](gpu::LaunchFuncOp op) -> WalkResult {
+      if (!isOwnLaunch(op))
+        return WalkResult::advance();
       func::FuncOp function = functions.lookup(op.getKernel());
       if (!function)
         return op.emitOpError("must launch a gpu.func to run on cuda-sim");

@@ -62,6 +62,8 @@ static LogicalResult checkOp(Operation *op, const KernelImages &images) {
         return dealloc.emitOpError("must free a ranked memref");
       })
       .Case([&](gpu::LaunchFuncOp launch) -> LogicalResult {
+        if (!isOwnLaunch(launch))
+          return success();
         if (images.contains(launch.getKernelModuleName()))
           return checkIsPlainLaunch(launch);
         return launch.emitOpError("must launch a kernel of a gpu.binary; run "
@@ -72,16 +74,21 @@ static LogicalResult checkOp(Operation *op, const KernelImages &images) {
 
 /// Makes `function` return as soon as the call has stopped: its code would go
 /// on to use memory that it did not get, or extents that were found wrong.
-static void returnWhenStopped(LLVM::LLVMFuncOp function,
-                              const llvm::StringSet<> &stoppers,
-                              RuntimeCalls &runtime) {
+static LogicalResult returnWhenStopped(LLVM::LLVMFuncOp function,
+                                       const llvm::StringSet<> &stoppers,
+                                       RuntimeCalls &runtime) {
   SmallVector<LLVM::CallOp> calls;
   function.walk([&](LLVM::CallOp call) {
     if (!call.getCallee() || stoppers.contains(*call.getCallee()))
       calls.push_back(call);
   });
   if (calls.empty())
-    return;
+    return success();
+  for (LLVM::CallOp call : calls)
+    if (call->getParentOp() != function)
+      return call->getParentOp()->emitOpError(
+          "must be lowered to branches before idx-host-to-llvm, as it holds "
+          "code that can make the function return");
 
   Block *exit = &function.getBody().emplaceBlock();
   auto b = ImplicitLocOpBuilder::atBlockEnd(function.getLoc(), exit);
@@ -99,6 +106,7 @@ static void returnWhenStopped(LLVM::LLVMFuncOp function,
         runtime.call(b, "idxrtHasStopped", {}, b.getI32Type()));
     LLVM::CondBrOp::create(b, hasStopped, exit, after);
   }
+  return success();
 }
 
 /// Makes an assertion fail the call. Upstream's lowering aborts the process.
@@ -147,27 +155,33 @@ static LogicalResult convert(ModuleOp module, RuntimeCalls &runtime,
   ub::populateUBToLLVMConversionPatterns(converter, patterns);
 
   LLVMConversionTarget target(*context);
-  target.addLegalOp<ModuleOp, gpu::BinaryOp>();
-  return applyFullConversion(module, target, std::move(patterns));
+  // Ops that no pattern here knows are left for the user's own lowering.
+  target.addIllegalDialect<IdxDialect, rt::RTDialect>();
+  target.addDynamicallyLegalOp<gpu::LaunchFuncOp>(std::not_fn(isOwnLaunch));
+  target.addLegalOp<gpu::GPUModuleOp>();
+  target.markOpRecursivelyLegal<gpu::GPUModuleOp>();
+  return applyPartialConversion(module, target, std::move(patterns));
 }
 
 namespace {
 struct IdxHostToLLVMPass : idx::impl::IdxHostToLLVMPassBase<IdxHostToLLVMPass> {
   void runOnOperation() override {
     ModuleOp module = getOperation();
-    auto binaries = llvm::to_vector(module.getOps<gpu::BinaryOp>());
+    auto binaries = getOwnKernels<gpu::BinaryOp>(module);
     KernelImages images;
     for (gpu::BinaryOp binary : binaries)
       images[binary.getNameAttr()] =
           cast<gpu::ObjectAttr>(binary.getObjects()[0]).getObject();
-    auto check = [&](Operation *op) -> WalkResult {
+    SmallVector<cf::AssertOp> assertions;
+    auto visit = [&](Operation *op) -> WalkResult {
+      if (isa<gpu::GPUModuleOp>(op))
+        return WalkResult::skip();
+      if (auto assertion = dyn_cast<cf::AssertOp>(op))
+        assertions.push_back(assertion);
       return checkOp(op, images);
     };
-    if (module.walk(check).wasInterrupted())
+    if (module.walk<WalkOrder::PreOrder>(visit).wasInterrupted())
       return signalPassFailure();
-
-    SmallVector<cf::AssertOp> assertions;
-    module.walk([&](cf::AssertOp op) { assertions.push_back(op); });
     llvm::for_each(assertions, expandAssert);
 
     auto functions = llvm::map_to_vector(
@@ -178,15 +192,17 @@ struct IdxHostToLLVMPass : idx::impl::IdxHostToLLVMPassBase<IdxHostToLLVMPass> {
       return signalPassFailure();
     for (gpu::BinaryOp binary : binaries)
       binary.erase();
-    module->removeAttr(gpu::GPUDialect::getContainerModuleAttrName());
+    dropUnusedContainerAttr(module);
 
     llvm::StringSet<> stoppers{"idxrtAllocate", "idxrtAllocateOnHost",
                                "idxrtShapeError", "idxrtXpuDownload"};
     stoppers.insert_range(functions);
     for (auto function : module.getOps<LLVM::LLVMFuncOp>())
-      if (stoppers.contains(function.getName()))
-        returnWhenStopped(function, stoppers, runtime);
-    module.walk(allowNegativeStrides);
+      if (stoppers.contains(function.getName()) &&
+          failed(returnWhenStopped(function, stoppers, runtime)))
+        return signalPassFailure();
+    for (auto function : module.getOps<LLVM::LLVMFuncOp>())
+      function.walk(allowNegativeStrides);
   }
 };
 } // namespace

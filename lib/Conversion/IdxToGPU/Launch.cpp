@@ -8,6 +8,7 @@
 
 #include "Launch.h"
 
+#include "Conversion/Common/Launches.h"
 #include "Dialect/Utils/ControlFlow.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
@@ -21,7 +22,7 @@ void KernelModule::insert(Operation *kernel) {
     parent->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
                     builder.getUnitAttr());
     auto module =
-        gpu::GPUModuleOp::create(builder, parent.getLoc(), "idx_kernels");
+        gpu::GPUModuleOp::create(builder, parent.getLoc(), kKernelModuleName);
     SymbolTable(parent).insert(module, parent.getBody()->begin());
     symbols.emplace(module);
   }

@@ -6,7 +6,6 @@
 //
 //===----------------------------------------------------------------------===//
 //
-//
 // `tensor.gather` and `tensor.scatter` may address any axes, and put those of
 // the indices first. Here the axes that they skip are addressed too, by indices
 // that count along them, so no data are transposed.

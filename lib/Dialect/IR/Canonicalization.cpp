@@ -6,7 +6,6 @@
 //
 //===----------------------------------------------------------------------===//
 //
-//
 // No pattern drops the check of an index, nor a check of extents on which a
 // used result depends.
 //

@@ -9,10 +9,12 @@
 #include "idx/Dialect/IR/Idx.h"
 
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/DialectImplementation.h"
+#include "mlir/Interfaces/TilingInterface.h"
 #include "mlir/Transforms/InliningUtils.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -45,6 +47,12 @@ void IdxDialect::initialize() {
 #include "idx/Dialect/IR/IdxOps.cpp.inc"
       >();
   addInterfaces<IdxInlinerInterface>();
+  declarePromisedInterfaces<bufferization::BufferizableOpInterface,
+#define GET_OP_LIST
+#include "idx/Dialect/IR/IdxOps.cpp.inc"
+                            >();
+  declarePromisedInterfaces<TilingInterface, GatherOp, ScatterAddOp, ScatterOp,
+                            IndexPutGradOp, StridedSliceGradOp, SelectGradOp>();
 }
 
 Operation *IdxDialect::materializeConstant(OpBuilder &builder, Attribute value,

@@ -6,7 +6,6 @@
 //
 //===----------------------------------------------------------------------===//
 //
-//
 // What becomes static is no longer checked at run time, but by the verifier. So
 // an op that is sure to fail cannot be refined. It becomes an assertion, which
 // keeps both the error and valid IR, as its branch may never run.

@@ -1,5 +1,6 @@
 add_idx_library(IdxTransforms
   BufferizableOpInterfaceImpl.cpp
+  BufferizationDependencies.cpp
   Bufferize.cpp
   Deallocation.cpp
   FoldZeroInit.cpp
@@ -14,13 +15,22 @@ add_idx_library(IdxTransforms
   IdxUtils
 
   MLIR_LIBS
+  MLIRAffineDialect
+  MLIRArithTransforms
+  MLIRArithValueBoundsOpInterfaceImpl
   MLIRBufferizationDialect
   MLIRBufferizationToMemRef
   MLIRBufferizationTransforms
   MLIRControlFlowDialect
+  MLIRControlFlowTransforms
   MLIRLinalgDialect
+  MLIRLinalgTransforms
   MLIRMathDialect
+  MLIRMemRefTransforms
   MLIRPass
+  MLIRSCFTransforms
+  MLIRTensorInferTypeOpInterfaceImpl
+  MLIRTensorTransforms
   MLIRTensorUtils
   MLIRTilingInterface
   MLIRTransforms

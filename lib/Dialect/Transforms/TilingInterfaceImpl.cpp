@@ -6,7 +6,6 @@
 //
 //===----------------------------------------------------------------------===//
 //
-//
 // A tile is the same op on slices of the operands. Where several tiles sum into
 // a destination that the op overwrites, the first of them initializes it. A
 // loop runs once even along an empty axis, so that there is a first tile, and

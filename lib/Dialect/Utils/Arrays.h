@@ -6,7 +6,6 @@
 //
 //===----------------------------------------------------------------------===//
 //
-//
 // A function that changes an array returns its new value, which for a memref is
 // the memref itself. So one piece of code serves both kinds.
 //

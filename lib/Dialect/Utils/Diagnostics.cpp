@@ -102,8 +102,9 @@ LogicalResult idx::checkIsBufferized(Operation *op) {
       return op->emitOpError("operand #") << operand.getOperandNumber();
     };
     if (isa<ShapedType>(type) && !memref)
-      return emitError() << " must be a ranked memref, but is " << type
-                         << "; run idx-bufferize first";
+      return emitError()
+             << " must be a ranked memref, but is " << type
+             << "; run idx-bufferize first, on the innermost module";
     if (memref && (memref.getMemorySpace() || !memref.isStrided()))
       return emitError() << " must be strided and in the default memory space, "
                          << "but is " << type;

@@ -3,9 +3,9 @@
 // RUN: idx-opt %s --idx-gpu-to-nvvm=chip=sm_80 | FileCheck %s --check-prefixes=CHECK,SM80 \
 // RUN:   --implicit-check-not=llvm.atomicrmw --implicit-check-not=llvm.inline_asm
 
-// SM90: gpu.module @kernels [#nvvm.target<O = 3, chip = "sm_90", features = "+ptx83">]
-// SM80: gpu.module @kernels [#nvvm.target<O = 3, chip = "sm_80", features = "+ptx83">]
-gpu.module @kernels {
+// SM90: gpu.module @idx_kernels [#nvvm.target<O = 3, chip = "sm_90", features = "+ptx83">]
+// SM80: gpu.module @idx_kernels [#nvvm.target<O = 3, chip = "sm_80", features = "+ptx83">]
+gpu.module @idx_kernels {
   // CHECK-LABEL: llvm.func @f32(
   // CHECK: llvm.atomicrmw fadd {{.*}} syncscope("device") monotonic : !llvm.ptr<1>, f32
   gpu.func @f32(%x: f32, %base: memref<?xf32>, %i: index) kernel {

@@ -4,7 +4,7 @@
 
 // OLD: llvm.store
 module attributes {gpu.container_module} {
-  gpu.module @kernels {
+  gpu.module @idx_kernels {
     // CHECK-LABEL: llvm.func @clear
     // CHECK-NOT: llvm.store
     // CHECK: nvvm.griddepcontrol wait
@@ -17,16 +17,16 @@ module attributes {gpu.container_module} {
   }
 
   // A kernel that was compiled elsewhere may not wait.
-  gpu.binary @foreign [#gpu.object<#nvvm.target, "">]
+  gpu.binary @idx_kernels_0 [#gpu.object<#nvvm.target, "">]
 
   // CHECK-LABEL: func.func @main
-  // CHECK: @kernels::@clear {{.*}} {idx_rt.starts_early}
+  // CHECK: @idx_kernels::@clear {{.*}} {idx_rt.starts_early}
   // CHECK-NOT: starts_early
   func.func @main(%array: memref<f32>) {
     %one = arith.constant 1 : index
-    gpu.launch_func @kernels::@clear blocks in (%one, %one, %one)
+    gpu.launch_func @idx_kernels::@clear blocks in (%one, %one, %one)
         threads in (%one, %one, %one) args(%array : memref<f32>)
-    gpu.launch_func @foreign::@other blocks in (%one, %one, %one)
+    gpu.launch_func @idx_kernels_0::@other blocks in (%one, %one, %one)
         threads in (%one, %one, %one)
     return
   }

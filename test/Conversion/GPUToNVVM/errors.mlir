@@ -5,7 +5,7 @@
 // RUN: not idx-opt %s --idx-gpu-to-nvvm=chip=h100 2>&1 | FileCheck %s -DCHIP=h100
 // CHECK: error: chip must be one of sm_75, {{.*}}sm_90, {{.*}}, but is '[[CHIP]]'
 
-gpu.module @kernels {
+gpu.module @idx_kernels {
   gpu.func @host_op() kernel {
     // expected-error @+1 {{failed to legalize operation 'idx_rt.status'}}
     %0 = idx_rt.status : memref<5xi64>

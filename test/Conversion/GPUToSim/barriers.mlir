@@ -22,7 +22,7 @@
 !words = memref<?xi32, #gpu.address_space<workgroup>>
 
 module attributes {gpu.container_module} {
-  gpu.module @kernels {
+  gpu.module @idx_kernels {
     gpu.func @reverse(%out: memref<8xi32>, %waiting: index, %size: index) kernel {
       %c0 = arith.constant 0 : index
       %c7 = arith.constant 7 : index
@@ -49,7 +49,7 @@ module attributes {gpu.container_module} {
     %words = arith.divui %bytes, %c4 : i32
     %size = arith.index_cast %words : i32 to index
     %out = memref.alloc() : memref<8xi32>
-    gpu.launch_func @kernels::@reverse blocks in (%c1, %c1, %c1)
+    gpu.launch_func @idx_kernels::@reverse blocks in (%c1, %c1, %c1)
         threads in (%c8, %c1, %c1) dynamic_shared_memory_size %bytes
         args(%out : memref<8xi32>, %waiting : index, %size : index)
     return %out : memref<8xi32>

@@ -25,7 +25,7 @@
 // POISON: output #0: 8xf32 = [{{-?}}nan, 1, {{-?}}nan,
 
 module attributes {gpu.container_module} {
-  gpu.module @kernels {
+  gpu.module @idx_kernels {
     gpu.func @aligned_load(%data: memref<8xf32>, %i: index) kernel {
       %c0 = arith.constant 0 : index
       %0 = memref.load %data[%i] {alignment = 16} : memref<8xf32>
@@ -45,7 +45,7 @@ module attributes {gpu.container_module} {
   func.func @load(%i: index, %threads: index) -> memref<8xf32> {
     %c1 = arith.constant 1 : index
     %data = memref.alloc() : memref<8xf32>
-    gpu.launch_func @kernels::@aligned_load blocks in (%c1, %c1, %c1)
+    gpu.launch_func @idx_kernels::@aligned_load blocks in (%c1, %c1, %c1)
         threads in (%threads, %c1, %c1) args(%data : memref<8xf32>, %i : index)
     return %data : memref<8xf32>
   }
@@ -53,7 +53,7 @@ module attributes {gpu.container_module} {
   func.func @store(%i: index, %threads: index) -> memref<8xf32> {
     %c1 = arith.constant 1 : index
     %data = memref.alloc() : memref<8xf32>
-    gpu.launch_func @kernels::@store_ones blocks in (%c1, %c1, %c1)
+    gpu.launch_func @idx_kernels::@store_ones blocks in (%c1, %c1, %c1)
         threads in (%threads, %c1, %c1) args(%data : memref<8xf32>, %i : index)
     return %data : memref<8xf32>
   }

@@ -14,7 +14,7 @@
 // CHECK: scf.if %[[WRITABLE]]
 // CHECK-NEXT: vector.store
 module attributes {gpu.container_module} {
-  gpu.module @kernels {
+  gpu.module @idx_kernels {
     gpu.func @kernel(%data: memref<?xf32>) kernel {
       %block = gpu.block_id x
       %thread = gpu.thread_id x
@@ -26,7 +26,7 @@ module attributes {gpu.container_module} {
 
   func.func @main(%blocks: index, %threads: index, %data: memref<?xf32>) {
     %c1 = arith.constant 1 : index
-    gpu.launch_func @kernels::@kernel blocks in (%blocks, %c1, %c1)
+    gpu.launch_func @idx_kernels::@kernel blocks in (%blocks, %c1, %c1)
         threads in (%threads, %c1, %c1) args(%data : memref<?xf32>)
     return
   }

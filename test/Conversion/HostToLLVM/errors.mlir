@@ -33,7 +33,7 @@ func.func @unranked(%a: memref<*xf32>) {
 // -----
 
 module attributes {gpu.container_module} {
-  gpu.module @kernels {
+  gpu.module @idx_kernels {
     gpu.func @kernel() kernel {
       gpu.return
     }
@@ -41,7 +41,7 @@ module attributes {gpu.container_module} {
   func.func @not_compiled() {
     %c1 = arith.constant 1 : index
     // expected-error @+1 {{must launch a kernel of a gpu.binary; run gpu-module-to-binary or idx-gpu-to-sim}}
-    gpu.launch_func @kernels::@kernel blocks in (%c1, %c1, %c1)
+    gpu.launch_func @idx_kernels::@kernel blocks in (%c1, %c1, %c1)
         threads in (%c1, %c1, %c1)
     return
   }
@@ -50,11 +50,11 @@ module attributes {gpu.container_module} {
 // -----
 
 module attributes {gpu.container_module} {
-  gpu.binary @kernels [#gpu.object<#nvvm.target, "image">]
+  gpu.binary @idx_kernels [#gpu.object<#nvvm.target, "image">]
   func.func @two_dimensions(%n: index) {
     %c1 = arith.constant 1 : index
     // expected-error @+1 {{must be one-dimensional, with index sizes and no clusters or tokens}}
-    gpu.launch_func @kernels::@kernel blocks in (%c1, %n, %c1)
+    gpu.launch_func @idx_kernels::@kernel blocks in (%c1, %n, %c1)
         threads in (%c1, %c1, %c1)
     return
   }
@@ -67,5 +67,16 @@ func.func @not_lowered(
   // expected-error @+1 {{failed to legalize operation 'idx.gather'}}
   idx.gather %table[%ids] into %dest
       : memref<5xf32>[memref<3xi64>] into memref<3xf32>
+  return
+}
+
+// -----
+
+func.func @allocation_in_a_region() {
+  // expected-error @+1 {{'omp.parallel' op must be lowered to branches before idx-host-to-llvm}}
+  omp.parallel {
+    %scratch = memref.alloc() : memref<4xf32>
+    omp.terminator
+  }
   return
 }

@@ -4,7 +4,7 @@
 // Every call in the output is listed here.
 
 module attributes {gpu.container_module} {
-  gpu.binary @kernels [#gpu.object<#nvvm.target, "image">]
+  gpu.binary @idx_kernels [#gpu.object<#nvvm.target, "image">]
 
   // CHECK-LABEL: llvm.func @allocation(
   // CHECK: llvm.call @idxrtAllocate
@@ -46,7 +46,7 @@ module attributes {gpu.container_module} {
   // CHECK: llvm.call @idxrtLaunch
   func.func @launch_does_not_wait(%n: index, %data: memref<?xf32>) {
     %c1 = arith.constant 1 : index
-    gpu.launch_func @kernels::@kernel blocks in (%n, %c1, %c1)
+    gpu.launch_func @idx_kernels::@kernel blocks in (%n, %c1, %c1)
         threads in (%n, %c1, %c1) args(%data : memref<?xf32>)
     return
   }

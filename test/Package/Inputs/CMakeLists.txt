@@ -1,12 +1,7 @@
-# Users of single libraries, with MLIR's static libraries or with libMLIR.so.
+# The first search, which needs no MLIR, must not spoil a later one that does.
 cmake_minimum_required(VERSION 3.22)
 project(users LANGUAGES C CXX)
 
-find_package(Idx 0.1 REQUIRED COMPONENTS Dialect CAPIDialect)
-
-add_executable(dialect-only dialect-only.cpp)
-target_link_libraries(dialect-only PRIVATE Idx::Dialect)
-
-add_executable(registration registration.c)
-target_link_libraries(registration PRIVATE Idx::CAPIDialect)
-set_target_properties(registration PROPERTIES LINKER_LANGUAGE CXX)
+find_package(Idx 0.1 REQUIRED COMPONENTS Runtime ${MORE_COMPONENTS})
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+add_subdirectory(users)

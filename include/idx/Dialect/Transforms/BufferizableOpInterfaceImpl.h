@@ -15,6 +15,10 @@ class DialectRegistry;
 namespace idx {
 /// Lets one-shot bufferization handle the idx ops.
 void registerBufferizableOpInterfaceExternalModels(DialectRegistry &registry);
+
+/// Adds those models, and the ones of upstream's ops that `idx-bufferize`
+/// needs.
+void registerBufferizationDependencies(DialectRegistry &registry);
 } // namespace idx
 } // namespace mlir
 
