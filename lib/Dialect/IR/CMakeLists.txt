@@ -1,5 +1,6 @@
 add_idx_library(IdxDialect
   Addressing.cpp
+  Bytecode.cpp
   Canonicalization.cpp
   ConstantIndices.cpp
   Constants.cpp

@@ -8,6 +8,7 @@
 
 #include "idx/Dialect/IR/Idx.h"
 
+#include "Bytecode.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -46,7 +47,7 @@ void IdxDialect::initialize() {
 #define GET_OP_LIST
 #include "idx/Dialect/IR/IdxOps.cpp.inc"
       >();
-  addInterfaces<IdxInlinerInterface>();
+  addInterfaces<IdxBytecodeInterface, IdxInlinerInterface>();
   declarePromisedInterfaces<bufferization::BufferizableOpInterface,
 #define GET_OP_LIST
 #include "idx/Dialect/IR/IdxOps.cpp.inc"
