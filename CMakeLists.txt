@@ -3,6 +3,7 @@ project(idx VERSION 0.1.0 LANGUAGES C CXX)
 
 option(IDX_ENABLE_CUDA "Build the cuda target if the CUDA Toolkit is found" ON)
 option(IDX_ENABLE_PYTHON "Build the Python package, into python/ here" OFF)
+option(IDX_ENABLE_FUZZERS "Build the fuzzers in test/Fuzz; needs Clang" OFF)
 option(IDX_INCLUDE_TESTS "Add the check-idx target" ON)
 set(IDX_XPU_SDK "" CACHE STRING
   "The folders of XDNN and the XPU runtime, to build the xpu target")

@@ -1,4 +1,5 @@
 add_subdirectory(Runtime)
+add_subdirectory(Support)
 add_subdirectory(Dialect/IR)
 add_subdirectory(Dialect/RT)
 add_subdirectory(Dialect/Transforms)

@@ -1,3 +1,5 @@
+add_subdirectory(Fuzz)
+
 find_program(IDX_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR})
 find_program(IDX_FILECHECK NAMES FileCheck HINTS ${LLVM_TOOLS_BINARY_DIR})
 if(NOT IDX_LIT OR NOT IDX_FILECHECK)

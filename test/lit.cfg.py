@@ -13,7 +13,7 @@ import lit.formats
 config.name = "idx"
 config.test_format = lit.formats.ShTest(execute_external=False)
 config.suffixes = [".mlir", ".test"]
-config.excludes = ["Benchmark", "Execution", "Inputs", "Python", "Torch"]
+config.excludes = ["Benchmark", "Conformance", "Execution", "Inputs", "Python", "Torch"]
 config.test_source_root = os.path.dirname(__file__)
 
 search_path = [

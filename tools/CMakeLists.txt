@@ -1,3 +1,5 @@
+add_library(obj.IdxOutputFiles OBJECT OutputFiles.cpp)
+
 add_subdirectory(idx-compile)
 add_subdirectory(idx-lsp-server)
 add_subdirectory(idx-opt)

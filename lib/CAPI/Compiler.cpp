@@ -11,9 +11,9 @@
 #include "AheadOfTime.h"
 #include "Conversion/GPUToNVVM/Chips.h"
 #include "Runtime/Xpu/XpuDevice.h"
+#include "Support/SourceText.h"
 #include "idx/Pipelines.h"
 #include "idx/Registration.h"
-#include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -230,38 +230,12 @@ private:
 };
 } // namespace
 
-/// The parser takes stack for each open bracket, and sets no limit itself.
-static Error checkNesting(const Source &source) {
-  constexpr int kMaxDepth = 200;
-  StringRef rest = source.text;
-  if (isBytecode(llvm::MemoryBufferRef(rest, source.name)))
-    return {};
-  for (int depth = 0; !rest.empty(); rest = rest.substr(1)) {
-    if (rest.starts_with("//")) {
-      rest = rest.drop_until([](char c) { return c == '\n'; });
-    } else if (rest.consume_front("\"")) {
-      while (!rest.empty() && rest.front() != '"')
-        rest = rest.substr(rest.front() == '\\' ? 2 : 1);
-    } else if (rest.starts_with("->") || rest.starts_with(">=") ||
-               rest.starts_with("<=")) {
-      rest = rest.substr(1);
-    } else if (StringRef(")]}>").contains(rest.front())) {
-      --depth;
-    } else if (StringRef("([{<").contains(rest.front()) &&
-               ++depth > kMaxDepth) {
-      return {IdxStatusCompileError,
-              source.name + ": error: brackets must nest at most " +
-                  std::to_string(kMaxDepth) + " deep, but nest deeper"};
-    }
-  }
-  return {};
-}
-
 static Error runCompiler(const Source &source,
                          const Specialization *specialization,
                          StageVisitor visit, Compilation &result) {
-  if (Error error = checkNesting(source))
-    return error;
+  auto text = getParsable({source.text, source.name});
+  if (!text)
+    return {IdxStatusCompileError, toString(text.takeError())};
   DialectRegistry registry;
   registerPipelineDependencies(registry);
   MLIRContext context(registry, MLIRContext::Threading::DISABLED);
@@ -274,7 +248,8 @@ static Error runCompiler(const Source &source,
 
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBufferCopy(source.text, source.name), SMLoc());
+      llvm::MemoryBuffer::getMemBufferCopy(text->getBuffer(), source.name),
+      SMLoc());
   llvm::raw_string_ostream diagnostics(result.diagnostics);
   SourceMgrDiagnosticHandler handler(sources, &context, diagnostics);
 

@@ -35,6 +35,7 @@ static void addBufferization(OpPassManager &pm, bool fuse) {
   pm.addPass(createCSEPass());
   if (fuse)
     pm.addPass(idx::createIdxFusePass());
+  pm.addPass(idx::createIdxSeparateOperandsPass());
   pm.addPass(idx::createIdxBufferizePass());
 }
 

@@ -8,10 +8,10 @@
 
 #include "Runtime/ABI.h"
 
+#include "Runtime/Arguments.h"
 #include "Runtime/Context.h"
 #include "Runtime/Simulator.h"
 
-#include <algorithm>
 #include <cstdio>
 #include <mutex>
 
@@ -43,22 +43,6 @@ int32_t idxrtHasStopped() { return getActiveContext() == nullptr; }
 // Memory
 //===----------------------------------------------------------------------===//
 
-static Error getArraySize(int64_t elementSize, int64_t rank,
-                          const int64_t *shape, int64_t &size) {
-  const int64_t *end = shape + rank;
-  const int64_t *negative =
-      std::find_if(shape, end, [](int64_t extent) { return extent < 0; });
-  if (negative != end)
-    return {IdxStatusShapeError, "cannot allocate an array with the extent " +
-                                     std::to_string(*negative)};
-  size = std::count(shape, end, 0) ? 0 : elementSize;
-  for (int64_t axis = 0; axis < rank; ++axis)
-    if (__builtin_mul_overflow(size, shape[axis], &size))
-      return {IdxStatusOutOfMemory,
-              "out of memory: an array's size does not fit in 63 bits"};
-  return {};
-}
-
 static void *allocateArray(Error (Context::*allocate)(size_t, void *&),
                            int64_t elementSize, int64_t rank,
                            const int64_t *shape) {
@@ -67,8 +51,9 @@ static void *allocateArray(Error (Context::*allocate)(size_t, void *&),
     return nullptr;
   int64_t size = 0;
   void *memory = nullptr;
-  context->stop(getArraySize(elementSize, rank, shape, size));
-  if (!context->hasStopped())
+  if (Error error = getArraySize(elementSize, rank, shape, size))
+    context->stop({error.status, "an array to allocate " + error.message});
+  else
     context->stop((context->*allocate)(size, memory));
   return memory;
 }

@@ -60,6 +60,26 @@ static Error makeError(IdxStatus status, const Parts &...parts) {
   return {status, message.str()};
 }
 
+Error idxrt::getArraySize(int64_t elementSize, int64_t rank,
+                          const int64_t *shape, int64_t &size) {
+  size = elementSize;
+  for (int64_t axis = 0; axis < rank; ++axis) {
+    int64_t extent = shape[axis];
+    if (extent < 0)
+      return makeError(IdxStatusShapeError, "has the negative extent ", extent,
+                       " on axis ", axis);
+    // Kernels multiply any of the extents, even those of an empty array.
+    if (__builtin_mul_overflow(size, std::max<int64_t>(extent, 1), &size))
+      return makeError(IdxStatusShapeError,
+                       "must have a size that fits in 63 bits, but outgrows "
+                       "them with the extent ",
+                       extent, " on axis ", axis);
+  }
+  if (std::count(shape, shape + rank, 0))
+    size = 0;
+  return {};
+}
+
 static Error checkType(const IdxValueType &type, const IdxBuffer &buffer) {
   if (buffer.elementType != type.elementType) {
     const char *found = idxElementTypeGetName(buffer.elementType);
@@ -71,21 +91,15 @@ static Error checkType(const IdxValueType &type, const IdxBuffer &buffer) {
     return makeError(IdxStatusShapeError, "must have rank ", type.rank,
                      ", but has ", buffer.rank);
 
-  // Kernels multiply any of the extents, even those of an empty array.
-  int64_t bytes = idxElementTypeGetSize(type.elementType);
-  for (int axis = 0; axis < buffer.rank; ++axis) {
-    int64_t extent = buffer.shape[axis];
-    if (type.shape[axis] != IDX_DYNAMIC && extent != type.shape[axis])
+  for (int axis = 0; axis < buffer.rank; ++axis)
+    if (type.shape[axis] != IDX_DYNAMIC &&
+        buffer.shape[axis] != type.shape[axis])
       return makeError(IdxStatusShapeError, "must have the extent ",
                        type.shape[axis], " on axis ", axis, ", but has ",
-                       extent);
-    if (extent < 0)
-      return makeError(IdxStatusShapeError, "has the negative extent ", extent,
-                       " on axis ", axis);
-    if (__builtin_mul_overflow(bytes, std::max<int64_t>(extent, 1), &bytes))
-      return {IdxStatusShapeError, "must have a size that fits in 63 bits"};
-  }
-  return {};
+                       buffer.shape[axis]);
+  int64_t size = 0;
+  return getArraySize(idxElementTypeGetSize(type.elementType), buffer.rank,
+                      buffer.shape, size);
 }
 
 static size_t getAlignment(int32_t elementType) {

@@ -27,6 +27,8 @@ static void writeArgument(const Parameter &parameter, const IdxBuffer &argument,
   size_t size = idxElementTypeGetSize(argument.elementType);
   if (parameter.type.kind == IdxValueScalar) {
     std::memcpy(words, argument.data, size);
+    if (argument.elementType == IdxElementI1)
+      *words = *static_cast<const uint8_t *>(argument.data) != 0;
     return;
   }
 

@@ -101,6 +101,8 @@ def _encode_scalar(position: int, value: Any, element: str) -> bytes:
             f"but is {type(value).__name__}"
         )
     try:
+        if dtype.kind == "b" and value not in (0, 1):
+            raise OverflowError
         return np.array(value, dtype).tobytes()
     except OverflowError:
         raise ValueError(f"argument #{position} must fit {element}, but is {value}") from None

@@ -5,10 +5,13 @@
 pytest -n auto                        all targets that this machine has
 pytest --target=cuda --target=cpu     only these
 pytest --large -m large               the cases with buffers of gigabytes
+pytest -k random --random-cases=5000  a long run of the seeded tests; --first-seed=S gives others
 """
 
 import collections
 import functools
+import math
+import shlex
 
 import pytest
 
@@ -16,6 +19,7 @@ pytest.register_assert_rewrite("arrays", "runner")
 
 import arrays  # noqa: E402
 import idx  # noqa: E402
+from random_cases import DEFAULT_COUNT  # noqa: E402
 from runner import XPU_MODELS, Runner  # noqa: E402
 
 TARGETS = ("cpu", "cuda-sim", "cuda", *XPU_MODELS, "xpu")
@@ -25,12 +29,21 @@ def pytest_addoption(parser):
     choices = (*TARGETS, "xpu-sim")
     parser.addoption("--target", action="append", choices=choices, help="a target to test")
     parser.addoption("--large", action="store_true", help="run the cases that need gigabytes")
+    parser.addoption(
+        "--random-cases", type=int, default=DEFAULT_COUNT, help="how many seeds each target gets"
+    )
+    parser.addoption("--first-seed", type=int, default=0, help="the first of those seeds")
 
 
 def pytest_generate_tests(metafunc):
     if "target" in metafunc.fixturenames:
         marker = metafunc.definition.get_closest_marker("targets")
         metafunc.parametrize("target", marker.args if marker else TARGETS)
+    if "seed" in metafunc.fixturenames:
+        first, count = map(metafunc.config.getoption, ("first_seed", "random_cases"))
+        # A module whose cases say less takes only a share of the seeds.
+        count = math.ceil(count * getattr(metafunc.module, "SHARE_OF_SEEDS", 1))
+        metafunc.parametrize("seed", range(first, first + count), indirect=True)
 
 
 def pytest_collection_modifyitems(config, items):
@@ -71,6 +84,14 @@ def runner(target, request):
         is_asked_for = target in (request.config.getoption("target") or ())
         (pytest.fail if is_asked_for else pytest.skip)(reason)
     return runner
+
+
+@pytest.fixture
+def seed(request):
+    """Prints the command that repeats the test, which pytest shows if it fails."""
+    flags = f"--first-seed={request.param} --random-cases=1"
+    print(f"To repeat: pytest {shlex.quote(request.node.nodeid)} {flags}")
+    return request.param
 
 
 @pytest.fixture(autouse=True)

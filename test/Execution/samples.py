@@ -111,3 +111,28 @@ KERNELS = BASIC_KERNELS | {
     ),
     "select-grad-sums": lambda n, w, t: select_grad(mask((n, 1)), data((n, w), t), (n, 1), (w,)),
 }
+
+
+def _some(*shape):
+    return indices(shape, 2)
+
+
+# Each is valid for n = 11, and only then.
+EXTENTS = {
+    "gather-count": lambda n: gather(data((5, 4)), _some(11), shape=(n, 4)),
+    "gather-row": lambda n: gather(data((5, 11)), _some(3), shape=(3, n)),
+    "gather-indices": lambda n: gather(data((4, 5, 3)), [_some(11), _some(n)], shape=(11, 3)),
+    "gather-batch": lambda n: gather(
+        data((11, 5, 4)), _some(n, 3), shape=(11, 3, 4), axis=1, batch_dims=1
+    ),
+    "scatter-count": lambda n: scatter_add(data((5, 4)), _some(11), data((n, 4))),
+    "scatter-row": lambda n: scatter_add(data((5, 11)), _some(3), data((3, n))),
+    "put-grad-x": lambda n: index_put_grad(data((11, 4)), _some(3), (3, 4), x=(n, 4)),
+    "put-grad-value": lambda n: index_put_grad(data((5, 4)), _some(11), (n, 4)),
+    "put-grad-mask": lambda n: index_put_grad(data((11, 4)), mask((n,)), (1, 4)),
+    "slice-grad-sliced": lambda n: strided_slice_grad(data((n, 4)), (22, 4), np.s_[1::2]),
+    "slice-grad-whole": lambda n: strided_slice_grad(data((2, n)), (4, 11), np.s_[1::2]),
+    "select-grad-cond": lambda n: select_grad(mask((n, 4)), data((11, 4))),
+    "select-grad-x": lambda n: select_grad(mask((11, 4)), data((11, 4)), x=(n, 4)),
+    "select-grad-y": lambda n: select_grad(mask((11, 4)), data((11, 4)), y=(n, 4)),
+}

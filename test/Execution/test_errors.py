@@ -5,38 +5,14 @@
 import re
 
 import pytest
-from numpy import s_
 
 import idx
 from arrays import assert_same, data, ids, indices, mask
-from cases import gather, index_put_grad, scatter_add, select_grad, strided_slice_grad
+from cases import index_put_grad, select_grad
 from runner import message_prefix
+from samples import EXTENTS
 from sources import DYNAMIC, MIXED, STATIC
 
-
-def some(*shape):
-    return indices(shape, 2)
-
-
-# Each is valid for n = 11, and only then.
-EXTENTS = {
-    "gather-count": lambda n: gather(data((5, 4)), some(11), shape=(n, 4)),
-    "gather-row": lambda n: gather(data((5, 11)), some(3), shape=(3, n)),
-    "gather-indices": lambda n: gather(data((4, 5, 3)), [some(11), some(n)], shape=(11, 3)),
-    "gather-batch": lambda n: gather(
-        data((11, 5, 4)), some(n, 3), shape=(11, 3, 4), axis=1, batch_dims=1
-    ),
-    "scatter-count": lambda n: scatter_add(data((5, 4)), some(11), data((n, 4))),
-    "scatter-row": lambda n: scatter_add(data((5, 11)), some(3), data((3, n))),
-    "put-grad-x": lambda n: index_put_grad(data((11, 4)), some(3), (3, 4), x=(n, 4)),
-    "put-grad-value": lambda n: index_put_grad(data((5, 4)), some(11), (n, 4)),
-    "put-grad-mask": lambda n: index_put_grad(data((11, 4)), mask((n,)), (1, 4)),
-    "slice-grad-sliced": lambda n: strided_slice_grad(data((n, 4)), (22, 4), s_[1::2]),
-    "slice-grad-whole": lambda n: strided_slice_grad(data((2, n)), (4, 11), s_[1::2]),
-    "select-grad-cond": lambda n: select_grad(mask((n, 4)), data((11, 4))),
-    "select-grad-x": lambda n: select_grad(mask((11, 4)), data((11, 4)), x=(n, 4)),
-    "select-grad-y": lambda n: select_grad(mask((11, 4)), data((11, 4)), y=(n, 4)),
-}
 BROADCASTING = ("indices", "value", "cond", "select-grad-x", "select-grad-y")
 
 
@@ -77,7 +53,7 @@ def test_out_grad_does_not_broadcast(runner):
 
 def test_a_surplus_leading_extent_must_be_1(runner):
     check_shape_error(runner, select_grad(mask((4,)), data((4,)), y=(13, 4)), DYNAMIC, 13)
-    check_shape_error(runner, index_put_grad(data((4,)), some(3), (13, 3)), DYNAMIC, 13)
+    check_shape_error(runner, index_put_grad(data((4,)), indices((3,), 2), (13, 3)), DYNAMIC, 13)
 
 
 TWO_GATHERS = """\

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Inputs of the kinds that broke other libraries, with answers written out in full."""
 
+import re
+
 import numpy as np
 import pytest
 from numpy import inf, nan, s_
@@ -9,7 +11,8 @@ from numpy import inf, nan, s_
 import idx
 from arrays import array, assert_all_same, ids, lay_out, ones
 from cases import gather, index_put_grad, scatter_add, select_grad, strided_slice_grad
-from sources import DYNAMIC, MEMREF, STATIC, STRIDED
+from runner import message_prefix
+from sources import DYNAMIC, DYNAMIC_MEMREF, MEMREF, STATIC, STRIDED
 
 T, F = True, False
 DY = array([1, 2, 3])
@@ -28,6 +31,19 @@ def slice_of_five(bounds, out_grad, **clauses):
 def ones_into_one_cell(element):
     return scatter_add((1,), ids([0] * 4096), ones(4096, element))
 
+
+# A slice of five elements, its gradient, and that of the five.
+SLICES = {
+    "2:2:2": (s_[2:2:2], [], [0] * 5),
+    "2:2:1": (s_[2:2:1], [], [0] * 5),
+    "3:1:1": (s_[3:1:1], [], [0] * 5),
+    "3:1:-2": (s_[3:1:-2], [7], [0, 0, 0, 7, 0]),
+    "4:-1:-1": (s_[4:-1:-1], [], [0] * 5),
+    "4:-6:-1": (s_[4:-6:-1], [1, 2, 3, 4, 5], [5, 4, 3, 2, 1]),
+    "9:0:-2": (s_[9:0:-2], [1, 2], [0, 0, 2, 0, 1]),
+    "-7:5:2": (s_[-7:5:2], [1, 2, 3], [1, 0, 2, 0, 3]),
+    "-7:-100:-1": (s_[-7:-100:-1], [], [0] * 5),
+}
 
 # A case, then each of its results.
 ANSWERS = {
@@ -78,22 +94,17 @@ ANSWERS = {
         [2, 3],
     ),
     "no-writers-and-no-x-grad": (index_put_grad(DY, ids([]), (1,), x=None), [0]),
-    "2:2:2": (slice_of_five(s_[2:2:2], []), [0] * 5),
-    "2:2:1": (slice_of_five(s_[2:2:1], []), [0] * 5),
-    "3:1:1": (slice_of_five(s_[3:1:1], []), [0] * 5),
-    "3:1:-2": (slice_of_five(s_[3:1:-2], [7]), [0, 0, 0, 7, 0]),
-    "4:-1:-1": (slice_of_five(s_[4:-1:-1], []), [0] * 5),
-    "4:-6:-1": (slice_of_five(s_[4:-6:-1], [1, 2, 3, 4, 5]), [5, 4, 3, 2, 1]),
-    "9:0:-2": (slice_of_five(s_[9:0:-2], [1, 2]), [0, 0, 2, 0, 1]),
-    "-7:5:2": (slice_of_five(s_[-7:5:2], [1, 2, 3]), [1, 0, 2, 0, 3]),
-    "-7:-100:-1": (slice_of_five(s_[-7:-100:-1], []), [0] * 5),
+    "empty-input-and-no-x-grad": (
+        index_put_grad(ones((10, 0)), ids(range(10)), (1, 1), x=None),
+        [[0]],
+    ),
     "last-element": (slice_of_five(s_[-1:], 7, axes=[-1], squeeze=[0]), [0, 0, 0, 0, 7]),
     "nan-and-infinity": (select_grad(flags([T, F]), array([nan, inf])), [nan, 0], [0, inf]),
     "only-x-side": (select_grad(flags([T, F]), array([1, 2]), y=None), [1, 0]),
     "only-y-side": (select_grad(flags([T, F]), array([1, 2]), x=None), [0, 2]),
     "broadcast-condition": (select_grad(flags([T]), array([1, 2])), [1, 2], [0, 0]),
     "broadcast-operand": (select_grad(flags([T, T]), array([1, 2]), x=(1,)), [3], [0, 0]),
-}
+} | {name: (slice_of_five(bounds, dy), dx) for name, (bounds, dy, dx) in SLICES.items()}
 
 BAD_INDICES = {
     "empty-table": gather(ones((0, 4)), ids([0, 1])),
@@ -104,6 +115,7 @@ BAD_INDICES = {
     "row-of-an-empty-table": gather(ones((0, 3)), ids([0])),
     "update-of-an-empty-vector": scatter_add(ones(0), ids([0]), array([5])),
     "writer-past-the-end": index_put_grad(DY, ids([3]), (1,)),
+    "writer-of-an-empty-vector": index_put_grad(ones(0), ids([0]), (1,), accumulate=True),
 }
 
 BAD_SHAPES = {
@@ -113,12 +125,16 @@ BAD_SHAPES = {
     "value-beside-an-all-false-mask": index_put_grad(ones((2, 3)), flags([F, F]), (2, 3)),
 }
 
+# A case, and the constraint that it breaks.
 BAD_PROGRAMS = {
-    "tuples-longer-than-the-rank": gather(DY, ids([[0, 0]]), shape=(1,), packed=True),
-    "more-indices-than-axes": index_put_grad(DY, [ids([0]), ids([0])]),
-    "step-0": slice_of_five(s_[::0], [1]),
-    "packed-0d-index": gather(DY, ids(0), shape=(), packed=True),
-    "slice-of-rank-0": strided_slice_grad(array(1), (), s_[::2]),
+    "tuples-longer-than-the-rank": (gather(DY, ids([[0, 0]]), shape=(1,), packed=True), "A3"),
+    "more-indices-than-axes": (index_put_grad(DY, [ids([0]), ids([0])]), "A3"),
+    "step-0": (slice_of_five(s_[::0], [1]), "L3"),
+    "packed-0d-index": (gather(DY, ids(0), shape=(), packed=True), "A2"),
+    "slice-of-rank-0": (strided_slice_grad(array(1), (), s_[::2]), "L1"),
+    "axis-before-the-first": (slice_of_five(s_[:1], [1], axes=[-2]), "L1"),
+    # Paddle can spell the last element so. In NumPy it is empty, and `-1:` is that element.
+    "squeezed--1:0:1": (slice_of_five(s_[-1:0:1], 7, squeeze=[0]), "L4"),
 }
 
 
@@ -139,6 +155,44 @@ def test_answer(runner, name):
     assert_all_same(runner.run(case, MEMREF if is_dense else STRIDED), literals(name))
 
 
+@pytest.mark.parametrize("name", SLICES)
+def test_a_slice_with_bounds_known_only_at_run_time(runner, name):
+    bounds, out_grad, answer = SLICES[name]
+    case = slice_of_five(bounds, out_grad, run_time=("start", "stop", "step"))
+    assert_all_same(runner.run(case, DYNAMIC), [array(answer)])
+
+
+def test_the_last_element_by_a_bound_known_only_at_run_time(runner):
+    case = slice_of_five(s_[-1:], 7, squeeze=[0], run_time=("start",))
+    assert_all_same(runner.run(case, DYNAMIC), [array([0, 0, 0, 0, 7])])
+
+
+@pytest.mark.targets("cuda-sim", "cuda")
+@pytest.mark.parametrize(
+    ("name", "wanted"),
+    [
+        ("only-x-grad", "x_grad"),
+        ("only-value-grad", "value_grad"),
+        ("only-x-side", "x_grad"),
+        ("only-y-side", "y_grad"),
+    ],
+)
+def test_no_kernel_is_planned_for_an_absent_gradient(runner, name, wanted):
+    plans = runner.program(ANSWERS[name][0], MEMREF, "print-plan").diagnostics
+    assert set(re.findall(r"remark: (.*): strategy", plans)) == {wanted}
+
+
+@pytest.mark.large
+@pytest.mark.targets("cuda-sim", "cuda")
+@pytest.mark.parametrize("form", [MEMREF, DYNAMIC_MEMREF], ids=str)
+def test_a_grid_stride_loop_over_the_most_elements_that_32_bits_count(runner, form):
+    # With a small grid, a thread's last step takes its counter past 2^31.
+    out_grad = np.ones(2**31 - 1, np.int8)
+    case, x_grad = select_grad(flags([T]), out_grad, y=None), np.zeros_like(out_grad)
+    runner.program(case, form, "max-blocks=1000")(*case.inputs, x_grad)
+    assert x_grad.min() == x_grad.max() == 1
+
+
 @pytest.mark.parametrize("name", BAD_INDICES)
 def test_bad_index(runner, name):
     runner.check(BAD_INDICES[name], STATIC, index_error="is out of range")
@@ -146,14 +200,15 @@ def test_bad_index(runner, name):
 
 @pytest.mark.parametrize("name", BAD_SHAPES)
 def test_bad_shape(runner, name):
-    with pytest.raises(ValueError, match=r"'idx\.\w+' op "):
+    with pytest.raises(ValueError, match=message_prefix(BAD_SHAPES[name].op)):
         runner.run(BAD_SHAPES[name], DYNAMIC)
 
 
 @pytest.mark.parametrize("name", BAD_PROGRAMS)
 def test_bad_program(runner, name):
-    with pytest.raises(idx.CompileError, match=r"case\.mlir:\d+:\d+"):
-        runner.program(BAD_PROGRAMS[name])
+    case, constraint = BAD_PROGRAMS[name]
+    with pytest.raises(idx.CompileError, match=rf"case\.mlir:\d+:\d+.*\({constraint}\)"):
+        runner.program(case)
 
 
 def test_constant_duplicates_are_not_taken_for_unique(runner):

@@ -15,25 +15,6 @@ from strategies import STRATEGIES, forcing, scatter_for
 pytestmark = pytest.mark.targets("cuda-sim", "cuda")
 
 
-class CountingAllocator:
-    """Hands out host memory, which is the simulator's device memory."""
-
-    def __init__(self):
-        self.blocks, self.peak = {}, 0
-        self.allocator = capi.Allocator(
-            capi.Allocate(self._allocate), capi.Deallocate(self._deallocate), None
-        )
-
-    def _allocate(self, _user_data, size, _stream):
-        block = np.empty(size, np.uint8)
-        self.blocks[block.ctypes.data] = block
-        self.peak = max(self.peak, sum(block.size for block in self.blocks.values()))
-        return block.ctypes.data
-
-    def _deallocate(self, _user_data, address, _stream):
-        del self.blocks[address]
-
-
 def _scatter(strategy):
     return scatter_for(strategy, (3, 50, 4), indices((700,), 50), data((3, 700, 4)), axis=1)
 
@@ -49,7 +30,7 @@ COUNTED = {name: (lambda name=name: _scatter(name), forcing(name)) for name in S
 @pytest.mark.parametrize("name", COUNTED)
 def test_the_query_is_the_peak_and_allocates_nothing(runner, name):
     make, options = COUNTED[name]
-    case, counter = make(), CountingAllocator()
+    case, counter = make(), capi.CountingAllocator()
     program = runner.program(case, MEMREF, options)
     operands = [operand.copy() for operand in case.operands]
     text = source(case, MEMREF)

@@ -11,7 +11,6 @@ import capi
 import reference
 from arrays import assert_same, data, ids
 from opt import run_opt, run_script, tile
-from test_scratch import CountingAllocator
 
 pytestmark = pytest.mark.targets("cpu")
 
@@ -119,7 +118,7 @@ def call_and_count(function, counter, arguments, like):
 
 
 def check_program(runner, text, steps):
-    table, index, counter, peaks = data((6, 8)), ids([5, 0, -1, 2]), CountingAllocator(), {}
+    table, index, counter, peaks = data((6, 8)), ids([5, 0, -1, 2]), capi.CountingAllocator(), {}
     with capi.Function(text, runner.target, runner.options, counter.allocator) as function:
         for n in [0, 1, 6, 12]:
             arguments = [table.copy(), index, np.array(n)]
@@ -151,7 +150,7 @@ def test_control_flow_on_devices(runner, name):
 
 @pytest.mark.parametrize("rewrite", ["as-written", "tiled", "linalg"])
 def test_a_call_that_fails_frees_everything(runner, rewrite):
-    text, counter = REWRITES[rewrite](program("for")), CountingAllocator()
+    text, counter = REWRITES[rewrite](program("for")), capi.CountingAllocator()
     with capi.Function(text, runner.target, "", counter.allocator) as function:
         with pytest.raises(capi.Failure, match="out of range"):
             function.call([data((6, 8)), ids([0, 1, 2, 6]), np.array(3)], 1)
@@ -179,7 +178,7 @@ SORT = """
 
 def run_on_memrefs(text, *arguments):
     """Nothing but the rewrite itself frees the temporaries of a function without tensors."""
-    counter = CountingAllocator()
+    counter = capi.CountingAllocator()
     with capi.Function(text, "cpu", "", counter.allocator) as function:
         function.call(arguments)
         assert counter.peak > 0

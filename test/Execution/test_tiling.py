@@ -13,9 +13,8 @@ import reference
 from arrays import assert_same, bits, data, ids, indices, mask
 from cases import gather, index_put_grad, scatter, scatter_add, select_grad, strided_slice_grad
 from opt import Rewriting, fuse_into, match, run_opt, run_script, tile
-from samples import INDEXED, addressing
+from samples import EXTENTS, INDEXED, addressing
 from sources import DYNAMIC, MEMREF, MIXED, STATIC, STRIDED, source
-from test_errors import EXTENTS
 
 pytestmark = pytest.mark.targets("cpu")
 on_devices = pytest.mark.targets("cuda-sim", "cuda", "xpu-sim:kl3")

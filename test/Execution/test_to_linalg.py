@@ -20,9 +20,8 @@ from cases import (
     strided_slice_grad,
 )
 from opt import Rewriting, run_opt
-from samples import INDEXED, addressing
+from samples import EXTENTS, INDEXED, addressing
 from sources import DYNAMIC, DYNAMIC_MEMREF, MEMREF, MIXED, STATIC, STRIDED, Form
-from test_errors import EXTENTS
 
 pytestmark = pytest.mark.targets("cpu")
 

@@ -1,6 +1,6 @@
 add_executable(idx-compile idx-compile.cpp)
 target_compile_definitions(idx-compile PRIVATE IDX_VERSION="${PROJECT_VERSION}")
-target_link_libraries(idx-compile PRIVATE idx LLVMSupport)
+target_link_libraries(idx-compile PRIVATE idx obj.IdxOutputFiles LLVMSupport)
 target_link_options(idx-compile PRIVATE -Wl,--gc-sections,--as-needed)
 set_target_properties(idx-compile PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 idx_install(idx-compile idx-compile WITHOUT_MLIR)

@@ -7,14 +7,15 @@
 //===----------------------------------------------------------------------===//
 
 #include "../Exit.h"
+#include "../OutputFiles.h"
 #include "idx-c/Program.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CommandLine.h"
-#include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 
+using namespace idx;
 using namespace llvm;
 
 static cl::OptionCategory category("idx-compile options");
@@ -55,30 +56,6 @@ static void keepOutputs(const char *object, size_t size, const char *header,
   *static_cast<Outputs *>(outputs) = {std::string(object, size), header};
 }
 
-/// The file is replaced only once all of `contents` is written.
-static Error write(StringRef name, StringRef contents) {
-  if (sys::fs::is_directory(name))
-    return createFileError(name,
-                           std::make_error_code(std::errc::is_a_directory));
-  return writeToOutput(name, [&](raw_ostream &os) {
-    os << contents;
-    return Error::success();
-  });
-}
-
-/// Either file may not exist yet.
-static bool isSameFile(StringRef first, StringRef second) {
-  auto getFolder = [](StringRef name) {
-    return sys::path::has_parent_path(name) ? sys::path::parent_path(name)
-                                            : ".";
-  };
-  if (first == "-" || second == "-" || first == "/dev/null")
-    return false;
-  return sys::fs::equivalent(first, second) ||
-         (sys::path::filename(first) == sys::path::filename(second) &&
-          sys::fs::equivalent(getFolder(first), getFolder(second)));
-}
-
 static Error run() {
   auto file = MemoryBuffer::getFileOrSTDIN(path);
   if (!file)
@@ -107,9 +84,8 @@ static Error run() {
                          keepOutputs, &outputs))
     return createStringError(Twine(idxGetLastError()));
   // A build system takes the object file for the sign that all went well.
-  if (Error error = write(header, outputs.header))
-    return error;
-  return write(objectPath, outputs.object);
+  return writeAll({OutputFile::holding(header, outputs.header),
+                   OutputFile::holding(objectPath, outputs.object)});
 }
 
 int main(int argc, char **argv) {
@@ -118,5 +94,5 @@ int main(int argc, char **argv) {
   cl::SetVersionPrinter([](raw_ostream &os) { os << "idx " IDX_VERSION "\n"; });
   cl::ParseCommandLineOptions(
       argc, argv, "Compiles idx ops to an object file and a C header\n");
-  return idx::exitWith(run(), "idx-compile");
+  return exitWith(run(), "idx-compile");
 }

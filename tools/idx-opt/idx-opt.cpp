@@ -6,12 +6,47 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "../Exit.h"
+#include "../OutputFiles.h"
+#include "Support/SourceText.h"
 #include "idx/Registration.h"
 #include "mlir/IR/DialectRegistry.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/InitAllPasses.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/MemoryBuffer.h"
+
+using namespace llvm;
+
+static int fail(Error error) {
+  return idx::exitWith(std::move(error), "idx-opt");
+}
+
+/// Unlike upstream's driver, this takes a byte-order mark, and leaves the
+/// output file as it was if a pass fails: that file may be the input.
+static int optimize(StringRef input, StringRef output,
+                    mlir::DialectRegistry &registry,
+                    const mlir::MlirOptMainConfig &config) {
+  auto file = MemoryBuffer::getFileOrSTDIN(input);
+  if (!file)
+    return fail(createFileError(input, file.getError()));
+  Expected<MemoryBufferRef> source = mlir::idx::getParsable(**file);
+  if (!source)
+    return fail(source.takeError());
+
+  std::string result;
+  raw_string_ostream pending(result);
+  raw_ostream &os =
+      output == "-" ? static_cast<raw_ostream &>(outs()) : pending;
+  if (failed(MlirOptMain(os, MemoryBuffer::getMemBuffer(*source), registry,
+                         config)))
+    return EXIT_FAILURE;
+  if (Error error = idx::writeAll(idx::OutputFile::holding(output, result)))
+    return fail(std::move(error));
+  return EXIT_SUCCESS;
+}
 
 int main(int argc, char **argv) {
   mlir::registerAllPasses();
@@ -21,6 +56,13 @@ int main(int argc, char **argv) {
   mlir::registerAllDialects(registry);
   mlir::registerAllExtensions(registry);
   mlir::idx::registerPipelineDependencies(registry);
-  return mlir::asMainReturnCode(
-      mlir::MlirOptMain(argc, argv, "idx optimizer driver\n", registry));
+
+  auto [input, output] = mlir::registerAndParseCLIOptions(
+      argc, argv, "idx optimizer driver\n", registry);
+  auto config = mlir::MlirOptMainConfig::createFromCLOptions();
+  if (config.shouldShowDialects() || config.shouldListPasses())
+    return mlir::asMainReturnCode(
+        mlir::MlirOptMain(argc, argv, input, output, registry));
+  InitLLVM initialization(argc, argv);
+  return optimize(input, output, registry, config);
 }

@@ -5,7 +5,7 @@ add_executable(idx-run
   Runner.cpp
   idx-run.cpp
   )
-target_link_libraries(idx-run PRIVATE idx LLVMSupport)
+target_link_libraries(idx-run PRIVATE idx obj.IdxOutputFiles LLVMSupport)
 target_link_options(idx-run PRIVATE -Wl,--gc-sections,--as-needed)
 set_target_properties(idx-run PROPERTIES BUILD_RPATH_USE_ORIGIN ON)
 idx_install(idx-run idx-run WITHOUT_MLIR)

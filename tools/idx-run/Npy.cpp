@@ -42,10 +42,19 @@ static StringRef findValue(StringRef dictionary, StringRef key) {
   return dictionary.split(key).second.split(':').second.ltrim();
 }
 
+/// Names the files that are often taken for a .npy file.
+static StringRef guessFormat(StringRef contents) {
+  if (contents.starts_with("PK"))
+    return ", but a zip archive such as .npz; save the one array with np.save";
+  if (contents.starts_with("\x80"))
+    return ", but a pickle; save the array with np.save";
+  return "";
+}
+
 /// Parses the header, and moves `contents` past it.
 static Expected<Header> consumeHeader(StringRef &contents) {
   if (!contents.consume_front(kMagic))
-    return createStringError("not a .npy file");
+    return createStringError("not a .npy file" + guessFormat(contents));
   if (contents.size() < 6)
     return createStringError("the header is cut short");
   int version = static_cast<uint8_t>(contents[0]);
@@ -75,7 +84,8 @@ static Expected<Header> consumeHeader(StringRef &contents) {
   SmallVector<StringRef> extents;
   SplitString(shape.split(')').first, extents, ", L");
   for (StringRef extent : extents)
-    if (!to_integer(extent, header.shape.emplace_back(), 10))
+    if (!to_integer(extent, header.shape.emplace_back(), 10) ||
+        header.shape.back() < 0)
       return createStringError("the header has the extent '" + extent + "'");
   if (header.shape.size() > IDX_MAX_RANK)
     return createStringError(formatv("the rank must be at most {0}, but is {1}",
@@ -83,12 +93,16 @@ static Expected<Header> consumeHeader(StringRef &contents) {
   return header;
 }
 
-static Expected<HostArray> parse(StringRef contents, int32_t elementType) {
+Expected<HostArray> idxrun::parseNpy(StringRef contents, int32_t elementType) {
   Expected<Header> header = consumeHeader(contents);
   if (!header)
     return header.takeError();
   std::string wanted = getTypeCode(elementType);
   StringRef code = header->type.ltrim("<>|=");
+  if (code.starts_with("O"))
+    return createStringError(
+        formatv("the elements must be {0} ('{1}'), but are pickled objects",
+                idxElementTypeGetName(elementType), wanted));
   if (code != wanted && !(wanted == "V1" && code == "f1"))
     return createStringError(
         formatv("the elements must be {0} ('{1}'), but are '{2}'",
@@ -123,13 +137,13 @@ Expected<HostArray> idxrun::readNpy(StringRef path, int32_t elementType) {
   auto file = MemoryBuffer::getFile(path);
   if (!file)
     return createFileError(path, file.getError());
-  Expected<HostArray> array = parse((*file)->getBuffer(), elementType);
+  Expected<HostArray> array = parseNpy((*file)->getBuffer(), elementType);
   if (!array)
     return createFileError(path, array.takeError());
   return array;
 }
 
-Error idxrun::writeNpy(StringRef path, const HostArray &array) {
+void idxrun::writeNpy(raw_ostream &os, const HostArray &array) {
   std::string dictionary = "{'descr': '<" +
                            getTypeCode(array.getElementType()) +
                            "', 'fortran_order': False, 'shape': (";
@@ -141,11 +155,8 @@ Error idxrun::writeNpy(StringRef path, const HostArray &array) {
   dictionary.resize(alignTo(prefix + dictionary.size() + 1, 64) - prefix, ' ');
   dictionary.back() = '\n';
 
-  return writeToOutput(path, [&](raw_ostream &os) {
-    os << kMagic << '\1' << '\0';
-    support::endian::write<uint16_t>(os, dictionary.size(), endianness::little);
-    os << dictionary;
-    os.write(array.getBytes().data(), array.getBytes().size());
-    return Error::success();
-  });
+  os << kMagic << '\1' << '\0';
+  support::endian::write<uint16_t>(os, dictionary.size(), endianness::little);
+  os << dictionary;
+  os.write(array.getBytes().data(), array.getBytes().size());
 }

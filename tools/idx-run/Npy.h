@@ -13,12 +13,14 @@
 
 namespace idxrun {
 
-/// Reads a file whose elements must be of `elementType`. The types that NumPy
+/// Parses a file whose elements must be of `elementType`. The types that NumPy
 /// lacks are stored as raw bytes, as `ml_dtypes` does.
+llvm::Expected<HostArray> parseNpy(llvm::StringRef contents,
+                                   int32_t elementType);
+
 llvm::Expected<HostArray> readNpy(llvm::StringRef path, int32_t elementType);
 
-/// Writes the whole file, or nothing.
-llvm::Error writeNpy(llvm::StringRef path, const HostArray &array);
+void writeNpy(llvm::raw_ostream &os, const HostArray &array);
 
 } // namespace idxrun
 

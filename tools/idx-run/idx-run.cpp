@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "../Exit.h"
+#include "../OutputFiles.h"
 #include "Inputs.h"
 #include "Npy.h"
 #include "Runner.h"
@@ -88,6 +89,18 @@ static Error compareOutputs(MemoryBufferRef source,
   return Error::success();
 }
 
+static Error saveOutputs(ArrayRef<HostArray> results) {
+  std::vector<idx::OutputFile> files;
+  for (auto [output, result] : zip(outputs, results)) {
+    if (idx::isSameFile(output, path))
+      return createStringError("the output '" + output +
+                               "' must not replace the source");
+    files.push_back(
+        {output, [array = &result](raw_ostream &os) { writeNpy(os, *array); }});
+  }
+  return idx::writeAll(files);
+}
+
 static Error run() {
   auto file = MemoryBuffer::getFileOrSTDIN(path);
   if (!file)
@@ -133,10 +146,7 @@ static Error run() {
       outs() << "scratch: " << scratch << " bytes\n";
     outs() << formatv("time: {0:f1} us a call\n", *microseconds);
   }
-  for (auto [output, result] : zip(outputs, results))
-    if (Error error = writeNpy(output, result))
-      return error;
-  return Error::success();
+  return saveOutputs(results);
 }
 
 int main(int argc, char **argv) {

@@ -132,6 +132,19 @@ static void allowNegativeStrides(Operation *op) {
         LLVM::IntegerOverflowFlags::none);
 }
 
+/// Any byte but 0 is true to NumPy and PyTorch, and to our kernels. LLVM leaves
+/// the load of an `i1` from any but 0 and 1 undefined.
+static void allowAnyTrueByte(LLVM::LoadOp load) {
+  if (!load.getType().isInteger(1))
+    return;
+  ImplicitLocOpBuilder b(load.getLoc(), load.getContext());
+  b.setInsertionPointAfter(load);
+  load.getResult().setType(b.getI8Type());
+  auto isTrue = LLVM::ICmpOp::create(b, LLVM::ICmpPredicate::ne, load,
+                                     LLVM::ZeroOp::create(b, load.getType()));
+  load.getResult().replaceAllUsesExcept(isTrue, isTrue);
+}
+
 static LogicalResult convert(ModuleOp module, RuntimeCalls &runtime,
                              const KernelImages &images) {
   MLIRContext *context = module.getContext();
@@ -201,8 +214,10 @@ struct IdxHostToLLVMPass : idx::impl::IdxHostToLLVMPassBase<IdxHostToLLVMPass> {
       if (stoppers.contains(function.getName()) &&
           failed(returnWhenStopped(function, stoppers, runtime)))
         return signalPassFailure();
-    for (auto function : module.getOps<LLVM::LLVMFuncOp>())
+    for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
       function.walk(allowNegativeStrides);
+      function.walk(allowAnyTrueByte);
+    }
   }
 };
 } // namespace

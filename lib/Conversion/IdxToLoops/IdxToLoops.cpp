@@ -11,6 +11,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conversion/Common/DeviceOps.h"
 #include "Conversion/Common/Transients.h"
 #include "Dialect/RT/RT.h"
 #include "Dialect/Utils/ControlFlow.h"
@@ -21,6 +22,8 @@
 #include "idx/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -208,6 +211,18 @@ static void lower(ImplicitLocOpBuilder &b, memref::CopyOp op) {
   copy(b, op.getSource(), op.getTarget());
 }
 
+/// Upstream lowers the `linalg` ops that are not fused, but trusts their
+/// dynamic extents.
+static void checkUpstreamLoops(Operation *op) {
+  auto linalg = dyn_cast<linalg::LinalgOp>(op);
+  if (!linalg || !linalg.hasPureBufferSemantics() ||
+      !op->getParentOfType<func::FuncOp>() ||
+      op->getParentOfType<gpu::LaunchOp>())
+    return;
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  checkLoops(b, linalg);
+}
+
 namespace {
 /// Keeps the scratch of an op that runs on the host in the host's memory.
 struct HostMarker : OpBuilder::Listener {
@@ -223,11 +238,12 @@ struct ConvertIdxToLoopsPass
     allocateUnpairedTransients(getOperation());
     SmallVector<Operation *> ops;
     WalkResult result = getOperation().walk([&](Operation *op) -> WalkResult {
-      // Upstream lowers the other `linalg` ops.
       if (!isa_and_present<IdxDialect>(op->getDialect()) &&
           !isa<memref::CopyOp>(op) &&
-          !llvm::any_of(op->getOperands(), getProducer))
+          !llvm::any_of(op->getOperands(), getProducer)) {
+        checkUpstreamLoops(op);
         return WalkResult::advance();
+      }
       ops.push_back(op);
       return checkIsBufferized(op);
     });

@@ -36,6 +36,13 @@ std::string idx::formatShape(ArrayRef<int64_t> shape) {
 // Shapes
 //===----------------------------------------------------------------------===//
 
+bool idx::mayFitIn63Bits(ArrayRef<int64_t> shape, int64_t unit) {
+  for (int64_t extent : shape)
+    if (extent > 0 && llvm::MulOverflow(unit, extent, unit))
+      return false;
+  return true;
+}
+
 /// Returns the shape with which `index` takes part in broadcasting.
 static SmallVector<int64_t> getBroadcastShape(IndexedOpInterface op,
                                               Value index) {
@@ -220,5 +227,11 @@ LogicalResult idx::verifyAddressing(IndexedOpInterface op) {
              << " does not broadcast with the shape " << formatShape(before)
              << " of those before it (A4)";
   }
-  return success(succeeded(verifyBatches(op)) && succeeded(verifyMasks(op)));
+  if (failed(verifyBatches(op)) || failed(verifyMasks(op)))
+    return failure();
+  if (!mayFitIn63Bits(op.getAddressedShape()))
+    return op.emitOpError("the addressed shape must have fewer than 2^63 "
+                          "elements, but is ")
+           << formatShape(op.getAddressedShape()) << " (A8)";
+  return success();
 }

@@ -13,7 +13,7 @@
 
 namespace mlir::idx {
 
-/// Checks the constraints (A1) to (A7). The shape accessors of the interface
+/// Checks the constraints (A1) to (A8). The shape accessors of the interface
 /// rely on them.
 LogicalResult verifyAddressing(IndexedOpInterface op);
 
@@ -21,6 +21,9 @@ LogicalResult verifyAddressing(IndexedOpInterface op);
 inline bool mayBeEqual(int64_t lhs, int64_t rhs) {
   return lhs == rhs || ShapedType::isDynamic(lhs) || ShapedType::isDynamic(rhs);
 }
+
+/// Returns whether `unit` times the static extents other than 0 is below 2^63.
+bool mayFitIn63Bits(ArrayRef<int64_t> shape, int64_t unit = 1);
 
 /// Returns whether the verifier has checked all extents of `op`, so that none
 /// can fail at run time.

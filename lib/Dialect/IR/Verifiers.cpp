@@ -32,6 +32,14 @@ struct NamedOperand {
 // Constraints that ops share
 //===----------------------------------------------------------------------===//
 
+static int64_t getSizeInBytes(Type element) {
+  if (auto complex = dyn_cast<ComplexType>(element))
+    return 2 * getSizeInBytes(complex.getElementType());
+  return element.isIndex()
+             ? 8
+             : llvm::divideCeil(element.getIntOrFloatBitWidth(), 8);
+}
+
 static LogicalResult verifyArray(Operation *op, OpOperand &operand,
                                  NamedOperand data) {
   auto type = cast<ShapedType>(operand.get().getType());
@@ -50,6 +58,9 @@ static LogicalResult verifyArray(Operation *op, OpOperand &operand,
   if (type.getRank() > kMaxRank)
     return emitError() << " must have a rank of at most " << kMaxRank
                        << ", but has " << type.getRank() << " (C2)";
+  if (!mayFitIn63Bits(type.getShape(), getSizeInBytes(type.getElementType())))
+    return emitError() << " must have fewer than 2^63 bytes, but is " << type
+                       << " (C2)";
   return success();
 }
 
@@ -191,6 +202,10 @@ LogicalResult SortIndicesOp::verify() {
   if (failed(verifyOrder(indexed, dest, "O2")))
     return failure();
 
+  if (!mayFitIn63Bits(extents))
+    return emitOpError("the product of the extents must fit in 63 bits, but "
+                       "they are ")
+           << formatShape(extents) << " (O3)";
   int64_t most =
       std::max(countElements(extents), countElements(indexed.getIndexShape()));
   if (most >= llvm::maxIntN(getDest().getType().getElementTypeBitWidth()))

@@ -7,6 +7,7 @@ add_idx_library(IdxTransforms
   Fusable.cpp
   Fuse.cpp
   Loops.cpp
+  SeparateOperands.cpp
   TileSlices.cpp
   TilingInterfaceImpl.cpp
   Zeros.cpp

@@ -167,21 +167,28 @@ static void checkBroadcastWith(ImplicitLocOpBuilder &b, Operation *op,
   }
 }
 
+/// Checks extents that no array in memory vouches for.
+static void checkProduct(ImplicitLocOpBuilder &b, Operation *op, StringRef what,
+                         ArrayRef<Int> shape) {
+  Int room = INT64_MAX;
+  for (Int extent : shape)
+    room = udiv(room, umax(extent, 1));
+  emitShapeCheck(b, op, room != 0,
+                 "the product of " + what + " must fit in 63 bits", {});
+}
+
 static Shape checkTableShape(ImplicitLocOpBuilder &b, IndexedOpInterface op) {
   auto sort = dyn_cast<SortIndicesOp>(op.getOperation());
   if (!sort)
     return getShape(b, op.getTable());
   Shape shape;
-  Int room = INT64_MAX;
   for (OpFoldResult extent :
        getMixedValues(sort.getExtents(), sort.getDynamicExtents(), b)) {
     shape.emplace_back(b, extent);
     emitShapeCheck(b, op, !slt(shape.back(), 0),
                    "an extent must not be negative, but is %d", shape.back());
-    room = udiv(room, umax(shape.back(), 1));
   }
-  emitShapeCheck(b, op, room != 0,
-                 "the product of the extents must fit in 63 bits", {});
+  checkProduct(b, op, "the extents", shape);
   return shape;
 }
 
@@ -229,6 +236,9 @@ IndexedShapes idx::checkAddressing(ImplicitLocOpBuilder &b,
                    {shapes.table[batch], shapes.index[batch]});
     shapes.index[batch] = shapes.table[batch];
   }
+  // The other ops have an operand of this shape.
+  if (isa<IndexPutGradOp, SortIndicesOp>(op))
+    checkProduct(b, op, "the addressed shape", shapes.getAddressed());
   return shapes;
 }
 

@@ -66,7 +66,7 @@ func.func @large_result(%t: tensor<4097xi32>) -> tensor<4097xi32> {
 
 // CHECK-LABEL: @huge_sum(
 // CHECK: idx.scatter_add
-!many = tensor<4611686018427387904xi32>
+!many = tensor<1152921504606846976xi32>
 func.func @huge_sum(%t: !t) -> !t {
   %ones = arith.constant dense<1> : !many
   %0 = idx.scatter_add %ones into %t[%ones] zero_init : !many into !t[!many]

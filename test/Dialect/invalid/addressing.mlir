@@ -186,3 +186,14 @@ func.func @A7_mask_shape(
       : tensor<5x6x?xf32>[tensor<3xi64>, tensor<7x2xi1>]
   return
 }
+
+// -----
+
+func.func @A8_addressed_shape(
+    %grad: tensor<2x2xf32>, %i: tensor<4294967296x1xi8>, %j: tensor<2147483648xi8>,
+    %value: tensor<f32>) {
+  // expected-error @+1 {{the addressed shape must have fewer than 2^63 elements, but is [4294967296, 2147483648] (A8)}}
+  %0 = idx.index_put_grad %grad[%i, %j] value_grad(%value : tensor<f32>)
+      : tensor<2x2xf32>[tensor<4294967296x1xi8>, tensor<2147483648xi8>]
+  return
+}

@@ -53,6 +53,16 @@ func.func @C2_rank_9(
 
 // -----
 
+func.func @C2_size(
+    %table: tensor<0x1073741824x2147483648xf32>, %ids: tensor<i64>, %dest: tensor<?x?xf32>) {
+  // expected-error @+1 {{operand #0 must have fewer than 2^63 bytes, but is 'tensor<0x1073741824x2147483648xf32>' (C2)}}
+  %0 = idx.gather %table[%ids] into %dest
+      : tensor<0x1073741824x2147483648xf32>[tensor<i64>] into tensor<?x?xf32>
+  return
+}
+
+// -----
+
 func.func @C3_gather(
     %table: tensor<5xf32>, %ids: tensor<3xi64>, %dest: tensor<3xf16>) {
   // expected-error @+1 {{'dest' must have the element type 'f32' of 'table', but has 'f16' (C3)}}

@@ -5,6 +5,7 @@ npy.py same FOUND WANTED  fails unless two files hold equal arrays of one type
 """
 
 import io
+import pickle
 import sys
 from pathlib import Path
 
@@ -32,6 +33,7 @@ ARRAYS = {
     "halves": np.array([1.5, -0.25, 65504], dtype=np.float16),
     "doubles": TABLE.astype(np.float64),
     "records": np.zeros(3, dtype=[("a", "f4")]),
+    "objects": np.array([1.5, None]),
     "rank-9": np.zeros((1,) * 9, dtype=np.float32),
     "bad-ids": np.array([0, 4]),
 }
@@ -44,7 +46,8 @@ def encode(array, version=None):
 
 
 def make(directory):
-    good = encode(TABLE)
+    good, archive = encode(TABLE), io.BytesIO()
+    np.savez(archive, TABLE)
     files = {name: encode(array) for name, array in ARRAYS.items()} | {
         "version-2": encode(TABLE, (2, 0)),
         "version-3": encode(TABLE, (3, 0)),
@@ -55,6 +58,9 @@ def make(directory):
         "cut-in-data": good[:-1],
         "too-long": good + b"\0",
         "bad-extent": good.replace(b"(4, 3)", b"(4, x)"),
+        "negative-extent": good.replace(b"(4, 3)", b"(0,-3)")[: -TABLE.nbytes],
+        "archive": archive.getvalue(),
+        "pickle": pickle.dumps(TABLE),
     }
     Path(directory).mkdir(parents=True, exist_ok=True)
     for name, contents in files.items():

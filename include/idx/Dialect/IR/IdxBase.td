@@ -29,7 +29,8 @@ def Idx_Dialect : Dialect {
     Constraints on every op:
 
     - (C1) The shaped operands are all tensors or all strided memrefs.
-    - (C2) No operand has a rank above 8.
+    - (C2) No operand has a rank above 8, or 2^63 bytes or more. An extent of 0
+      counts as 1 here, so that every stride fits too.
     - (C3) Each destination has the element type of the data.
     - (C4) A memref destination is not also another operand.
     - (C5) Elements that are summed are neither `i1` nor 8-bit floats.

@@ -46,6 +46,8 @@ def Idx_IndexedOpInterface : OpInterface<"IndexedOpInterface"> {
       (not counting the axis of a mask).
     - (A6) The table and `I` have the same batch extents.
     - (A7) A mask has the extents of the axes that it addresses.
+    - (A8) The addressed shape has fewer than 2^63 elements. An extent of 0
+      counts as 1 here.
   }];
 
   let methods = [

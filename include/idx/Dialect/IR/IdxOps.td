@@ -248,7 +248,7 @@ def Idx_IndexPutGradOp
         : tensor<8x4xf32>[tensor<3xi64>]
     ```
 
-    Constraints, besides (C1) to (C5) and (A1) to (A7):
+    Constraints, besides (C1) to (C5) and (A1) to (A8):
 
     - (P1) `x_grad`, `value_grad` or both are present.
     - (P2) `x_grad` has the shape of `out_grad`.

@@ -37,6 +37,19 @@ def IdxFusePass : Pass<"idx-fuse"> {
   ];
 }
 
+def IdxSeparateOperandsPass : Pass<"idx-separate-operands", "ModuleOp"> {
+  let summary = "Give ops on overlapping memrefs a buffer of their own";
+  let description = [{
+    The lowerings take it that a memref destination overlaps no other operand.
+    Where the two may be views of one buffer, this pass puts a temporary buffer
+    between them, so that the op reads all of its inputs before it writes.
+
+    It follows views, control flow, calls and globals. Arguments that come from
+    outside the module are taken to be apart; the C API checks that they are.
+  }];
+  let dependentDialects = ["arith::ArithDialect", "memref::MemRefDialect"];
+}
+
 def IdxBufferizePass : Pass<"idx-bufferize", "ModuleOp"> {
   let summary = "Turn tensors into buffers, and free the temporary ones";
   let description = [{

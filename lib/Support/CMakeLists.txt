@@ -1,0 +1,1 @@
+add_idx_objects(obj.IdxSupport SourceText.cpp)

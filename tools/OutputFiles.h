@@ -1,0 +1,38 @@
+//===- OutputFiles.h - Writing all of a tool's files, or none -------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_TOOLS_OUTPUTFILES_H
+#define IDX_TOOLS_OUTPUTFILES_H
+
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/Support/Error.h"
+
+#include <functional>
+
+namespace idx {
+
+struct OutputFile {
+  static OutputFile holding(llvm::StringRef path, llvm::StringRef contents) {
+    return {path, [contents](llvm::raw_ostream &os) { os << contents; }};
+  }
+
+  /// "-" is the standard output.
+  llvm::StringRef path;
+  std::function<void(llvm::raw_ostream &)> write;
+};
+
+/// Replaces the files only once all of them are written in full.
+llvm::Error writeAll(llvm::ArrayRef<OutputFile> files);
+
+/// Returns whether writing one path would replace the other. Either may not
+/// exist yet.
+bool isSameFile(llvm::StringRef first, llvm::StringRef second);
+
+} // namespace idx
+
+#endif // IDX_TOOLS_OUTPUTFILES_H
