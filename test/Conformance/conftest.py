@@ -1,0 +1,66 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Runs every test that takes `idx` once on each target, and counts the outcomes.
+
+pytest test/Conformance            every case
+pytest test/Conformance --quick    some cases of every op
+"""
+
+import collections
+
+import pytest
+
+pytest.register_assert_rewrite(f"{__package__}.harness")
+
+from .harness import OnTarget, find_targets  # noqa: E402
+
+OUTCOMES = {"passed": "passed", "failed": "failed", "error": "failed"}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="run some conformance cases of each op")
+
+
+def pytest_generate_tests(metafunc):
+    if "case" in metafunc.fixturenames:
+        cases = metafunc.module.list_cases(metafunc.config.getoption("quick"))
+        metafunc.parametrize("case", cases, ids=str)
+    # Last, so that the targets of a case run in a row and share its expected results.
+    if "idx" in metafunc.fixturenames:
+        metafunc.parametrize("idx", [*map(OnTarget, find_targets())], ids=str)
+
+
+def pytest_itemcollected(item):
+    # Reports carry these from xdist's workers to the process that prints the table.
+    if "idx" in item.fixturenames:
+        row = (item.module.REFERENCE, str(item.callspec.params["idx"]))
+        item.user_properties.append(("conformance", row))
+
+
+def get_outcome(status, report):
+    if status in OUTCOMES:
+        return OUTCOMES[status]
+    return report.longrepr[2].removeprefix("Skipped: ")
+
+
+def pytest_terminal_summary(terminalreporter):
+    counts = collections.defaultdict(collections.Counter)
+    for status in (*OUTCOMES, "skipped"):
+        for report in terminalreporter.stats.get(status, []):
+            if row := dict(getattr(report, "user_properties", ())).get("conformance"):
+                reference, target = row
+                counts[reference][get_outcome(status, report), target] += 1
+    if not counts:
+        return
+
+    terminalreporter.section("conformance")
+    targets = sorted({target for counter in counts.values() for _, target in counter})
+
+    def write(cells, label):
+        terminalreporter.write_line("".join(f"{cell:>9}" for cell in cells) + f"  {label}")
+
+    for reference, counter in sorted(counts.items()):
+        write(targets, reference)
+        reasons = sorted({outcome for outcome, _ in counter} - {"passed", "failed"})
+        for outcome in ("passed", "failed", *reasons):
+            write([counter[outcome, target] for target in targets], f"  {outcome}")
