@@ -105,7 +105,10 @@ void idx::buildLowerHostPipeline(OpPassManager &pm) {
   expansion.includeBf16 = true;
   pm.addPass(arith::createArithExpandOpsPass(expansion));
 
-  pm.addPass(createSCFToControlFlowPass());
+  // Each split of a block would record every op that it moves.
+  SCFToControlFlowPassOptions branching;
+  branching.allowPatternRollback = false;
+  pm.addPass(createSCFToControlFlowPass(branching));
   pm.addPass(createIdxHostToLLVMPass());
   pm.addPass(createReconcileUnrealizedCastsPass());
 }

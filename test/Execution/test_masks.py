@@ -113,3 +113,9 @@ def test_the_count_must_broadcast(runner, name, form):
 def test_a_masked_sum_has_the_same_bits_with_dynamic_extents(runner):
     case = index_put_grad(noise((7, 48)), mask((48,)), (1, 1), axis=1)
     assert_all_same(runner.run(case, DYNAMIC), runner.run(case, STATIC))
+
+
+def test_a_sum_of_flags_along_a_mask_is_refused_for_their_type(runner):
+    case = index_put_grad(mask((3, 2)), np.array([True, True, False]), (2,))
+    with pytest.raises(ValueError, match=r"its elements cannot be summed$"):
+        runner.run(case)

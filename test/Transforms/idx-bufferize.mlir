@@ -189,3 +189,32 @@ func.func @only_memrefs(%table: memref<5xf32>, %ids: memref<3xi64>)
 func.func @neighbor(%x: tensor<3xf32>) {
   return
 }
+
+// -----
+
+!t = tensor<4xf32>
+
+// CHECK-LABEL: func private @reverse
+// CHECK-NEXT: memref.alloc
+func.func private @reverse(%x: !t) -> !t {
+  %init = tensor.empty() : !t
+  %0 = idx.strided_slice_grad %x into %init[::-1] : !t into !t
+  return %0 : !t
+}
+
+// CHECK-LABEL: @freed_after_last_use
+// CHECK-NEXT: %[[A:.*]] = memref.alloc
+// CHECK-NEXT: idx.gather {{.*}} into %[[A]]
+// CHECK-NEXT: %[[B:.*]] = call @reverse(%[[A]])
+// CHECK-NEXT: memref.dealloc %[[A]]
+// CHECK-NEXT: %[[C:.*]] = memref.alloc
+// CHECK-NEXT: idx.gather %[[B]]{{.*}} into %[[C]]
+// CHECK-NEXT: memref.dealloc %[[B]]
+// CHECK-NEXT: return %[[C]]
+func.func @freed_after_last_use(%x: !t, %ids: tensor<4xi64>) -> !t {
+  %init = tensor.empty() : !t
+  %a = idx.gather %x[%ids] into %init : !t[tensor<4xi64>] into !t
+  %b = call @reverse(%a) : (!t) -> !t
+  %c = idx.gather %b[%ids] into %init : !t[tensor<4xi64>] into !t
+  return %c : !t
+}

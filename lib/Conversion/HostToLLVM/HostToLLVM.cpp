@@ -149,6 +149,7 @@ static LogicalResult convert(ModuleOp module, RuntimeCalls &runtime,
                              const KernelImages &images) {
   MLIRContext *context = module.getContext();
   LLVMTypeConverter converter(context);
+  SymbolTableCollection symbols;
   RewritePatternSet patterns(context);
   // The C library is more accurate than LLVM's expansions, but has no rsqrt.
   populateMathToLibmConversionPatterns(patterns, /*benefit=*/2);
@@ -162,7 +163,7 @@ static LogicalResult convert(ModuleOp module, RuntimeCalls &runtime,
   populateComplexToLLVMConversionPatterns(converter, patterns,
                                           complex::ComplexRangeFlags::basic);
   populateFinalizeMemRefToLLVMConversionPatterns(converter, patterns);
-  populateFuncToLLVMConversionPatterns(converter, patterns);
+  populateFuncToLLVMConversionPatterns(converter, patterns, &symbols);
   populateMathToLLVMConversionPatterns(converter, patterns);
   populateVectorToLLVMConversionPatterns(converter, patterns);
   ub::populateUBToLLVMConversionPatterns(converter, patterns);
@@ -195,7 +196,8 @@ struct IdxHostToLLVMPass : idx::impl::IdxHostToLLVMPassBase<IdxHostToLLVMPass> {
     };
     if (module.walk<WalkOrder::PreOrder>(visit).wasInterrupted())
       return signalPassFailure();
-    llvm::for_each(assertions, expandAssert);
+    // From the back, each split moves only the ops up to the next one.
+    llvm::for_each(llvm::reverse(assertions), expandAssert);
 
     auto functions = llvm::map_to_vector(
         module.getOps<FunctionOpInterface>(),

@@ -49,6 +49,10 @@ LLVM::LLVMFuncOp RuntimeCalls::addFunction(Location loc,
 }
 
 Value RuntimeCalls::getString(ImplicitLocOpBuilder &b, StringRef bytes) {
+  return getString(b, b.getStringAttr(bytes));
+}
+
+Value RuntimeCalls::getString(ImplicitLocOpBuilder &b, StringAttr bytes) {
   LLVM::GlobalOp &global = strings[bytes];
   if (!global) {
     OpBuilder top = getModuleBuilder();

@@ -29,6 +29,9 @@ public:
   /// Returns the address of `bytes`, followed by a 0.
   Value getString(ImplicitLocOpBuilder &b, StringRef bytes);
 
+  /// Spares hashing a long string, such as all kernels' PTX, for each use.
+  Value getString(ImplicitLocOpBuilder &b, StringAttr bytes);
+
   /// Returns the address of a pointer that starts out null, the same one for
   /// the same `key`. The global's name ends in `suffix`.
   Value getSlot(ImplicitLocOpBuilder &b, StringRef key, StringRef suffix);
@@ -54,7 +57,7 @@ private:
   llvm::StringSet<> names;
   unsigned nextNumber = 0;
   llvm::StringMap<LLVM::LLVMFuncOp> functions;
-  llvm::StringMap<LLVM::GlobalOp> strings;
+  DenseMap<StringAttr, LLVM::GlobalOp> strings;
   llvm::StringMap<LLVM::GlobalOp> slots;
   /// One area for each function keeps its frame small.
   DenseMap<Region *, LLVM::AllocaOp> stackAreas;

@@ -18,7 +18,7 @@ class RewritePatternSet;
 namespace idx {
 
 /// The compiled kernels of a module, by the name of their `gpu.binary`.
-using KernelImages = DenseMap<StringAttr, StringRef>;
+using KernelImages = DenseMap<StringAttr, StringAttr>;
 
 /// Lowers the host's `idx_rt` ops, allocations and launches.
 void populateRuntimePatterns(const LLVMTypeConverter &converter,

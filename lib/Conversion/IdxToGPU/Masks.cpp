@@ -69,8 +69,10 @@ static void emitLengthKernel(Kernel &kernel, IndexPutGradOp op,
 
   if (valueExtent) {
     check((*valueExtent == length) | sumsAlongMasks(op, *valueExtent),
-          Twine("'value_grad' must ") + (canSum(op) ? "broadcast to" : "have") +
-              " the extent %d that the masks select, but has %d",
+          canSum(op) ? "'value_grad' must broadcast to the extent %d that the "
+                       "masks select, but has %d"
+                     : "'value_grad' must have the extent %d that the masks "
+                       "select, but has %d, and its elements cannot be summed",
           {length, *valueExtent});
   }
   kernel.storeInt(masks.length, 0, select(isSound, length, 0));

@@ -97,13 +97,20 @@ static void allowStridedResults(func::FuncOp function,
   }
 }
 
+/// Gives each use an allocation of its own, as late as can be without entering
+/// a loop. CSE merges equal `tensor.empty` ops, and the analysis would compare
+/// each of their uses with every other.
+static void allocateForEachUse(tensor::EmptyOp empty) {
+  for (OpOperand &use : llvm::make_early_inc_range(empty->getUses())) {
+    Operation *user = empty->getBlock()->findAncestorOpInBlock(*use.getOwner());
+    ImplicitLocOpBuilder b(empty.getLoc(), user ? user : empty);
+    use.set(AllocTensorOp::create(b, empty.getType(), empty.getDynamicSizes()));
+  }
+  empty.erase();
+}
+
 static LogicalResult runOneShot(ModuleOp module) {
-  module.walk([](tensor::EmptyOp empty) {
-    ImplicitLocOpBuilder b(empty.getLoc(), empty);
-    empty->replaceAllUsesWith(
-        AllocTensorOp::create(b, empty.getType(), empty.getDynamicSizes()));
-    empty.erase();
-  });
+  module.walk(allocateForEachUse);
 
   OneShotBufferizationOptions options;
   options.bufferizeFunctionBoundaries = true;

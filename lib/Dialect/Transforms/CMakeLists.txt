@@ -6,6 +6,7 @@ add_idx_library(IdxTransforms
   FoldZeroInit.cpp
   Fusable.cpp
   Fuse.cpp
+  Lifetimes.cpp
   Loops.cpp
   SeparateOperands.cpp
   TileSlices.cpp

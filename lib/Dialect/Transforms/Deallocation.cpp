@@ -9,6 +9,7 @@
 #include "Deallocation.h"
 
 #include "Dialect/RT/RT.h"
+#include "Lifetimes.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Bufferization/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -102,11 +103,16 @@ LogicalResult idx::deallocate(ModuleOp module, const TensorFunctions &functions,
     return failure();
 
   SymbolTableCollection symbols;
+  auto isPlain = [&](func::CallOp call) {
+    auto callee = cast<func::FuncOp>(call.resolveCallableInTable(&symbols));
+    return functions.contains(callee) && !callee.isExternal();
+  };
   for (func::FuncOp function : functions.keys()) {
     if (function.isExternal())
       continue;
     if (failed(deallocateBuffersOwnershipBased(function, {}, symbols)))
       return failure();
+    function.walk([&](DeallocOp op) { freeAfterLastUse(op, isPlain); });
   }
 
   OpPassManager simplify;
