@@ -69,9 +69,9 @@ private:
   }
 
   std::string pickPresent(StringRef words) {
-    auto present = filter_to_vector(split(words, '|'), [&](StringRef word) {
-      return getText().contains(word);
-    });
+    auto present = to_vector(split(words, '|'));
+    erase_if(present,
+             [&](StringRef word) { return !getText().contains(word); });
     return present.empty() ? "" : present[draw(present.size())].str();
   }
 
