@@ -41,6 +41,14 @@ def one_function(count: int) -> str:
     return _chain("main", range(count))
 
 
+def in_place(count: int) -> str:
+    """Returns a function in which each scatter adds to the result of the one before."""
+    lines = [f"func.func @main({_PARAMETERS}, %r0: {_DATA}) -> {_DATA} {{"]
+    types = f"{_DATA} into {_DATA}[{_INDICES}]"
+    lines += [f"%r{n + 1} = idx.scatter_add %x into %r{n}[%i] : {types}" for n in range(count)]
+    return "\n".join([*lines, f"return %r{count} : {_DATA}", "}\n"])
+
+
 def many_functions(count: int) -> str:
     return "".join(_chain(f"f{n}" if n else "main", range(n, n + 1)) for n in range(count))
 
@@ -56,6 +64,7 @@ def calls(count: int) -> str:
 
 MODULES: dict[str, Callable[[int], str]] = {
     "one function": one_function,
+    "in place": in_place,
     "a function an op": many_functions,
     "a call an op": calls,
 }

@@ -16,16 +16,17 @@ using namespace idx;
 using namespace llvm;
 namespace fs = sys::fs;
 
-/// Devices and pipes are written to, never replaced.
 static bool isStream(StringRef path) {
   fs::file_status status;
   return path == "-" || (!fs::status(path, status) && fs::is_other(status));
 }
 
-/// Replacing a symbolic link would cut it from its file.
-static SmallString<128> followLinks(StringRef path) {
-  SmallString<128> real;
-  return fs::real_path(path, real) ? SmallString<128>(path) : real;
+/// Replacing a link would cut it from its file.
+static bool isReplaceable(StringRef path) {
+  fs::file_status status;
+  return !isStream(path) &&
+         (fs::status(path, status, /*follow=*/false) ||
+          (fs::is_regular_file(status) && status.getLinkCount() == 1));
 }
 
 bool idx::isSameFile(StringRef first, StringRef second) {
@@ -62,7 +63,7 @@ static Error write(const OutputFile &file, raw_fd_ostream &os) {
   return code ? createFileError(file.path, code) : Error::success();
 }
 
-static Error writeStream(const OutputFile &file) {
+static Error writeInPlace(const OutputFile &file) {
   if (file.path == "-")
     return write(file, outs());
   std::error_code code;
@@ -70,34 +71,45 @@ static Error writeStream(const OutputFile &file) {
   return code ? createFileError(file.path, code) : write(file, os);
 }
 
+/// Creates a file beside `path`, with the permissions of any that is there.
+static Expected<fs::TempFile> createDraft(StringRef path) {
+  SmallString<128> model(sys::path::parent_path(path));
+  sys::path::append(model, "idx-%%%%%%%%.tmp");
+  fs::file_status status;
+  bool isNew = static_cast<bool>(fs::status(path, status));
+  return fs::TempFile::create(model, isNew ? fs::all_read | fs::all_write
+                                           : status.permissions());
+}
+
 Error idx::writeAll(ArrayRef<OutputFile> files) {
   if (Error error = checkPaths(files))
     return error;
 
-  std::vector<std::pair<fs::TempFile, SmallString<128>>> drafts;
+  std::vector<std::pair<fs::TempFile, StringRef>> drafts;
   scope_exit discardDrafts([&] {
-    for (auto &[draft, destination] : drafts)
+    for (auto &[draft, path] : drafts)
       consumeError(draft.discard());
   });
+  SmallVector<const OutputFile *> others;
   for (const OutputFile &file : files) {
-    if (isStream(file.path))
+    if (!isReplaceable(file.path)) {
+      others.push_back(&file);
       continue;
-    SmallString<128> destination = followLinks(file.path);
-    auto draft = fs::TempFile::create(destination + ".%%%%%%.tmp");
+    }
+    Expected<fs::TempFile> draft = createDraft(file.path);
     if (!draft)
       return createFileError(file.path, draft.takeError());
     raw_fd_ostream os(draft->FD, /*shouldClose=*/false);
-    drafts.emplace_back(std::move(*draft), destination);
+    drafts.emplace_back(std::move(*draft), file.path);
     if (Error error = write(file, os))
       return error;
   }
 
-  for (const OutputFile &file : files)
-    if (isStream(file.path))
-      if (Error error = writeStream(file))
-        return error;
-  for (auto &[draft, destination] : drafts)
-    if (Error error = draft.keep(destination))
-      return createFileError(destination, std::move(error));
+  for (const OutputFile *file : others)
+    if (Error error = writeInPlace(*file))
+      return error;
+  for (auto &[draft, path] : drafts)
+    if (Error error = draft.keep(path))
+      return createFileError(path, std::move(error));
   return Error::success();
 }

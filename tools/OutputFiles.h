@@ -26,7 +26,8 @@ struct OutputFile {
   std::function<void(llvm::raw_ostream &)> write;
 };
 
-/// Replaces the files only once all of them are written in full.
+/// Replaces the files only once all of them are written in full. Devices,
+/// pipes and links cannot be replaced, and are written to just before that.
 llvm::Error writeAll(llvm::ArrayRef<OutputFile> files);
 
 /// Returns whether writing one path would replace the other. Either may not

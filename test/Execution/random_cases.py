@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Turns a seed into a case, and into a way of compiling and running it."""
 
+import itertools
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -171,7 +172,8 @@ def draw_gradient_shape(full):
 
 
 def _is_sum(full, shape):
-    return shape is not None and math.prod(shape) != math.prod(full)
+    pairs = itertools.zip_longest(full[::-1], (full if shape is None else shape)[::-1], fillvalue=1)
+    return any(one != other for one, other in pairs)
 
 
 def _index_put_grad():

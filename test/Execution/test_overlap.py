@@ -55,6 +55,9 @@ ROUTES = {
                   OP
                   memref.dealloc %other : {WHOLE}""",
     "call": f"func.call @op(%a, %b, %ids, %mask) : ({VIEW}, {VIEW}, {IDS}, {MASK}) -> ()",
+    "indirect": f"""%op = func.constant @op : ({VIEW}, {VIEW}, {IDS}, {MASK}) -> ()
+                    func.call_indirect %op(%a, %b, %ids, %mask)
+                        : ({VIEW}, {VIEW}, {IDS}, {MASK}) -> ()""",
 }
 
 

@@ -80,7 +80,8 @@ def test_random_case(runner, seed):
         runner.run(case, trial.form, options=options, layout=layout, index_error=recipe.index_error)
         for layout in trial.layouts
     ]
-    if recipe.taken and "print-plan" in options:
+    # An op on empty arrays needs no plan.
+    if recipe.taken and "print-plan" in options and all(one.size for one in case.operands):
         check_plan(runner.program(case, trial.form, options), trial)
     if recipe.index_error and trial.form.container == "tensor":
         return  # A call that fails returns no tensors.

@@ -91,7 +91,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   // The parser needs a zero at the end.
   std::string source(reinterpret_cast<const char *>(data), size);
   auto text = llvm::expectedToOptional(idx::getParsable({source, ""}));
-  if (!text || isBytecode(*text))
+  // Upstream's parser of this op takes memory for each element of its type.
+  if (!text || isBytecode(*text) ||
+      StringRef(source).contains("tensor.from_elements"))
     return -1;
 
   MLIRContext context(getRegistry(), MLIRContext::Threading::DISABLED);

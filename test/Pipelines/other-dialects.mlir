@@ -51,7 +51,7 @@ func.func @memrefs(%x: memref<4xf32>, %ids: memref<4xi64>, %y: memref<4xf32>,
 // CHECK-LABEL: func.func @tensors(
 // CHECK: %[[MAGNITUDE:.*]] = math.absi %arg2
 // CHECK: %[[TAKEN:.*]] = call @external(%[[MAGNITUDE]])
-// CHECK: cf.cond_br %[[TAKEN]]
+// CHECK: {{cf.cond_br|scf.if}} %[[TAKEN]]
 // CHECK: call @external(%arg2)
 // LLVM-LABEL: llvm.func @tensors(
 // LLVM: llvm.intr.abs

@@ -64,12 +64,18 @@ static cl::opt<bool> printPTX("print-ptx",
                               cl::desc("Print the kernels' PTX and stop"),
                               cl::cat(category));
 
+/// Text gives way to an output that goes to the standard output.
+static raw_ostream &report() {
+  return is_contained(outputs, "-") ? errs() : outs();
+}
+
 static void printOutput(size_t position, const HostArray &array) {
   constexpr size_t kMostShown = 8;
-  outs() << "output #" << position << ": " << array.formatType() << " = [";
-  interleaveComma(seq(std::min(array.getNumScalars(), kMostShown)), outs(),
-                  [&](size_t scalar) { outs() << array.formatScalar(scalar); });
-  outs() << (array.getNumScalars() > kMostShown ? ", ...]\n" : "]\n");
+  report() << "output #" << position << ": " << array.formatType() << " = [";
+  interleaveComma(
+      seq(std::min(array.getNumScalars(), kMostShown)), report(),
+      [&](size_t scalar) { report() << array.formatScalar(scalar); });
+  report() << (array.getNumScalars() > kMostShown ? ", ...]\n" : "]\n");
 }
 
 static Error compareOutputs(MemoryBufferRef source,
@@ -85,7 +91,7 @@ static Error compareOutputs(MemoryBufferRef source,
     if (Error error = compare(found, wanted, tolerance))
       return createStringError(formatv("output #{0} differs from cpu's: {1}",
                                        position, toString(std::move(error))));
-  outs() << target << " matches cpu\n";
+  report() << target << " matches cpu\n";
   return Error::success();
 }
 
@@ -143,8 +149,8 @@ static Error run() {
     if (!microseconds)
       return microseconds.takeError();
     if (size_t scratch = runner->getScratchSize())
-      outs() << "scratch: " << scratch << " bytes\n";
-    outs() << formatv("time: {0:f1} us a call\n", *microseconds);
+      report() << "scratch: " << scratch << " bytes\n";
+    report() << formatv("time: {0:f1} us a call\n", *microseconds);
   }
   return saveOutputs(results);
 }

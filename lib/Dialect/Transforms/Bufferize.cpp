@@ -8,6 +8,7 @@
 
 #include "Deallocation.h"
 #include "Dialect/RT/RT.h"
+#include "OneShotAids.h"
 #include "idx/Dialect/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -18,6 +19,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 
 namespace mlir::idx {
 #define GEN_PASS_DEF_IDXBUFFERIZEPASS
@@ -109,9 +111,18 @@ static void allocateForEachUse(tensor::EmptyOp empty) {
   empty.erase();
 }
 
-static LogicalResult runOneShot(ModuleOp module) {
-  module.walk(allocateForEachUse);
+static LogicalResult prepareBody(func::FuncOp function, bool isCalled) {
+  if (failed(idx::liftBranches(function)))
+    return failure();
+  idx::markManualBuffers(function);
+  convertSplatsToFills(function);
+  function.walk(allocateForEachUse);
+  idx::separateResults(function, isCalled);
+  idx::cutLongChains(function);
+  return success();
+}
 
+static LogicalResult runOneShot(ModuleOp module) {
   OneShotBufferizationOptions options;
   options.bufferizeFunctionBoundaries = true;
   options.allowReturnAllocsFromLoops = true;
@@ -138,18 +149,21 @@ static LogicalResult runOneShot(ModuleOp module) {
 namespace {
 struct IdxBufferizePass : idx::impl::IdxBufferizePassBase<IdxBufferizePass> {
   void runOnOperation() override {
+    SymbolTableCollection symbols;
+    SymbolUserMap users(symbols, getOperation());
     idx::TensorFunctions functions;
     for (auto function : getOperation().getOps<func::FuncOp>()) {
       if (!usesTensors(function))
         continue;
-      functions[function] = protectArguments(function);
+      bool isCalled = !users.useEmpty(function);
+      llvm::BitVector writable = protectArguments(function);
       // A caller in this module would expect to own the results.
-      if (functions[function].any() &&
-          !function.symbolKnownUseEmpty(getOperation()))
-        functions[function].reset();
-      allowStridedResults(function, functions[function]);
-      idx::markManualBuffers(function);
-      convertSplatsToFills(function);
+      if (isCalled)
+        writable.reset();
+      functions[function] = writable;
+      allowStridedResults(function, writable);
+      if (!function.isExternal() && failed(prepareBody(function, isCalled)))
+        return signalPassFailure();
     }
     if (functions.empty())
       return;

@@ -8,6 +8,7 @@ add_idx_library(IdxTransforms
   Fuse.cpp
   Lifetimes.cpp
   Loops.cpp
+  OneShotAids.cpp
   SeparateOperands.cpp
   TileSlices.cpp
   TilingInterfaceImpl.cpp
@@ -24,6 +25,7 @@ add_idx_library(IdxTransforms
   MLIRBufferizationToMemRef
   MLIRBufferizationTransforms
   MLIRControlFlowDialect
+  MLIRControlFlowToSCF
   MLIRControlFlowTransforms
   MLIRLinalgDialect
   MLIRLinalgTransforms

@@ -35,8 +35,13 @@ public:
     module.walk([&](func::CallOp call) {
       auto callee = dyn_cast_if_present<func::FuncOp>(
           call.resolveCallableInTable(&symbols));
-      if (callee && !callee.isExternal())
+      if (callee)
         addCall(call, callee);
+    });
+    module.walk([&](func::CallIndirectOp call) {
+      for (auto callee : module.getOps<func::FuncOp>())
+        if (callee.getFunctionType() == call.getCallee().getType())
+          addCall(call, callee);
     });
     module.walk([&](bufferization::ToBufferOp op) {
       sources[op].push_back(op.getTensor());
@@ -59,10 +64,12 @@ public:
   }
 
 private:
-  void addCall(func::CallOp call, func::FuncOp callee) {
-    addFlow(call.getOperands(), callee.getArguments());
+  void addCall(CallOpInterface call, func::FuncOp callee) {
+    if (callee.isExternal())
+      return;
+    addFlow(call.getArgOperands(), callee.getArguments());
     for (auto exit : callee.getOps<func::ReturnOp>())
-      addFlow(exit.getOperands(), call.getResults());
+      addFlow(exit.getOperands(), call->getResults());
   }
 
   void addFlow(ValueRange from, ValueRange to) {

@@ -54,7 +54,8 @@ def IdxBufferizePass : Pass<"idx-bufferize", "ModuleOp"> {
   let summary = "Turn tensors into buffers, and free the temporary ones";
   let description = [{
     Runs one-shot bufferization across function boundaries, then ownership-based
-    deallocation. Functions that use no tensors are left as they are.
+    deallocation. Functions that use no tensors are left as they are; in the
+    others, `cf` branches become `scf` ops.
 
     A tensor argument becomes a dense memref, unless its
     `bufferization.buffer_layout` says otherwise. It is never written, unless it
@@ -64,7 +65,7 @@ def IdxBufferizePass : Pass<"idx-bufferize", "ModuleOp"> {
   let dependentDialects = [
     "arith::ArithDialect", "bufferization::BufferizationDialect",
     "func::FuncDialect", "linalg::LinalgDialect", "memref::MemRefDialect",
-    "scf::SCFDialect", "tensor::TensorDialect", "rt::RTDialect"
+    "scf::SCFDialect", "tensor::TensorDialect", "ub::UBDialect", "rt::RTDialect"
   ];
 }
 
