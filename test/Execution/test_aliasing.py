@@ -13,6 +13,7 @@ X, IDS = ids([1, 2, 3, 4], "i32"), ids([3, 2, 1, 0])
 
 PROLOGUE = """
   !t = tensor<4xi32>
+  func.func private @same(%x: !t) -> !t { return %x : !t }
   func.func private @twice(%x: !t) -> (!t, !t) {
     %a = arith.addi %x, %x : !t
     return %a, %a : !t, !t
@@ -59,6 +60,21 @@ PROGRAMS = {
              scf.yield %u, %u : !t, !t
            }""",
         lambda n: (2 * X[:: (-1) ** n],) * 2 if n else (2 * X, X),
+    ),
+    "a-loop-yields-a-constant": (
+        """%a, %b = scf.for %i = %c0 to %n step %c1 iter_args(%p = %y, %q = %x) -> (!t, !t) {
+             %constant = arith.constant dense<[3, 6, 9, 12]> : !t
+             scf.yield %constant, %q : !t, !t
+           }""",
+        lambda n: ((3 if n else 2) * X, X),
+    ),
+    "a-loop-yields-what-is-needed-later": (
+        """%b = func.call @same(%y) : (!t) -> !t
+           %a, %last = scf.for %i = %c0 to %n step %c1 iter_args(%p = %x, %q = %y) -> (!t, !t) {
+             %next = idx.scatter_add %x into %q[%ids] : !t into !t[tensor<4xi64>]
+             scf.yield %next, %b : !t, !t
+           }""",
+        lambda n: (2 * X + X[::-1] if n else X, 2 * X),
     ),
     "a-result-of-scf-crosses-a-branch": (
         """  %b = scf.if %c -> !t {

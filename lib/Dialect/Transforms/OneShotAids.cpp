@@ -163,16 +163,24 @@ static SetVector<Value> findSources(OpOperand &operand,
   });
 }
 
-static void copyRepeatedOperands(Operation *terminator,
-                                 const AnalysisState &state) {
+static void copySharedOperands(Operation *terminator,
+                               const AnalysisState &state) {
   ImplicitLocOpBuilder b(terminator->getLoc(), terminator);
   DenseSet<Value> seen;
+  auto isShared = [&](Value source) {
+    // Deallocation copies what a function returns but does not own.
+    bool outlivesLoop =
+        !isa<func::ReturnOp>(terminator) &&
+        (source.getDefiningOp<arith::ConstantOp>() ||
+         !terminator->getParentRegion()->isAncestor(source.getParentRegion()));
+    return outlivesLoop || seen.contains(source);
+  };
   for (OpOperand &operand : terminator->getOpOperands()) {
     auto type = dyn_cast<RankedTensorType>(operand.get().getType());
     if (!type)
       continue;
     SetVector<Value> sources = findSources(operand, state);
-    if (llvm::any_of(sources, [&](Value one) { return seen.contains(one); }))
+    if (llvm::any_of(sources, isShared))
       operand.set(AllocTensorOp::create(b, type, ValueRange(), operand.get()));
     else
       seen.insert_range(sources);
@@ -185,6 +193,6 @@ void idx::separateResults(func::FuncOp function, bool isCalled) {
   function.walk([&](Block *block) {
     Operation *parent = block->getParentOp();
     if (parent == function ? isCalled : isa<LoopLikeOpInterface>(parent))
-      copyRepeatedOperands(block->getTerminator(), state);
+      copySharedOperands(block->getTerminator(), state);
   });
 }

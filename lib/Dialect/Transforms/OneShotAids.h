@@ -26,8 +26,9 @@ LogicalResult liftBranches(func::FuncOp function);
 /// Arguments must say whether they are writable.
 void cutLongChains(func::FuncOp function);
 
-/// Copies a tensor that a loop's body, or a function that `isCalled`, may hand
-/// on twice. The analysis takes such results to be apart.
+/// Copies what a loop's body, or a function that `isCalled`, would hand on
+/// twice or does not own. The analysis takes each result for a buffer of its
+/// own.
 void separateResults(func::FuncOp function, bool isCalled);
 
 } // namespace mlir::idx
