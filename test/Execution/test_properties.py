@@ -27,7 +27,7 @@ def options_for(runner, trial):
         options += [*trial.gpu_options, "print-plan"]
     # A device runs the PTX of its own chip and of older ones.
     if runner.target == "cuda" and trial.chip and trial.chip <= native_chip(runner):
-        options.append(f"chip={trial.chip}")
+        options.append(f"chip=sm_{trial.chip}")
     return " ".join(options)
 
 
