@@ -26,9 +26,12 @@ struct OutputFile {
   std::function<void(llvm::raw_ostream &)> write;
 };
 
-/// Replaces the files only once all of them are written in full. Devices,
-/// pipes and links cannot be replaced, and are written to just before that.
+/// Replaces the files only once all of them are written in full. What cannot
+/// be replaced, such as a device or a pipe, is written to just before that.
 llvm::Error writeAll(llvm::ArrayRef<OutputFile> files);
+
+/// Returns whether `path` is "-", or another name of the standard output.
+bool isStandardOutput(llvm::StringRef path);
 
 /// Returns whether writing one path would replace the other. Either may not
 /// exist yet.

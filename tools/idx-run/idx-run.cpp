@@ -66,7 +66,7 @@ static cl::opt<bool> printPTX("print-ptx",
 
 /// Text gives way to an output that goes to the standard output.
 static raw_ostream &report() {
-  return is_contained(outputs, "-") ? errs() : outs();
+  return any_of(outputs, idx::isStandardOutput) ? errs() : outs();
 }
 
 static void printOutput(size_t position, const HostArray &array) {
