@@ -248,7 +248,7 @@ static Error runCompiler(const Source &source,
 
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBufferCopy(text->getBuffer(), source.name),
+      llvm::MemoryBuffer::getMemBufferCopy((*text)->getBuffer(), source.name),
       SMLoc());
   llvm::raw_string_ostream diagnostics(result.diagnostics);
   SourceMgrDiagnosticHandler handler(sources, &context, diagnostics);

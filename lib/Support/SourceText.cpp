@@ -16,22 +16,53 @@ using namespace mlir;
 /// The parser takes stack for each open bracket, and sets no limit itself.
 static constexpr int kMaxDepth = 200;
 
-static bool nestsTooDeep(StringRef rest) {
-  for (int depth = 0; !rest.empty(); rest = rest.substr(1)) {
-    if (rest.starts_with("//")) {
-      rest = rest.drop_until([](char c) { return c == '\n' || c == '\r'; });
-    } else if (rest.consume_front("\"")) {
-      while (!rest.empty() && rest.front() != '"')
-        rest = rest.substr(rest.front() == '\\' ? 2 : 1);
-    } else if (rest.starts_with("->") || rest.starts_with(">=") ||
-               rest.starts_with("<=")) {
-      rest = rest.substr(1);
-    } else if (StringRef(")]}>").contains(rest.front())) {
-      --depth;
-    } else if (StringRef("([{<").contains(rest.front()) &&
-               ++depth > kMaxDepth) {
-      return true;
+static constexpr StringLiteral kByteOrderMark = "\xEF\xBB\xBF";
+
+/// Drops a comment or a string from the front of `rest`, if one is there.
+static bool consumeProse(StringRef &rest) {
+  if (rest.starts_with("//")) {
+    rest = rest.drop_until([](char c) { return c == '\n' || c == '\r'; });
+    return true;
+  }
+  if (!rest.consume_front("\""))
+    return false;
+  while (!rest.empty() && !rest.consume_front("\""))
+    rest = rest.substr(rest.front() == '\\' ? 2 : 1);
+  return true;
+}
+
+/// Rewrites the blanks that the parser does not know: lone carriage returns,
+/// no-break and zero-width spaces, and the marks of files that were joined.
+static std::string normalizeBlanks(StringRef rest) {
+  std::string text;
+  while (!rest.empty()) {
+    StringRef start = rest;
+    if (consumeProse(rest)) {
+      text += start.drop_back(rest.size());
+    } else if (rest.consume_front("\r\n") || rest.consume_front("\r")) {
+      text += '\n';
+    } else if (rest.consume_front("\xC2\xA0") ||
+               rest.consume_front("\xE2\x80\x8B") ||
+               rest.consume_front(kByteOrderMark)) {
+      text += ' ';
+    } else {
+      text += rest.front();
+      rest = rest.drop_front();
     }
+  }
+  return text;
+}
+
+static bool nestsTooDeep(StringRef rest) {
+  for (int depth = 0; !rest.empty();) {
+    if (consumeProse(rest) || rest.consume_front("->") ||
+        rest.consume_front(">=") || rest.consume_front("<="))
+      continue;
+    if (StringRef(")]}>").contains(rest.front()))
+      --depth;
+    if (StringRef("([{<").contains(rest.front()) && ++depth > kMaxDepth)
+      return true;
+    rest = rest.drop_front();
   }
   return false;
 }
@@ -42,10 +73,11 @@ static bool hasWideCharacters(StringRef text) {
          text.take_front(2).contains('\0');
 }
 
-llvm::Expected<llvm::MemoryBufferRef>
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
 idx::getParsable(llvm::MemoryBufferRef source) {
   if (isBytecode(source))
-    return source;
+    return llvm::MemoryBuffer::getMemBuffer(source,
+                                            /*RequiresNullTerminator=*/false);
   StringRef text = source.getBuffer(), name = source.getBufferIdentifier();
   if (hasWideCharacters(text))
     return llvm::createStringError(
@@ -55,6 +87,6 @@ idx::getParsable(llvm::MemoryBufferRef source) {
     return llvm::createStringError(name +
                                    ": error: brackets must nest at most " +
                                    Twine(kMaxDepth) + " deep, but nest deeper");
-  text.consume_front("\xEF\xBB\xBF");
-  return llvm::MemoryBufferRef(text, name);
+  text.consume_front(kByteOrderMark);
+  return llvm::MemoryBuffer::getMemBufferCopy(normalizeBlanks(text), name);
 }

@@ -10,13 +10,14 @@
 #define IDX_LIB_SUPPORT_SOURCETEXT_H
 
 #include "llvm/Support/Error.h"
-#include "llvm/Support/MemoryBufferRef.h"
+#include "llvm/Support/MemoryBuffer.h"
 
 namespace mlir::idx {
 
-/// Returns the part of `source` that is for MLIR's parser: all but a byte-order
-/// mark. Fails on what the parser would misread or crash on.
-llvm::Expected<llvm::MemoryBufferRef> getParsable(llvm::MemoryBufferRef source);
+/// Returns `source` as MLIR's parser needs it; bytecode is not copied. Fails on
+/// what the parser would misread or crash on.
+llvm::Expected<std::unique_ptr<llvm::MemoryBuffer>>
+getParsable(llvm::MemoryBufferRef source);
 
 } // namespace mlir::idx
 

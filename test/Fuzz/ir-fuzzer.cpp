@@ -92,7 +92,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   std::string source(reinterpret_cast<const char *>(data), size);
   auto text = llvm::expectedToOptional(idx::getParsable({source, ""}));
   // Upstream's parser of this op takes memory for each element of its type.
-  if (!text || isBytecode(*text) ||
+  if (!text || isBytecode(**text) ||
       StringRef(source).contains("tensor.from_elements"))
     return -1;
 
@@ -102,7 +102,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (diagnostic.getSeverity() == DiagnosticSeverity::Error)
       errors += diagnostic.str() + '\n';
   });
-  auto module = parseSourceString<ModuleOp>(text->getBuffer(), &context);
+  auto module = parseSourceString<ModuleOp>((*text)->getBuffer(), &context);
   if (!module) {
     require(!errors.empty(), "the parser says why it fails");
     return 0;

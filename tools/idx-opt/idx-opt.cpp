@@ -32,7 +32,7 @@ static int optimize(StringRef input, StringRef output,
   auto file = MemoryBuffer::getFileOrSTDIN(input);
   if (!file)
     return fail(createFileError(input, file.getError()));
-  Expected<MemoryBufferRef> source = mlir::idx::getParsable(**file);
+  auto source = mlir::idx::getParsable(**file);
   if (!source)
     return fail(source.takeError());
 
@@ -40,8 +40,7 @@ static int optimize(StringRef input, StringRef output,
   raw_string_ostream pending(result);
   raw_ostream &os =
       output == "-" ? static_cast<raw_ostream &>(outs()) : pending;
-  if (failed(MlirOptMain(os, MemoryBuffer::getMemBuffer(*source), registry,
-                         config)))
+  if (failed(MlirOptMain(os, std::move(*source), registry, config)))
     return EXIT_FAILURE;
   if (Error error = idx::writeAll(idx::OutputFile::holding(output, result)))
     return fail(std::move(error));
