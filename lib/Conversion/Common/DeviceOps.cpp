@@ -25,6 +25,51 @@ bool idx::onlyMovesData(Operation *op) {
              getElementTypeOrSelf(op->getOperand(1));
 }
 
+/// Returns the least and the greatest value of `expr` over `loops`, if it is
+/// linear.
+static std::optional<std::pair<Int, Int>> getRange(AffineExpr expr,
+                                                   ArrayRef<Int> loops) {
+  if (auto loop = dyn_cast<AffineDimExpr>(expr))
+    return {{0, loops[loop.getPosition()] - 1}};
+  if (auto constant = dyn_cast<AffineConstantExpr>(expr))
+    return {{constant.getValue(), constant.getValue()}};
+  auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+  if (!binary)
+    return std::nullopt;
+  auto lhs = getRange(binary.getLHS(), loops);
+  auto rhs = getRange(binary.getRHS(), loops);
+  if (lhs && rhs && expr.getKind() == AffineExprKind::Add)
+    return {{lhs->first + rhs->first, lhs->second + rhs->second}};
+  auto factor = dyn_cast<AffineConstantExpr>(binary.getRHS());
+  if (!lhs || !factor || expr.getKind() != AffineExprKind::Mul)
+    return std::nullopt;
+  if (factor.getValue() < 0)
+    std::swap(lhs->first, lhs->second);
+  return {{lhs->first * factor.getValue(), lhs->second * factor.getValue()}};
+}
+
+/// Checks the axes that no single loop walks, such as a convolution's.
+static void checkComputedAxes(ImplicitLocOpBuilder &b, linalg::LinalgOp op,
+                              OpOperand &operand, ArrayRef<Int> loops) {
+  AffineMap map = op.getMatchingIndexingMap(&operand);
+  for (auto [axis, expr] : llvm::enumerate(map.getResults())) {
+    auto range =
+        isa<AffineDimExpr>(expr) ? std::nullopt : getRange(expr, loops);
+    if (!range)
+      continue;
+    auto [least, greatest] = *range;
+    Int extent = getShape(b, operand.get())[axis];
+    Bool holds = ult(least, extent) & ult(greatest, extent);
+    for (Int loop : loops)
+      holds = holds | (loop == 0);
+    emitShapeCheck(b, op, holds,
+                   "operand #" + Twine(operand.getOperandNumber()) +
+                       " must have the elements %d to %d on axis " +
+                       Twine(axis) + ", but has the extent %d",
+                   {least, greatest, extent});
+  }
+}
+
 Shape idx::checkLoops(ImplicitLocOpBuilder &b, linalg::LinalgOp op) {
   Shape loops(op.getNumLoops());
   llvm::BitVector isKnown(loops.size());
@@ -49,6 +94,9 @@ Shape idx::checkLoops(ImplicitLocOpBuilder &b, linalg::LinalgOp op) {
     checkShape(b, op, "operand #" + std::to_string(operand->getOperandNumber()),
                operand->get(), shape);
   }
+  for (OpOperand *operand : operands)
+    if (!op.isScalar(operand))
+      checkComputedAxes(b, op, *operand, loops);
   return loops;
 }
 
