@@ -42,10 +42,26 @@ def one_function(count: int) -> str:
 
 
 def in_place(count: int) -> str:
-    """Returns a function in which each scatter adds to the result of the one before."""
-    lines = [f"func.func @main({_PARAMETERS}, %r0: {_DATA}) -> {_DATA} {{"]
+    """Returns a loop in which each scatter adds to the result of the one before."""
+    lines = [
+        f"func.func @main({_PARAMETERS}, %a: index, %b: index, %c: index) -> {_DATA} {{",
+        f"%sum = scf.for %k = %a to %b step %c iter_args(%r0 = %x) -> {_DATA} {{",
+    ]
     types = f"{_DATA} into {_DATA}[{_INDICES}]"
     lines += [f"%r{n + 1} = idx.scatter_add %x into %r{n}[%i] : {types}" for n in range(count)]
+    return "\n".join([*lines, f"scf.yield %r{count} : {_DATA} }}", f"return %sum : {_DATA} }}"])
+
+
+def branches(count: int) -> str:
+    """Returns a function in which each op may be skipped."""
+    lines = [f"func.func @main({_PARAMETERS}, %r0: {_DATA}, %c: i1) -> {_DATA} {{"]
+    for n in range(count):
+        lines += [
+            f"%r{n + 1} = scf.if %c -> {_DATA} {{",
+            f"%e = tensor.empty() : {_DATA}",
+            "%y = idx." + _OPS[n % len(_OPS)].format(x=f"%r{n}", init="%e"),
+            f"scf.yield %y : {_DATA} }} else {{ scf.yield %r{n} : {_DATA} }}",
+        ]
     return "\n".join([*lines, f"return %r{count} : {_DATA}", "}\n"])
 
 
@@ -65,6 +81,7 @@ def calls(count: int) -> str:
 MODULES: dict[str, Callable[[int], str]] = {
     "one function": one_function,
     "in place": in_place,
+    "a branch an op": branches,
     "a function an op": many_functions,
     "a call an op": calls,
 }

@@ -105,6 +105,7 @@ void idx::buildLowerHostPipeline(OpPassManager &pm) {
   expansion.includeBf16 = true;
   pm.addPass(arith::createArithExpandOpsPass(expansion));
 
+  pm.addPass(createIdxRenumberSwitchesPass());
   // Each split of a block would record every op that it moves.
   SCFToControlFlowPassOptions branching;
   branching.allowPatternRollback = false;

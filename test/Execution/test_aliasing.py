@@ -4,8 +4,7 @@
 
 import pytest
 
-import capi
-from arrays import assert_all_same, assert_same, ids
+from arrays import assert_all_same, ids
 
 pytestmark = pytest.mark.targets("cpu", "cuda-sim", "cuda")
 
@@ -145,34 +144,3 @@ def test_an_update_changes_one_tensor(runner, name):
         a, b = compute(n)
         x = X.copy()
         assert_all_same([*program(x, IDS, n), x], [a + X[::-1], b, X])
-
-
-def chain(length, attributes="", returned=None):
-    """Adds `%x` to `%r0` again and again, and returns the last sum and that of `returned`."""
-    steps = "\n".join(
-        f"%r{n + 1} = idx.scatter_add %x into %r{n}[%ids] : !t into !t[tensor<4xi64>]"
-        for n in range(length)
-    )
-    results = [f"%r{n}" for n in (length, returned) if n is not None]
-    types = ", ".join(["!t"] * len(results))
-    return f"""
-      !t = tensor<4xi32>
-      func.func @main(%r0: !t {attributes}, %x: !t, %ids: tensor<4xi64>) -> ({types}) {{
-        {steps}
-        return {", ".join(results)} : {types}
-      }}"""
-
-
-@pytest.mark.parametrize("kept", [0, 20, 32, 33])
-def test_a_long_chain_keeps_a_value_that_is_still_needed(runner, kept):
-    results = runner.compile(chain(70, returned=kept))(X, X, IDS)
-    assert_all_same(results, [X + 70 * X[::-1], X + kept * X[::-1]])
-
-
-@pytest.mark.targets("cpu")
-def test_a_long_chain_stays_in_place(runner):
-    table = X.copy()
-    with capi.Function(chain(70, "{bufferization.writable = true}"), runner.target) as function:
-        (result,) = function.call([table, X, IDS], 1)
-    assert result.data == table.ctypes.data
-    assert_same(table, X + 70 * X[::-1])

@@ -8,6 +8,7 @@ import pytest
 
 import reference
 from arrays import assert_same, data, ids, indices, mask
+from opt import run_opt
 
 ROWS, SHIFT = 600, 3
 WHOLE = f"memref<{ROWS + SHIFT}x4xi32>"
@@ -119,3 +120,17 @@ def test_a_destination_over_the_indices(runner):
     memory = ids([8, 0, 3, 5, 77])
     runner.compile(text)(np.arange(9) * 100, memory)
     assert_same(memory, ids([8, 800, 0, 300, 500]))
+
+
+@pytest.mark.targets("cpu")
+@pytest.mark.parametrize(
+    ("route", "pipeline"),
+    [("call", "convert-idx-to-linalg"), ("views", "func.func(convert-idx-to-linalg)")],
+)
+def test_the_conversion_to_linalg_reads_first_too(runner, route, pipeline):
+    text = program(f"strided_slice_grad {OPS['strided_slice_grad'][0]}", route)
+    compiled = runner.compile(run_opt(text, f"--pass-pipeline=builtin.module({pipeline})"))
+    memory, index, cond = operands()
+    expected = np.concatenate([memory[:SHIFT], memory[:ROWS][::-1]])
+    compiled(memory, 0, SHIFT, index, cond)
+    assert_same(memory, expected)

@@ -285,3 +285,57 @@ def test_memref_ops_run_in_order(build, table, index):
     rows, expected = np.zeros((4, 8), np.float32), added(table, index, table[index])
     assert program(table, index, rows) is None
     assert_all_same([table, rows], [expected, expected[index]])
+
+
+CASES = {5: 1, 2**32 + 5: 2, -1: 3}
+SWITCHES = {
+    "cf": "cf.switch %flag : i64, [default: ^end(%k0 : i32), {}]\n^end(%k: i32):".format(
+        ", ".join(f"{flag}: ^end(%k{k} : i32)" for flag, k in CASES.items())
+    ),
+    "scf": "%n = arith.index_cast %flag : i64 to index\n%k = scf.index_switch %n -> i32\n"
+    + "".join(f"case {flag} {{ scf.yield %k{k} : i32 }}\n" for flag, k in CASES.items())
+    + "default { scf.yield %k0 : i32 }",
+}
+
+
+@pytest.mark.parametrize("dialect", SWITCHES)
+def test_a_switch_compares_all_64_bits(build, dialect):
+    constants = "\n".join(f"%k{k} = arith.constant {k} : i32" for k in range(4))
+    program = build(f"""
+      func.func @main(%flag: i64) -> tensor<1xi32> {{
+        {constants}
+        {SWITCHES[dialect]}
+        %e = tensor.empty() : tensor<1xi32>
+        %filled = linalg.fill ins(%k : i32) outs(%e : tensor<1xi32>) -> tensor<1xi32>
+        return %filled : tensor<1xi32>
+      }}""")
+    for flag in [*CASES, 0, 1, 2**33 + 5, 2**32 - 1]:
+        assert program(flag).tolist() == [CASES.get(flag, 0)]
+
+
+def reading(build, axis):
+    """Returns a program that copies the elements `axis` of a vector, for each `d` of its result."""
+    return build(f"""
+      !v = tensor<?xf32>
+      func.func @main(%x: !v, %init: !v) -> !v {{
+        %y = linalg.generic {{indexing_maps = [affine_map<(d) -> ({axis})>, affine_map<(d) -> (d)>],
+                             iterator_types = ["parallel"]}} ins(%x : !v) outs(%init : !v) {{
+        ^bb0(%in: f32, %out: f32):
+          linalg.yield %in : f32
+        }} -> !v
+        return %y : !v
+      }}""")
+
+
+@pytest.mark.parametrize(
+    ("axis", "elements"), [("0", [0, 0, 0]), ("d * 2 + 1", [1, 3, 5]), ("4 - d", [4, 3, 2])]
+)
+def test_linalg_stays_within_a_computed_axis(runner, build, axis, elements):
+    if axis != "0" and runner.target.startswith("cuda"):
+        pytest.skip("a GPU runs only element-wise linalg ops")
+    program, x = reading(build, axis), data((max(elements) + 1,))
+    assert_same(program(x, data((3,))), x[elements])
+    assert program(x[:0], data((0,))).size == 0
+    message = f"elements {min(elements)} to {max(elements)} on axis 0, but has the extent"
+    with pytest.raises(ValueError, match=f"operand #0 must have the {message} {x.size - 1}"):
+        program(x[:-1], data((3,)))

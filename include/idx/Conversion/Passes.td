@@ -50,7 +50,8 @@ def ConvertIdxToLinalgPass : Pass<"convert-idx-to-linalg"> {
     the order of `convert-idx-to-loops`, or with `relaxed` in their own type.
 
     Each error becomes a `cf.assert`; static extents with `drop`, `clamp` or
-    `assume` need none. It must run before `idx-fuse`.
+    `assume` need none. Overlapping memrefs are parted as by
+    `idx-separate-operands`. It must run before `idx-fuse`.
   }];
   let dependentDialects = [
     "arith::ArithDialect", "cf::ControlFlowDialect", "complex::ComplexDialect",

@@ -4,6 +4,7 @@ add_idx_library(IdxToLinalg
 
   LINK_LIBS
   IdxToLoops
+  IdxTransforms
 
   MLIR_LIBS
   MLIRLinalgDialect

@@ -13,6 +13,7 @@
 
 #include "Conversion/IdxToLoops/Elements.h"
 #include "Dialect/RT/RT.h"
+#include "Dialect/Transforms/SeparateOperands.h"
 #include "Dialect/Utils/ControlFlow.h"
 #include "Dialect/Utils/Diagnostics.h"
 #include "Structured.h"
@@ -199,6 +200,7 @@ struct ConvertIdxToLinalgPass
     });
     if (result.wasInterrupted())
       return signalPassFailure();
+    separateOperands(getOperation());
     llvm::for_each(ops, convert);
   }
 };

@@ -13,14 +13,6 @@ using namespace mlir::idx;
 
 static constexpr uint64_t kCurrentVersion = 1;
 
-namespace {
-struct IdxVersion final : DialectVersion {
-  explicit IdxVersion(uint64_t number) : number(number) {}
-
-  uint64_t number;
-};
-} // namespace
-
 void IdxBytecodeInterface::writeVersion(DialectBytecodeWriter &writer) const {
   writer.writeVarInt(kCurrentVersion);
 }

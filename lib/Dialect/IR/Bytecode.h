@@ -13,6 +13,13 @@
 
 namespace mlir::idx {
 
+/// What `DialectBytecodeReader::getDialectVersion` gives to an op's reader.
+struct IdxVersion final : DialectVersion {
+  explicit IdxVersion(uint64_t number) : number(number) {}
+
+  uint64_t number;
+};
+
 /// Stamps bytecode with the version of the ops' format, and refuses a later
 /// one. "Changing the format" in docs/architecture.md says when to raise it.
 struct IdxBytecodeInterface final : BytecodeDialectInterface {

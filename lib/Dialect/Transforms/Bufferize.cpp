@@ -6,9 +6,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Branches.h"
+#include "Chains.h"
 #include "Deallocation.h"
 #include "Dialect/RT/RT.h"
-#include "OneShotAids.h"
+#include "SharedResults.h"
 #include "idx/Dialect/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
@@ -112,13 +114,12 @@ static void allocateForEachUse(tensor::EmptyOp empty) {
 }
 
 static LogicalResult prepareBody(func::FuncOp function, bool isCalled) {
-  if (failed(idx::liftBranches(function)))
+  if (failed(idx::structureBranches(function)))
     return failure();
   idx::markManualBuffers(function);
   convertSplatsToFills(function);
   function.walk(allocateForEachUse);
-  idx::separateResults(function, isCalled);
-  idx::cutLongChains(function);
+  idx::copySharedResults(function, isCalled);
   return success();
 }
 
@@ -140,6 +141,8 @@ static LogicalResult runOneShot(ModuleOp module) {
   // Alignment is the allocator's business.
   options.bufferAlignment = 0;
   BufferizationState state;
+  for (auto function : module.getOps<func::FuncOp>())
+    idx::cutLongChains(function, options, state);
   LogicalResult result = runOneShotModuleBufferize(module, options, state);
   for (auto function : module.getOps<func::FuncOp>())
     function->removeAttr(kStridedResultsAttrName);

@@ -1,15 +1,18 @@
 add_idx_library(IdxTransforms
+  Branches.cpp
   BufferizableOpInterfaceImpl.cpp
   BufferizationDependencies.cpp
   Bufferize.cpp
+  Chains.cpp
   Deallocation.cpp
   FoldZeroInit.cpp
   Fusable.cpp
   Fuse.cpp
   Lifetimes.cpp
   Loops.cpp
-  OneShotAids.cpp
+  RenumberSwitches.cpp
   SeparateOperands.cpp
+  SharedResults.cpp
   TileSlices.cpp
   TilingInterfaceImpl.cpp
   Zeros.cpp

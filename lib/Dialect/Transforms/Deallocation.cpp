@@ -103,7 +103,7 @@ LogicalResult idx::deallocate(ModuleOp module, const TensorFunctions &functions,
     return failure();
 
   SymbolTableCollection symbols;
-  auto isPlain = [&](func::CallOp call) {
+  auto givesNewBuffers = [&](func::CallOp call) {
     auto callee = cast<func::FuncOp>(call.resolveCallableInTable(&symbols));
     return functions.contains(callee) && !callee.isExternal();
   };
@@ -112,7 +112,7 @@ LogicalResult idx::deallocate(ModuleOp module, const TensorFunctions &functions,
       continue;
     if (failed(deallocateBuffersOwnershipBased(function, {}, symbols)))
       return failure();
-    function.walk([&](DeallocOp op) { freeAfterLastUse(op, isPlain); });
+    function.walk([&](DeallocOp op) { freeAfterLastUse(op, givesNewBuffers); });
   }
 
   OpPassManager simplify;

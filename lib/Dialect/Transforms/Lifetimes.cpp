@@ -17,15 +17,15 @@ using namespace mlir;
 using namespace mlir::idx;
 
 /// Of several results of a call, two may be one buffer.
-static bool isNewBuffer(Value memref, CallPredicate isPlain) {
+static bool isNewBuffer(Value memref, CallPredicate givesNewBuffers) {
   auto call = memref.getDefiningOp<func::CallOp>();
   return memref.getDefiningOp<memref::AllocOp>() ||
-         (call && call.getNumResults() == 1 && isPlain(call));
+         (call && call.getNumResults() == 1 && givesNewBuffers(call));
 }
 
 /// Adds the values through which `user` hands a buffer on. Returns false if
 /// they are not known.
-static bool addViews(Operation *user, CallPredicate isPlain,
+static bool addViews(Operation *user, CallPredicate givesNewBuffers,
                      SetVector<Value> &views) {
   if (auto view = dyn_cast<ViewLikeOpInterface>(user)) {
     views.insert(view.getViewDest());
@@ -39,14 +39,14 @@ static bool addViews(Operation *user, CallPredicate isPlain,
     return true;
   }
   if (auto call = dyn_cast<func::CallOp>(user))
-    return isPlain(call);
+    return givesNewBuffers(call);
   return isa<memref::CopyOp, memref::DimOp, memref::LoadOp>(user);
 }
 
 /// Returns the last op of the block that needs the buffer of which `base` is
 /// the base, or null if the buffer may leave the block.
 static Operation *findLastUser(memref::ExtractStridedMetadataOp base,
-                               CallPredicate isPlain) {
+                               CallPredicate givesNewBuffers) {
   Operation *last = base.getSource().getDefiningOp();
   SetVector<Value> views;
   views.insert(base.getSource());
@@ -55,7 +55,7 @@ static Operation *findLastUser(memref::ExtractStridedMetadataOp base,
       if (user == base)
         continue;
       Operation *outer = last->getBlock()->findAncestorOpInBlock(*user);
-      if (!outer || !addViews(user, isPlain, views))
+      if (!outer || !addViews(user, givesNewBuffers, views))
         return nullptr;
       if (last->isBeforeInBlock(outer))
         last = outer;
@@ -65,7 +65,7 @@ static Operation *findLastUser(memref::ExtractStridedMetadataOp base,
 }
 
 void idx::freeAfterLastUse(bufferization::DeallocOp dealloc,
-                           CallPredicate isPlain) {
+                           CallPredicate givesNewBuffers) {
   SmallVector<Value> memrefs, conditions;
   SmallVector<std::pair<Value, Operation *>> lives;
   for (auto [memref, condition] :
@@ -73,8 +73,9 @@ void idx::freeAfterLastUse(bufferization::DeallocOp dealloc,
     auto base = memref.getDefiningOp<memref::ExtractStridedMetadataOp>();
     bool isOwned = base && base->hasOneUse() &&
                    matchPattern(condition, m_One()) &&
-                   isNewBuffer(base.getSource(), isPlain);
-    if (Operation *last = isOwned ? findLastUser(base, isPlain) : nullptr) {
+                   isNewBuffer(base.getSource(), givesNewBuffers);
+    if (Operation *last =
+            isOwned ? findLastUser(base, givesNewBuffers) : nullptr) {
       lives.emplace_back(base.getSource(), last);
       continue;
     }

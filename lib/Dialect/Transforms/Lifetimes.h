@@ -20,7 +20,8 @@ using CallPredicate = function_ref<bool(func::CallOp)>;
 /// Takes the buffers that do not leave their block out of `dealloc`, which
 /// ends that block, and frees each after its last use. This lowers the peak of
 /// memory, and spares upstream comparing each buffer with every other.
-void freeAfterLastUse(bufferization::DeallocOp dealloc, CallPredicate isPlain);
+void freeAfterLastUse(bufferization::DeallocOp dealloc,
+                      CallPredicate givesNewBuffers);
 
 } // namespace mlir::idx
 

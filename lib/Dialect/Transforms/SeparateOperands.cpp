@@ -6,6 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "SeparateOperands.h"
+
 #include "idx/Dialect/IR/Idx.h"
 #include "idx/Dialect/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -30,20 +32,22 @@ using Origins = llvm::SmallPtrSet<const void *, 8>;
 /// Extends upstream's analysis of one function across calls and globals.
 class OriginAnalysis {
 public:
-  explicit OriginAnalysis(ModuleOp module) : views(module) {
+  explicit OriginAnalysis(Operation *root) : views(root) {
+    SmallVector<func::FuncOp> functions;
+    root->walk([&](func::FuncOp function) { functions.push_back(function); });
     SymbolTableCollection symbols;
-    module.walk([&](func::CallOp call) {
+    root->walk([&](func::CallOp call) {
       auto callee = dyn_cast_if_present<func::FuncOp>(
           call.resolveCallableInTable(&symbols));
-      if (callee)
+      if (callee && root->isAncestor(callee))
         addCall(call, callee);
     });
-    module.walk([&](func::CallIndirectOp call) {
-      for (auto callee : module.getOps<func::FuncOp>())
+    root->walk([&](func::CallIndirectOp call) {
+      for (func::FuncOp callee : functions)
         if (callee.getFunctionType() == call.getCallee().getType())
           addCall(call, callee);
     });
-    module.walk([&](bufferization::ToBufferOp op) {
+    root->walk([&](bufferization::ToBufferOp op) {
       sources[op].push_back(op.getTensor());
     });
   }
@@ -123,25 +127,27 @@ static void separate(OpOperand &operand) {
   memref::DeallocOp::create(b, buffer);
 }
 
+void idx::separateOperands(Operation *root) {
+  SmallVector<Operation *> ops;
+  root->walk([&](DestinationStyleOpInterface op) {
+    if (isa<IdxDialect>(op->getDialect()) && op.hasPureBufferSemantics())
+      ops.push_back(op);
+  });
+  if (ops.empty())
+    return;
+
+  OriginAnalysis analysis(root);
+  SmallVector<OpOperand *> overlaps;
+  for (Operation *op : ops)
+    llvm::append_range(overlaps, findOverlaps(op, analysis));
+  // Each copy back goes right behind its op, so the last is made first.
+  for (OpOperand *operand : llvm::reverse(overlaps))
+    separate(*operand);
+}
+
 namespace {
 struct IdxSeparateOperandsPass
     : idx::impl::IdxSeparateOperandsPassBase<IdxSeparateOperandsPass> {
-  void runOnOperation() override {
-    SmallVector<Operation *> ops;
-    getOperation().walk([&](DestinationStyleOpInterface op) {
-      if (isa<IdxDialect>(op->getDialect()) && op.hasPureBufferSemantics())
-        ops.push_back(op);
-    });
-    if (ops.empty())
-      return markAllAnalysesPreserved();
-
-    OriginAnalysis analysis(getOperation());
-    SmallVector<OpOperand *> overlaps;
-    for (Operation *op : ops)
-      llvm::append_range(overlaps, findOverlaps(op, analysis));
-    // Each copy back goes right behind its op, so the last is made first.
-    for (OpOperand *operand : llvm::reverse(overlaps))
-      separate(*operand);
-  }
+  void runOnOperation() override { separateOperands(getOperation()); }
 };
 } // namespace
