@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Programs that are written in MLIR."""
 
+import contextlib
 import functools
 import numbers
 import re
@@ -100,12 +101,10 @@ def _encode_scalar(position: int, value: Any, element: str) -> bytes:
             f"argument #{position} must be a scalar of type {element}, "
             f"but is {type(value).__name__}"
         )
-    try:
-        if dtype.kind == "b" and value not in (0, 1):
-            raise OverflowError
-        return np.array(value, dtype).tobytes()
-    except OverflowError:
-        raise ValueError(f"argument #{position} must fit {element}, but is {value}") from None
+    if dtype.kind != "b" or value in (0, 1):
+        with contextlib.suppress(OverflowError):
+            return np.array(value, dtype).tobytes()
+    raise ValueError(f"argument #{position} must fit {element}, but is {value}")
 
 
 def _check_text(name: str, value: object) -> None:

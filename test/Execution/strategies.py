@@ -4,6 +4,7 @@
 
 import re
 
+from arrays import data, indices
 from cases import scatter_add
 from sources import MEMREF
 
@@ -26,6 +27,11 @@ def scatter_for(strategy, dest, index, updates, **clauses):
     """A scatter that is `relaxed` only if the strategy needs it."""
     relaxed = strategy in ATOMIC and updates.dtype.kind not in "iu"
     return scatter_add(dest, index, updates, relaxed=relaxed, **clauses)
+
+
+def small_scatter(strategy):
+    """One that every strategy can run."""
+    return scatter_for(strategy, (3, 50, 4), indices((700,), 50), data((3, 700, 4)), axis=1)
 
 
 def check_forced(runner, strategy, case, form=MEMREF, options="", **how):

@@ -18,7 +18,7 @@ import reference
 from arrays import assert_same, data, indices
 from samples import KERNELS
 from sources import MEMREF, source
-from strategies import forcing, scatter_for
+from strategies import forcing, small_scatter
 
 # On a GPU target this needs a sort, scratch and a result.
 SUMS = """
@@ -129,12 +129,8 @@ def test_a_full_device(runner):
         assert_same(run(function, arguments), problem.sums)
 
 
-def _scatter(strategy):
-    return scatter_for(strategy, (3, 50, 4), indices((700,), 50), data((3, 700, 4)), axis=1)
-
-
 NEEDING_SCRATCH = {
-    name: (functools.partial(_scatter, name), forcing(name))
+    name: (functools.partial(small_scatter, name), forcing(name))
     for name in ("sorted", "staged", "binned")
 } | {
     name: (functools.partial(KERNELS[name], 3000, 8, "f32"), "")

@@ -6,9 +6,10 @@ import numpy as np
 import pytest
 
 from arrays import array, assert_same, ids
-from cases import gather, index_put_grad, scatter_add, select_grad, strided_slice_grad
+from cases import gather, index_put_grad, scatter, scatter_add, select_grad, strided_slice_grad
 from runner import skipping_xpu_limits
 from sources import DYNAMIC_MEMREF, MEMREF
+from strategies import forcing, planned, scatter_for
 
 pytestmark = [pytest.mark.large, pytest.mark.parametrize("form", [MEMREF, DYNAMIC_MEMREF], ids=str)]
 
@@ -31,10 +32,10 @@ def assert_striped(matrix, values):
     assert_same(matrix.max(axis=1), array(values, "i8"))
 
 
-def run(runner, case, form):
+def run(runner, case, form, options=""):
     outputs = [one if case.reads_outputs else one.copy() for one in case.outputs]
     with skipping_xpu_limits():
-        runner.program(case, form)(*case.inputs, *outputs)
+        runner.program(case, form, options)(*case.inputs, *outputs)
     return outputs
 
 
@@ -50,6 +51,26 @@ def test_scatter_add_of_many_updates(runner, form):
     index = (np.arange(ROWS) % 1000).astype(np.int32)
     (sums,) = run(runner, scatter_add((1000, WIDTH), index, striped(stripes())), form)
     assert_striped(sums, np.bincount(index, stripes()).astype(np.int64).astype(np.int8))
+
+
+@pytest.mark.parametrize("strategy", ["sorted", "atomic", "cached"])
+def test_scatter_add_of_floats(runner, form, strategy):
+    if not runner.target.startswith("cuda"):
+        pytest.skip("only a GPU has strategies")
+    dest, index = np.zeros((ROWS, WIDTH), np.float16), ids([-1, 2**20, -1], "i32")
+    case = scatter_for(strategy, dest, index, striped([1, 2, 4]).astype(np.float16))
+    assert planned(runner, case, form, forcing(strategy))[0] == strategy
+    run(runner, case, form, forcing(strategy))
+    assert np.flatnonzero(dest.view(np.uint16).any(axis=1)).tolist() == [2**20, ROWS - 1]
+    assert_same(dest[index[:2]], striped([5, 2]).astype(np.float16))
+
+
+def test_scatter(runner, form):
+    dest, index = np.zeros((ROWS, WIDTH), np.int8), ids([-1, 2**20], "i32")
+    run(runner, scatter(dest, index, striped([1, 2])), form)
+    expected = np.zeros(ROWS, np.int8)
+    expected[index] = [1, 2]
+    assert_striped(dest, expected)
 
 
 def test_gather_of_two_rows_of_512_mib(runner, form):
@@ -81,6 +102,13 @@ def test_index_put_grad(runner, form):
     assert_striped(value_grad, expected[index])
     expected[index] = 0
     assert_striped(x_grad, expected)
+
+
+def test_index_put_grad_with_a_mask(runner, form):
+    cond, values = np.arange(ROWS) % 2**20 == 0, stripes()
+    x_grad, value_grad = run(runner, index_put_grad(striped(values), cond, (3, WIDTH)), form)
+    assert_striped(value_grad, values[cond])
+    assert_striped(x_grad, np.where(cond, 0, values))
 
 
 def test_strided_slice_grad(runner, form):

@@ -10,16 +10,12 @@ from arrays import ELEMENTS, data, ids, indices, poison
 from cases import gather, scatter_add, sort_indices
 from samples import KERNELS
 from sources import DYNAMIC, MEMREF, STATIC, STRIDED, arguments, source
-from strategies import STRATEGIES, forcing, scatter_for
+from strategies import STRATEGIES, forcing, small_scatter
 
 pytestmark = pytest.mark.targets("cuda-sim", "cuda")
 
 
-def _scatter(strategy):
-    return scatter_for(strategy, (3, 50, 4), indices((700,), 50), data((3, 700, 4)), axis=1)
-
-
-COUNTED = {name: (lambda name=name: _scatter(name), forcing(name)) for name in STRATEGIES} | {
+COUNTED = {name: (lambda name=name: small_scatter(name), forcing(name)) for name in STRATEGIES} | {
     "sort": (lambda: sort_indices(indices((700,), 50), (50,)), ""),
     "sums": (lambda: KERNELS["select-grad-sums"](3000, 8, "f32"), ""),
     "mask": (lambda: KERNELS["put-grad-mask"](3000, 8, "f32"), ""),
@@ -47,7 +43,7 @@ def test_the_query_is_the_peak_and_allocates_nothing(runner, name):
 def test_results_are_not_scratch(runner):
     case = gather(data((5, 4)), ids([0, 1]))
     assert runner.program(case).scratch_bytes(*case.inputs) == 0
-    case, options = _scatter("sorted"), forcing("sorted")
+    case, options = small_scatter("sorted"), forcing("sorted")
     returned = runner.program(case, STATIC, options).scratch_bytes(*case.inputs)
     operands = [operand.copy() for operand in case.operands]
     assert returned == runner.program(case, MEMREF, options).scratch_bytes(*operands) > 0
@@ -69,7 +65,7 @@ def test_scratch_is_proportional_to_the_problem(runner, element, relaxed):
 
 
 def test_the_query_checks_its_arguments(runner):
-    case = _scatter("sorted")
+    case = small_scatter("sorted")
     program = runner.program(case, STRIDED, forcing("sorted"))
     updates, index, dest = arguments(case, STRIDED, [one.copy() for one in case.operands])
     with pytest.raises(TypeError, match="takes 3 arguments"):
