@@ -6,7 +6,15 @@ import numpy as np
 import pytest
 
 from arrays import array, assert_same, ids
-from cases import gather, index_put_grad, scatter, scatter_add, select_grad, strided_slice_grad
+from cases import (
+    gather,
+    index_put_grad,
+    scatter,
+    scatter_add,
+    select_grad,
+    sort_indices,
+    strided_slice_grad,
+)
 from runner import skipping_xpu_limits
 from sources import DYNAMIC_MEMREF, MEMREF
 from strategies import forcing, planned, scatter_for
@@ -63,6 +71,15 @@ def test_scatter_add_of_floats(runner, form, strategy):
     run(runner, case, form, forcing(strategy))
     assert np.flatnonzero(dest.view(np.uint16).any(axis=1)).tolist() == [2**20, ROWS - 1]
     assert_same(dest[index[:2]], striped([5, 2]).astype(np.float16))
+
+
+def test_a_prepared_sort_of_rows_past_32_bits(runner, form):
+    dest, index = np.zeros(2**32 + 2, np.int8), ids([-1, 1, 2**32 + 1, 2**32])
+    (order,) = run(runner, sort_indices(index, dest.shape, np.int64), form)
+    assert order.tolist() == [[1, 2**32, 2**32 + 1, 2**32 + 1], [1, 3, 0, 2]]
+    run(runner, scatter_add(dest, index, array([1, 2, 4, 8], "i8"), order), form)
+    assert np.count_nonzero(dest) == 3
+    assert dest[index].tolist() == [5, 2, 5, 8]
 
 
 def test_scatter(runner, form):
