@@ -11,6 +11,7 @@ import math
 from typing import NamedTuple
 
 from idx import _cache, _native
+from idx._errors import CompileError
 from idx._frameworks.adapter import Shape
 from idx._native import MLIR_ELEMENTS, Operand
 
@@ -97,13 +98,20 @@ class Kernel:
                 break
         text, numbers = self._write(known)
         if program is None:
-            target, device = place
-            program = _native.Program(
-                text.encode(), f"idx.{self._name}", target, "", None, _cache.get_directory(), device
-            )
+            program = self._compile(text, place)
             variants.append((known, program))
         outputs = [(tensor.shape, tensor.element) for tensor in self._outputs]
         return Plan(program, self._positions, outputs, numbers)
+
+    def _compile(self, text: str, place: Place) -> _native.Program:
+        target, device = place
+        try:
+            return _native.Program(
+                text.encode(), f"idx.{self._name}", target, "", None, _cache.get_directory(), device
+            )
+        except CompileError as error:
+            # That is how LLVM prints the place that `add_op` leaves out.
+            raise CompileError(error.diagnostics.replace("<unknown>:0: error: ", "")) from None
 
     def _write(self, known: Known) -> tuple[str, list[int]]:
         """Returns the module, and the numbers that its function takes."""

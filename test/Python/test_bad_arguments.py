@@ -160,6 +160,11 @@ def test_a_module_that_would_crash_the_compiler(text, message):
         idx.compile(text)
 
 
+def test_an_op_that_a_target_lacks_names_no_source():
+    with pytest.raises(idx.CompileError, match=r"^'idx\.scatter_add' op .*f64"):
+        idx.scatter_add((4, 3), IDS, ROWS.astype(np.float64), target="xpu-sim")
+
+
 def test_brackets_in_comments_and_strings_do_not_count():
     brackets = "(" * 300
     text = f'// {brackets}\nfunc.func @main() attributes {{a = "\\"{brackets}"}} {{ return }}'
