@@ -13,6 +13,7 @@
 #include "llvm/Support/Path.h"
 
 #include <filesystem>
+#include <tuple>
 #include <unistd.h>
 
 using namespace idx;
@@ -109,7 +110,7 @@ static Expected<fs::TempFile> createDraft(StringRef path) {
       fs::TempFile::create(model, old ? *old : fs::all_read | fs::all_write);
   // Undoes the umask, on a file system that has permissions.
   if (draft && old)
-    (void)fs::setPermissions(draft->FD, *old);
+    std::ignore = fs::setPermissions(draft->FD, *old);
   return draft;
 }
 

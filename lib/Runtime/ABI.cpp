@@ -51,7 +51,7 @@ static void *allocateArray(Error (Context::*allocate)(size_t, void *&),
     return nullptr;
   int64_t size = 0;
   void *memory = nullptr;
-  if (Error error = getArraySize(elementSize, rank, shape, size))
+  if (Error error = computeArraySize(elementSize, rank, shape, size))
     context->stop({error.status, "an array to allocate " + error.message});
   else
     context->stop((context->*allocate)(size, memory));

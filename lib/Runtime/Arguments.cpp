@@ -60,8 +60,8 @@ static Error makeError(IdxStatus status, const Parts &...parts) {
   return {status, message.str()};
 }
 
-Error idxrt::getArraySize(int64_t elementSize, int64_t rank,
-                          const int64_t *shape, int64_t &size) {
+Error idxrt::computeArraySize(int64_t elementSize, int64_t rank,
+                              const int64_t *shape, int64_t &size) {
   size = elementSize;
   for (int64_t axis = 0; axis < rank; ++axis) {
     int64_t extent = shape[axis];
@@ -98,8 +98,8 @@ static Error checkType(const IdxValueType &type, const IdxBuffer &buffer) {
                        type.shape[axis], " on axis ", axis, ", but has ",
                        buffer.shape[axis]);
   int64_t size = 0;
-  return getArraySize(idxElementTypeGetSize(type.elementType), buffer.rank,
-                      buffer.shape, size);
+  return computeArraySize(idxElementTypeGetSize(type.elementType), buffer.rank,
+                          buffer.shape, size);
 }
 
 static size_t getAlignment(int32_t elementType) {

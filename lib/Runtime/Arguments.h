@@ -46,9 +46,9 @@ Error checkArguments(const Prototype &prototype, const IdxBuffer *arguments,
 Error blameArgument(const Prototype &prototype, size_t position,
                     const Error &error);
 
-/// Gets the bytes of a dense array. A failure's message lacks its subject.
-Error getArraySize(int64_t elementSize, int64_t rank, const int64_t *shape,
-                   int64_t &size);
+/// Computes the bytes of a dense array. A failure's message lacks its subject.
+Error computeArraySize(int64_t elementSize, int64_t rank, const int64_t *shape,
+                       int64_t &size);
 
 /// Returns whether a step is ever taken along `axis`.
 bool strideMatters(const IdxBuffer &buffer, int axis);
