@@ -58,6 +58,16 @@ static Function *addEntry(Function &function) {
   return entry;
 }
 
+/// Only on "cpu" does the speed of host code matter to users, and the time to
+/// optimize a function grows with the square of its size.
+static CodeGenOptLevel getOptLevel(const Module &module, idxrt::Target target) {
+  constexpr size_t kMostBlocks = 5000;
+  auto isHuge = [](const Function &f) { return f.size() > kMostBlocks; };
+  return target == idxrt::Target::Cpu && none_of(module, isHuge)
+             ? CodeGenOptLevel::Less
+             : CodeGenOptLevel::None;
+}
+
 Expected<orc::JITTargetMachineBuilder> mlir::idx::detectHost() {
   static const bool lacksTarget =
       InitializeNativeTarget() || InitializeNativeTargetAsmPrinter();
@@ -77,18 +87,14 @@ Expected<std::string>
 mlir::idx::emitObject(ModuleOp module, orc::JITTargetMachineBuilder machine,
                       idxrt::Target target, ArrayRef<Signature> signatures,
                       Exporter exporter) {
-  // Only on "cpu" does the speed of host code matter to users.
-  machine.setCodeGenOptLevel(target == idxrt::Target::Cpu
-                                 ? CodeGenOptLevel::Less
-                                 : CodeGenOptLevel::None);
-  auto backEnd = machine.createTargetMachine();
-  if (!backEnd)
-    return backEnd.takeError();
-
   LLVMContext context;
   std::unique_ptr<Module> translated = translateModuleToLLVMIR(module, context);
   if (!translated)
     return createStringError("the module does not translate to LLVM IR");
+  auto backEnd = machine.setCodeGenOptLevel(getOptLevel(*translated, target))
+                     .createTargetMachine();
+  if (!backEnd)
+    return backEnd.takeError();
   translated->setDataLayout((*backEnd)->createDataLayout());
   translated->setTargetTriple((*backEnd)->getTargetTriple());
 

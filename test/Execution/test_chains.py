@@ -120,6 +120,13 @@ def test_a_long_chain_stays_in_place(runner):
     assert_same(table, X + 3 * ADDED)
 
 
+@pytest.mark.targets("cpu")
+def test_a_function_too_large_to_optimize(runner):
+    lines = [alias("%r100", "%y"), chain(100, 1100), alias("%a", "%r1100"), alias("%b", "%r101")]
+    results = runner.compile(program("\n".join(lines)))(X.copy(), X, IDS)
+    assert_all_same(results, [X + 1000 * X[::-1], X + X[::-1]])
+
+
 # The slice's one copy is of `%b`, which is returned as a dense array.
 @pytest.mark.parametrize(
     ("name", "copies"), [("in-a-loop", 0), ("link-20-is-still-needed", 1), ("in-a-slice", 1)]
