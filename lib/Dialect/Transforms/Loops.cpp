@@ -91,8 +91,8 @@ static Axes describeAddressed(Loops &loops, IndexedOpInterface op,
   setLoops(loops, table,
            replaceWithWhole(all, axis, numOwn, op.getNumAddressedAxes()));
 
-  Axes own(ArrayRef(all).slice(axis, numOwn));
-  Axes indexLoops(ArrayRef(all).take_front(op.getBatchDims()));
+  Axes own(ArrayRef<int64_t>(all).slice(axis, numOwn));
+  Axes indexLoops(ArrayRef<int64_t>(all).take_front(op.getBatchDims()));
   llvm::append_range(indexLoops, own);
   setIndices(loops, op, indexLoops);
   return own;

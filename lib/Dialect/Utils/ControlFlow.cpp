@@ -135,7 +135,7 @@ Values idx::emitFoldNest(ImplicitLocOpBuilder &b, ArrayRef<Int> shape,
   Bool hasPoints = shape.size() < 2 ? true : product(shape.drop_front()) != 0;
   if (!initial.empty())
     return emitIfElse(hasPoints, emit, [&] { return Values(initial); });
-  emitIf(hasPoints, emit);
+  emitIf(hasPoints, [&] { emit(); });
   return {};
 }
 
