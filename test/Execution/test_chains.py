@@ -122,6 +122,7 @@ def test_a_long_chain_stays_in_place(runner):
 
 @pytest.mark.targets("cpu")
 def test_a_function_too_large_to_optimize(runner):
+    # The links are numbered from past LENGTH, since `program` renames that one.
     lines = [alias("%r100", "%y"), chain(100, 1100), alias("%a", "%r1100"), alias("%b", "%r101")]
     results = runner.compile(program("\n".join(lines)))(X.copy(), X, IDS)
     assert_all_same(results, [X + 1000 * X[::-1], X + X[::-1]])
