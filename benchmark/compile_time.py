@@ -54,10 +54,13 @@ def in_place(count: int) -> str:
 
 def branches(count: int) -> str:
     """Returns a function in which each op may be skipped."""
-    lines = [f"func.func @main({_PARAMETERS}, %r0: {_DATA}, %c: i1) -> {_DATA} {{"]
+    lines = [f"func.func @main({_PARAMETERS}, %r0: {_DATA}, %ops: index) -> {_DATA} {{"]
     for n in range(count):
         lines += [
-            f"%r{n + 1} = scf.if %c -> {_DATA} {{",
+            # Branches on one condition would merge.
+            f"%n{n} = arith.constant {n} : index",
+            f"%c{n} = arith.cmpi ult, %n{n}, %ops : index",
+            f"%r{n + 1} = scf.if %c{n} -> {_DATA} {{",
             f"%e = tensor.empty() : {_DATA}",
             "%y = idx." + _OPS[n % len(_OPS)].format(x=f"%r{n}", init="%e"),
             f"scf.yield %y : {_DATA} }} else {{ scf.yield %r{n} : {_DATA} }}",

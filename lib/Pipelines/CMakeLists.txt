@@ -26,5 +26,4 @@ add_idx_library(IdxPipelines
   MLIRNVVMTarget
   MLIRNVVMToLLVMIRTranslation
   MLIRReconcileUnrealizedCasts
-  MLIRSCFToControlFlow
   )

@@ -13,7 +13,6 @@
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/ComplexToStandard/ComplexToStandard.h"
 #include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
-#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/GPU/Transforms/Passes.h"
 #include "mlir/Dialect/Linalg/Passes.h"
@@ -105,11 +104,6 @@ void idx::buildLowerHostPipeline(OpPassManager &pm) {
   expansion.includeBf16 = true;
   pm.addPass(arith::createArithExpandOpsPass(expansion));
 
-  pm.addPass(createIdxRenumberSwitchesPass());
-  // Each split of a block would record every op that it moves.
-  SCFToControlFlowPassOptions branching;
-  branching.allowPatternRollback = false;
-  pm.addPass(createSCFToControlFlowPass(branching));
   pm.addPass(createIdxHostToLLVMPass());
   pm.addPass(createReconcileUnrealizedCastsPass());
 }

@@ -155,8 +155,9 @@ def IdxHostToLLVMPass : Pass<"idx-host-to-llvm", "ModuleOp"> {
     returns early once one of them has stopped the call. Kernels must already be
     in a `gpu.binary`, or have been turned into functions for the simulator.
 
-    It also converts `arith`, `cf`, `complex`, `func`, `index`, `math`, `memref`
-    and simple `vector` ops. Any other op is left, as are the user's kernels.
+    It also converts `arith`, `cf`, `complex`, `func`, `index`, `math`, `memref`,
+    `scf` and simple `vector` ops. Any other op is left, as are the user's
+    kernels.
   }];
   let dependentDialects = [
     "arith::ArithDialect", "cf::ControlFlowDialect", "LLVM::LLVMDialect",

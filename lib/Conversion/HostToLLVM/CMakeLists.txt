@@ -1,4 +1,5 @@
 add_idx_library(IdxHostToLLVM
+  ControlFlow.cpp
   HostToLLVM.cpp
   RuntimeCalls.cpp
   RuntimePatterns.cpp
@@ -17,6 +18,7 @@ add_idx_library(IdxHostToLLVM
   MLIRMathToLLVM
   MLIRMemRefToLLVM
   MLIRPass
+  MLIRSCFToControlFlow
   MLIRUBToLLVM
   MLIRVectorToLLVM
   )

@@ -6,11 +6,12 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "ControlFlow.h"
 #include "Conversion/Common/Launches.h"
 #include "Dialect/RT/RT.h"
-#include "Dialect/Utils/Diagnostics.h"
 #include "RuntimePatterns.h"
 #include "idx/Conversion/Passes.h"
+#include "idx/Dialect/IR/Idx.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ComplexToLLVM/ComplexToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -109,19 +110,6 @@ static LogicalResult returnWhenStopped(LLVM::LLVMFuncOp function,
   return success();
 }
 
-/// Makes an assertion fail the call. Upstream's lowering aborts the process.
-static void expandAssert(cf::AssertOp op) {
-  Block *before = op->getBlock();
-  Block *after = before->splitBlock(op);
-  ImplicitLocOpBuilder b(op.getLoc(), op.getContext());
-  Block *failing = b.createBlock(after);
-  rt::ShapeErrorOp::create(b, escapeMessage(op.getMsg()), ValueRange());
-  cf::BranchOp::create(b, after);
-  b.setInsertionPointToEnd(before);
-  cf::CondBranchOp::create(b, op.getArg(), after, failing);
-  op.erase();
-}
-
 /// Upstream's address arithmetic assumes that no stride is negative.
 static void allowNegativeStrides(Operation *op) {
   if (auto gep = dyn_cast<LLVM::GEPOp>(op))
@@ -186,18 +174,14 @@ struct IdxHostToLLVMPass : idx::impl::IdxHostToLLVMPassBase<IdxHostToLLVMPass> {
     for (gpu::BinaryOp binary : binaries)
       images[binary.getNameAttr()] =
           cast<gpu::ObjectAttr>(binary.getObjects()[0]).getObject();
-    SmallVector<cf::AssertOp> assertions;
     auto visit = [&](Operation *op) -> WalkResult {
       if (isa<gpu::GPUModuleOp>(op))
         return WalkResult::skip();
-      if (auto assertion = dyn_cast<cf::AssertOp>(op))
-        assertions.push_back(assertion);
       return checkOp(op, images);
     };
     if (module.walk<WalkOrder::PreOrder>(visit).wasInterrupted())
       return signalPassFailure();
-    // From the back, each split moves only the ops up to the next one.
-    llvm::for_each(llvm::reverse(assertions), expandAssert);
+    lowerControlFlow(module);
 
     auto functions = llvm::map_to_vector(
         module.getOps<FunctionOpInterface>(),

@@ -10,6 +10,7 @@
 #include "Chains.h"
 #include "Deallocation.h"
 #include "Dialect/RT/RT.h"
+#include "ReadOnlyTensors.h"
 #include "SharedResults.h"
 #include "idx/Dialect/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -141,8 +142,10 @@ static LogicalResult runOneShot(ModuleOp module) {
   // Alignment is the allocator's business.
   options.bufferAlignment = 0;
   BufferizationState state;
-  for (auto function : module.getOps<func::FuncOp>())
+  for (auto function : module.getOps<func::FuncOp>()) {
+    idx::separateReadOnlyUses(function, options, state);
     idx::cutLongChains(function, options, state);
+  }
   LogicalResult result = runOneShotModuleBufferize(module, options, state);
   for (auto function : module.getOps<func::FuncOp>())
     function->removeAttr(kStridedResultsAttrName);

@@ -10,7 +10,7 @@ add_idx_library(IdxTransforms
   Fuse.cpp
   Lifetimes.cpp
   Loops.cpp
-  RenumberSwitches.cpp
+  ReadOnlyTensors.cpp
   SeparateOperands.cpp
   SharedResults.cpp
   TileSlices.cpp

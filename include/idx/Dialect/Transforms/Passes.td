@@ -69,13 +69,4 @@ def IdxBufferizePass : Pass<"idx-bufferize", "ModuleOp"> {
   ];
 }
 
-def IdxRenumberSwitchesPass : Pass<"idx-renumber-switches"> {
-  let summary = "Number the cases of each scf.index_switch from 0";
-  let description = [{
-    `convert-scf-to-cf` compares only the low 32 bits of a switch's argument.
-    After this pass those are all that it has.
-  }];
-  let dependentDialects = ["arith::ArithDialect"];
-}
-
 #endif // IDX_DIALECT_TRANSFORMS_PASSES_TD
