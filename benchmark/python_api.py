@@ -127,9 +127,15 @@ def time_training_step(nodes: int, edges: int, features: int, device: str) -> st
     original = graph_network.GraphNetwork(features).to(device)
     expected = _get_gradients(original, graph)
 
+    torch.compiler.reset()
+    # Compiling keeps other processes busy, so all of it comes before any timing.
+    models: dict[str, Any] = {}
+    for backend in ("idx", "inductor"):
+        models[backend] = torch.compile(copy.deepcopy(original), backend=backend)
+        _get_gradients(models[backend], graph)
+
     def measure(backend: str) -> tuple[float, str]:
-        torch.compiler.reset()
-        model: Any = torch.compile(copy.deepcopy(original), backend=backend)
+        model = models[backend]
         runs = [_get_gradients(model, graph) for _ in range(5)]
         if not (runs[0] - expected).norm() <= 1e-3 * expected.norm():
             raise AssertionError(f"the gradients of the backend '{backend}' are wrong")
