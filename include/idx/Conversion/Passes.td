@@ -156,8 +156,8 @@ def IdxHostToLLVMPass : Pass<"idx-host-to-llvm", "ModuleOp"> {
     in a `gpu.binary`, or have been turned into functions for the simulator.
 
     It also converts `arith`, `cf`, `complex`, `func`, `index`, `math`, `memref`,
-    `scf` and simple `vector` ops. Any other op is left, as are the user's
-    kernels.
+    `scf` and simple `vector` ops. Any other op is left. In the user's kernels,
+    only `scf` is lowered, to `cf`.
   }];
   let dependentDialects = [
     "arith::ArithDialect", "cf::ControlFlowDialect", "LLVM::LLVMDialect",
