@@ -142,10 +142,10 @@ static void runWithWorkspace(const Call &call) {
 }
 
 void idxrtSortPairs(const void *keys, const void *values, void *sortedKeys,
-                    void *sortedValues, int64_t count, int64_t wordSize,
-                    int64_t bits) {
-  runWithWorkspace(
-      SortPairs{keys, values, sortedKeys, sortedValues, count, wordSize, bits});
+                    void *sortedValues, int64_t count, int64_t keySize,
+                    int64_t valueSize, int64_t bits) {
+  runWithWorkspace(SortPairs{keys, values, sortedKeys, sortedValues, count,
+                             keySize, valueSize, bits});
 }
 
 void idxrtNonZero(const uint8_t *flags, int64_t *list, int64_t count) {

@@ -21,7 +21,7 @@ namespace idxrt {
 
 /// Object files hold this. Raise it with any change to what compiled code calls
 /// or holds: here, in `Invocation.h`, `Arguments.h` or `Xpu/Functions.def`.
-inline constexpr int64_t kABIVersion = 1;
+inline constexpr int64_t kABIVersion = 2;
 
 struct CompiledFunction;
 
@@ -76,8 +76,8 @@ IDX_CAPI_EXPORTED int64_t idxrtInternMessage(const char *format,
 
 IDX_CAPI_EXPORTED void idxrtSortPairs(const void *keys, const void *values,
                                       void *sortedKeys, void *sortedValues,
-                                      int64_t count, int64_t wordSize,
-                                      int64_t bits);
+                                      int64_t count, int64_t keySize,
+                                      int64_t valueSize, int64_t bits);
 IDX_CAPI_EXPORTED void idxrtNonZero(const uint8_t *flags, int64_t *list,
                                     int64_t count);
 IDX_CAPI_EXPORTED void idxrtClear(void *device, int64_t size);

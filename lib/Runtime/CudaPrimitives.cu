@@ -20,49 +20,58 @@ using namespace idxrt;
 // time than those take.
 static constexpr int kBlockThreads = 1024;
 static constexpr int kPairsPerThread = 11;
-static constexpr int kFewestPairsForBlock = 4096;
+static constexpr int kFewestValueBytesForBlock = 16 << 10;
 
+/// Sorts the numbers of the pairs, so that wide values take no more room.
+template <typename Value>
 static __global__ void __launch_bounds__(kBlockThreads)
     sortInOneBlock(SortPairs sort) {
   using BlockSort =
-      cub::BlockRadixSort<uint32_t, kBlockThreads, kPairsPerThread, uint32_t>;
+      cub::BlockRadixSort<uint32_t, kBlockThreads, kPairsPerThread, int>;
   __shared__ BlockSort::TempStorage storage;
-  uint32_t keys[kPairsPerThread], values[kPairsPerThread];
+  uint32_t keys[kPairsPerThread];
+  int pairs[kPairsPerThread];
   int thread = threadIdx.x, count = sort.count;
   // The sort is stable, so the padding stays at the end.
   cub::LoadDirectBlocked(thread, static_cast<const uint32_t *>(sort.keys), keys,
                          count, UINT32_MAX);
-  cub::LoadDirectBlocked(thread, static_cast<const uint32_t *>(sort.values),
-                         values, count, 0);
-  BlockSort(storage).SortBlockedToStriped(keys, values, 0, sort.bits);
+  cub::LoadDirectBlocked(thread, thrust::counting_iterator<int>(0), pairs,
+                         count, 0);
+  BlockSort(storage).SortBlockedToStriped(keys, pairs, 0, sort.bits);
+
+  Value values[kPairsPerThread];
+  for (int slot = 0; slot < kPairsPerThread; ++slot)
+    values[slot] = static_cast<const Value *>(sort.values)[pairs[slot]];
   cub::StoreDirectStriped<kBlockThreads>(
       thread, static_cast<uint32_t *>(sort.sortedKeys), keys, count);
   cub::StoreDirectStriped<kBlockThreads>(
-      thread, static_cast<uint32_t *>(sort.sortedValues), values, count);
+      thread, static_cast<Value *>(sort.sortedValues), values, count);
 }
 
-template <typename Word>
+template <typename Key, typename Value>
 static cudaError_t sortPairs(const SortPairs &sort, Workspace &workspace,
                              cudaStream_t stream) {
-  // Positions are words too, so their count fits in one.
+  if (sizeof(Key) == sizeof(uint32_t) &&
+      sort.count * sort.valueSize >= kFewestValueBytesForBlock &&
+      sort.count <= kBlockThreads * kPairsPerThread) {
+    if (workspace.memory)
+      sortInOneBlock<Value><<<1, kBlockThreads, 0, stream>>>(sort);
+    return cudaGetLastError();
+  }
+  // A key can hold any position, and so their count.
   return cub::DeviceRadixSort::SortPairs(
-      workspace.memory, workspace.size, static_cast<const Word *>(sort.keys),
-      static_cast<Word *>(sort.sortedKeys),
-      static_cast<const Word *>(sort.values),
-      static_cast<Word *>(sort.sortedValues), static_cast<Word>(sort.count),
+      workspace.memory, workspace.size, static_cast<const Key *>(sort.keys),
+      static_cast<Key *>(sort.sortedKeys),
+      static_cast<const Value *>(sort.values),
+      static_cast<Value *>(sort.sortedValues), static_cast<Key>(sort.count),
       /*begin_bit=*/0, static_cast<int>(sort.bits), stream);
 }
 
 cudaError_t idxrt::runWithCub(const SortPairs &sort, Workspace &workspace,
                               cudaStream_t stream) {
-  if (sort.wordSize == sizeof(uint64_t))
-    return sortPairs<uint64_t>(sort, workspace, stream);
-  if (sort.count < kFewestPairsForBlock ||
-      sort.count > kBlockThreads * kPairsPerThread)
-    return sortPairs<uint32_t>(sort, workspace, stream);
-  if (workspace.memory)
-    sortInOneBlock<<<1, kBlockThreads, 0, stream>>>(sort);
-  return cudaGetLastError();
+  return sort.withTypes([&](auto key, auto value) {
+    return sortPairs<decltype(key), decltype(value)>(sort, workspace, stream);
+  });
 }
 
 cudaError_t idxrt::runWithCub(const NonZero &nonZero, Workspace &workspace,

@@ -35,8 +35,19 @@ struct SortPairs {
   void *sortedKeys;
   void *sortedValues;
   int64_t count;
-  int64_t wordSize;
+  int64_t keySize;
+  int64_t valueSize;
   int64_t bits;
+
+  /// Calls `body` with a key and a value, for their types.
+  template <typename Body>
+  auto withTypes(Body body) const {
+    if (keySize == sizeof(uint64_t))
+      return body(uint64_t{}, uint64_t{});
+    if (valueSize == sizeof(uint64_t))
+      return body(uint32_t{}, uint64_t{});
+    return body(uint32_t{}, uint32_t{});
+  }
 };
 
 /// The arguments of `idxrtNonZero`.

@@ -42,16 +42,16 @@ Error HostDevice::copyToHost(void *host, const void *device, size_t size,
   return {};
 }
 
-template <typename Word>
+template <typename Key, typename Value>
 static void sortPairs(const SortPairs &sort) {
-  const auto *keys = static_cast<const Word *>(sort.keys);
-  const auto *values = static_cast<const Word *>(sort.values);
-  auto *sortedKeys = static_cast<Word *>(sort.sortedKeys);
-  auto *order = static_cast<Word *>(sort.sortedValues);
+  const auto *keys = static_cast<const Key *>(sort.keys);
+  const auto *values = static_cast<const Value *>(sort.values);
+  auto *sortedKeys = static_cast<Key *>(sort.sortedKeys);
+  auto *order = static_cast<Value *>(sort.sortedValues);
   // Like a radix sort, ignore the high bits, so that asking for too few shows.
   uint64_t mask = UINT64_MAX >> (64 - sort.bits);
-  std::iota(order, order + sort.count, Word{0});
-  std::sort(order, order + sort.count, [&](Word lhs, Word rhs) {
+  std::iota(order, order + sort.count, Value{0});
+  std::sort(order, order + sort.count, [&](Value lhs, Value rhs) {
     return std::pair(keys[lhs] & mask, lhs) < std::pair(keys[rhs] & mask, rhs);
   });
   for (int64_t i = 0; i < sort.count; ++i) {
@@ -63,10 +63,9 @@ static void sortPairs(const SortPairs &sort) {
 Error HostDevice::run(const SortPairs &sort, Workspace &workspace, void *) {
   if (!workspace.memory)
     return {};
-  if (sort.wordSize == sizeof(uint32_t))
-    sortPairs<uint32_t>(sort);
-  else
-    sortPairs<uint64_t>(sort);
+  sort.withTypes([&](auto key, auto value) {
+    sortPairs<decltype(key), decltype(value)>(sort);
+  });
   return {};
 }
 

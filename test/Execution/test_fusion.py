@@ -147,19 +147,6 @@ def test_every_strategy_takes_computed_updates(runner, strategy, dynamic):
     check(runner, graph, sums, options=options)
 
 
-@pytest.mark.targets("cuda-sim", "cuda")
-@pytest.mark.parametrize("layout", ["aligned", "transposed", "reversed"])
-def test_indices_and_weights_are_put_in_sorted_order(runner, layout):
-    g = Graph(dynamic=True)
-    rows = g.gather(g.input(data((20, 8), limit=5)), g.input(indices((7, 50), 25)), **DROP)
-    scaled = g.binary("mul", rows, g.input(data((7,), limit=3)))
-    sums = g.scatter((3, 8), g.input(indices((7, 50), 4)), scaled, **DROP)
-    g.arguments = [lay_out(a, layout) if isinstance(a, np.ndarray) else a for a in g.arguments]
-    stages = dict(runner.compile(g.source([sums]), forcing("sorted")).stages)
-    assert "scatter_add_ranked" in stages["convert-idx-to-gpu"]
-    check(runner, g, sums, options=forcing("sorted"))
-
-
 @fusing_targets
 @pytest.mark.parametrize("element", ["bf16", "f32"])
 def test_fusion_changes_no_bit(runner, element):

@@ -112,7 +112,8 @@ public:
                 {getData(adaptor.getKeys()), getData(adaptor.getValues()),
                  getData(adaptor.getSortedKeys()),
                  getData(adaptor.getSortedValues()), getSize(adaptor.getKeys()),
-                 getElementSize(op.getKeys().getType()), adaptor.getBits()});
+                 getElementSize(op.getKeys().getType()),
+                 getElementSize(op.getValues().getType()), adaptor.getBits()});
   }
 
   Value lower(rt::NonZeroOp, rt::NonZeroOp::Adaptor adaptor) {

@@ -70,6 +70,7 @@ Resolver::Resolver(ImplicitLocOpBuilder &b, Space &space,
                    ArrayRef<size_t> spaceAxes)
     : addressing(addressing), table(&table) {
   IndexedOpInterface op = addressing.op;
+  const IndexedShapes &shapes = addressing.shapes;
   size_t axis = 0;
   for (Value index : op.getIndices()) {
     size_t numAxes = op.getNumAxesAddressedBy(index);
@@ -89,8 +90,10 @@ Resolver::Resolver(ImplicitLocOpBuilder &b, Space &space,
       Access &access = space.add(array, strides);
       if (op.getPacked())
         access.origin = access.origin + part * array.strides.back();
-      indexTerms.push_back(
-          {&access, axis++, getElementTypeOrSelf(index).isUnsignedInteger()});
+      bool isUnsigned = getElementTypeOrSelf(index).isUnsignedInteger();
+      if (addressing.isReported)
+        access.quietIndices = {shapes.table[shapes.axis + axis], isUnsigned};
+      indexTerms.push_back({&access, axis++, isUnsigned});
     }
   }
   if (!maskTerms.empty())

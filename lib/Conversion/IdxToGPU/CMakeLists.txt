@@ -19,6 +19,7 @@ add_idx_library(IdxToGPU
   Scatter/Emitters.cpp
   Scatter/Order.cpp
   Scatter/RankedUpdates.cpp
+  Scatter/Record.cpp
   Scatter/Scan.cpp
   Scatter/Sorted.cpp
   Scatter/Staged.cpp

@@ -227,6 +227,17 @@ Value Kernel::getLane(Value data, unsigned lane) {
   return vector::ExtractOp::create(b, data, static_cast<int64_t>(lane));
 }
 
+Int Kernel::toBits(Value scalar) {
+  Type type = b.getIntegerType(scalar.getType().getIntOrFloatBitWidth());
+  return Int(b, b.createOrFold<arith::BitcastOp>(type, scalar));
+}
+
+Value Kernel::fromBits(Int bits, Type scalarType) {
+  Type type = b.getIntegerType(scalarType.getIntOrFloatBitWidth());
+  return b.createOrFold<arith::BitcastOp>(scalarType,
+                                          bits.materialize(b, type));
+}
+
 Value Kernel::zeroUnless(Bool condition, Value data) {
   Value zero = arith::ConstantOp::create(b, b.getZeroAttr(data.getType()));
   return selectValue(condition, data, zero);

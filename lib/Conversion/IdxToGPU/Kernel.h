@@ -121,6 +121,11 @@ public:
     return Int(b, getLane(data, lane)).castTo(indexType);
   }
 
+  /// Converts between a scalar and the integer that has its bits. `fromBits`
+  /// drops any higher ones.
+  Int toBits(Value scalar);
+  Value fromBits(Int bits, Type scalarType);
+
   /// Returns `condition ? data : 0`.
   Value zeroUnless(Bool condition, Value data);
 

@@ -53,6 +53,14 @@ void Buffer::clear(ImplicitLocOpBuilder &b) const {
   rt::ClearOp::create(b, memref);
 }
 
+Buffer Buffer::viewAs(ImplicitLocOpBuilder &b, Type scalarType) const {
+  Int count =
+      size * (getScalarBytes() * 8 / scalarType.getIntOrFloatBitWidth());
+  Value view = rt::ViewOp::create(b, getFlatType(scalarType), memref,
+                                  Int(0).asIndex(b), count.asIndex(b));
+  return {view, count, /*address=*/0};
+}
+
 Type Buffer::getScalarType() const {
   return cast<MemRefType>(memref.getType()).getElementType();
 }

@@ -36,6 +36,9 @@ struct Buffer {
   /// Has the host set all of it to zeros.
   void clear(ImplicitLocOpBuilder &b) const;
 
+  /// Returns an allocation's memory as scalars that are no wider than its own.
+  Buffer viewAs(ImplicitLocOpBuilder &b, Type scalarType) const;
+
   Type getScalarType() const;
   unsigned getScalarBytes() const;
 
@@ -76,6 +79,13 @@ struct Array {
   bool mayBroadcast = false;
 };
 
+/// How a kernel uses indices whose errors it need not report. Only their side
+/// of the extent then matters, not how far beyond it they are.
+struct QuietIndices {
+  Int extent;
+  bool isUnsigned;
+};
+
 /// A linear function of the points of a space: an offset into `buffer` or,
 /// where that is null, a number such as one coordinate.
 struct Access {
@@ -91,6 +101,7 @@ struct Access {
   Shape computedStrides;
   /// Whether vectors are loaded even if a dynamic lane stride is 0.
   bool mayBroadcast = false;
+  std::optional<QuietIndices> quietIndices = std::nullopt;
 };
 
 /// What must hold for a kernel to take several points of the innermost axis,

@@ -159,7 +159,11 @@ def RT_MessageOp : RT_Op<"message"> {
 //===----------------------------------------------------------------------===//
 
 def RT_SortPairsOp : RT_Op<"sort_pairs", [
-    AllTypesMatch<["keys", "values", "sorted_keys", "sorted_values"]>]> {
+    AllTypesMatch<["keys", "sorted_keys"]>,
+    AllTypesMatch<["values", "sorted_values"]>,
+    PredOpTrait<"the values are as wide as the keys or wider", CPred<[{
+      getValues().getType().getElementTypeBitWidth() >=
+      getKeys().getType().getElementTypeBitWidth()}]>>]> {
   let summary = "Sorts pairs stably by the low `bits` bits of their keys";
   let arguments = (ins Arg<RT_Words, "", [MemRead]>:$keys,
                        Arg<RT_Words, "", [MemRead]>:$values,
@@ -168,7 +172,7 @@ def RT_SortPairsOp : RT_Op<"sort_pairs", [
                        Index:$bits);
   let assemblyFormat = [{
     $keys `,` $values `into` $sorted_keys `,` $sorted_values `bits` $bits
-    attr-dict `:` type($keys)
+    attr-dict `:` type($keys) `,` type($values)
   }];
 }
 

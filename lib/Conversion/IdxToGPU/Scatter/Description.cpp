@@ -78,6 +78,12 @@ ScatterDescription::ScatterDescription(
   llvm::append_range(bounds, indices.bounds);
   if (order)
     bounds.push_back(order->buffer.size);
+  for (const Access *array : positionArrays) {
+    // They may be read from a `Record` for each position.
+    bounds.push_back(numPositions * kMaxPayloadBytes);
+    if (array->quietIndices)
+      bounds.push_back(array->quietIndices->extent);
+  }
 
   sourceRules = vectorRules;
   lanesArePositions = !position->getLaneStride().is(0);

@@ -20,6 +20,9 @@
 
 namespace mlir::idx::kernels {
 
+/// The most that a sort can take along for each position.
+inline constexpr unsigned kMaxPayloadBytes = 8;
+
 /// A point of `[outer, slots, inner]`, where slots are rows, positions or
 /// whatever else a kernel works through.
 struct Place {

@@ -10,7 +10,6 @@
 
 #include "Dialect/RT/RT.h"
 #include "Dialect/Utils/ControlFlow.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace mlir::idx;
@@ -32,7 +31,7 @@ static SmallVector<Int> getPositions(ArrayRef<Item> batch) {
   return llvm::map_to_vector(batch, std::mem_fn(&Item::first));
 }
 
-/// Gives the word that a sort carries along for each of some positions.
+/// Like `Payload::getWords`.
 using GetPayloads =
     function_ref<SmallVector<Int>(Kernel &, ArrayRef<Int> positions)>;
 
@@ -46,7 +45,8 @@ static void sortRows(Lowering &lowering, const RowsDescription &indices,
   ImplicitLocOpBuilder &b = lowering.b;
   Buffer rows =
       Buffer::allocate(b, sortedRows.getScalarType(), sortedRows.size);
-  Buffer payloads = Buffer::allocate(b, rows.getScalarType(), rows.size);
+  Buffer payloads =
+      Buffer::allocate(b, sortedPayloads.getScalarType(), rows.size);
   auto list = [&](Kernel &kernel) {
     kernel.forEachBatch([&](ArrayRef<Item> batch) {
       SmallVector<Int> positions = getPositions(batch);
@@ -101,7 +101,9 @@ void kernels::emitSort(Lowering &lowering, const RowsDescription &indices,
 // On the host
 //===----------------------------------------------------------------------===//
 
-Order::Order(const ScatterJob &job, Use use) : job(job), scatter(job.scatter) {
+Order::Order(const ScatterJob &job, Use use,
+             const std::optional<Payload> &payload)
+    : job(job), scatter(job.scatter) {
   if (scatter.order) {
     rows = getPart(*scatter.order, 0);
     positions = getPart(*scatter.order, 1);
@@ -112,7 +114,7 @@ Order::Order(const ScatterJob &job, Use use) : job(job), scatter(job.scatter) {
       listSortedRows();
       return;
     }
-    sort(use);
+    sort(payload);
   }
   findRuns(use);
 }
@@ -122,34 +124,23 @@ Order::~Order() {
     buffer.free(job.lowering.b);
 }
 
-Buffer Order::allocate(Int size) {
+Buffer Order::allocate(Int size, unsigned fewestBytes) {
   ImplicitLocOpBuilder &b = job.lowering.b;
-  return scratch.emplace_back(Buffer::allocate(
-      b, b.getIntegerType(getWordBits(scatter, job.indexBits)), size));
+  unsigned bits = std::max(getWordBits(scatter, job.indexBits),
+                           llvm::bit_ceil(fewestBytes) * 8);
+  return scratch.emplace_back(
+      Buffer::allocate(b, b.getIntegerType(bits), size));
 }
 
-void Order::sort(Use use) {
-  Buffer payloads = allocate(scatter.numPositions);
-  // A lone scalar would otherwise be fetched at random, a sector at a time.
-  if (use == Use::Ranks || !scatter.numColumns.is(1) ||
-      scatter.scalarBytes > payloads.getScalarBytes()) {
-    positions = Array::get(payloads);
+void Order::sort(const std::optional<Payload> &payload) {
+  if (payload) {
+    payloads = allocate(scatter.numPositions, payload->bytes);
     return sortRows(job.lowering, scatter.indices, job.indexBits, rows.buffer,
-                    payloads, carryPositions);
+                    payloads, payload->getWords);
   }
-  updates = payloads;
-  auto carryUpdates = [&](Kernel &kernel, ArrayRef<Int> slots) {
-    ImplicitLocOpBuilder &b = kernel.getBuilder();
-    auto places = llvm::map_to_vector(
-        slots, [](Int position) { return Place{0, position, 0}; });
-    return llvm::map_to_vector(
-        scatter.readUpdates(kernel, places), [&](Value update) {
-          return Int(b, b.createOrFold<arith::BitcastOp>(
-                            b.getIntegerType(scatter.scalarBytes * 8), update));
-        });
-  };
-  sortRows(job.lowering, scatter.indices, job.indexBits, rows.buffer, updates,
-           carryUpdates);
+  positions = Array::get(allocate(scatter.numPositions));
+  sortRows(job.lowering, scatter.indices, job.indexBits, rows.buffer,
+           positions.buffer, carryPositions);
 }
 
 void Order::allocateRuns() {
@@ -244,13 +235,6 @@ Int Order::getPosition(Kernel &kernel, Int rank) const {
     return rank;
   Int position = loadWord(kernel, positions, rank);
   return scatter.order ? umin(position, scatter.numPositions - 1) : position;
-}
-
-Value Order::getUpdate(Kernel &kernel, Int rank) const {
-  ImplicitLocOpBuilder &b = kernel.getBuilder();
-  Value bits = Int(b, kernel.load(updates, rank))
-                   .materialize(b, b.getIntegerType(scatter.scalarBytes * 8));
-  return b.createOrFold<arith::BitcastOp>(scatter.getScalarType(), bits);
 }
 
 Run Order::getRun(Kernel &kernel, Int row) const {

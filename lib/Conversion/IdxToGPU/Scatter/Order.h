@@ -24,32 +24,40 @@ struct Run {
   Int end;
 };
 
+/// A word that a sort takes along for each position.
+struct Payload {
+  /// The word may be wider.
+  unsigned bytes;
+  std::function<SmallVector<Int>(Kernel &, ArrayRef<Int> positions)> getWords;
+};
+
 /// A false promise can make this anything but sorted. Even then, all that it
 /// returns is in range.
 class Order {
 public:
   /// How a kernel pairs updates with ranks.
   enum class Use {
-    /// By `getUpdate` if `hasUpdates`, and else by `getPosition`.
+    /// By `getPayloads` if there are any, and else by `getPosition`.
     Updates,
     /// By `getRanks`.
     Ranks,
   };
 
   /// Sorts the indices, unless that is promised or prepared, and reports the
-  /// bad ones. Prepares `getRun` if the job goes by rows.
-  Order(const ScatterJob &job, Use use);
+  /// bad ones. Prepares `getRun` if the job goes by rows. A sort takes
+  /// `payload` along in place of the positions.
+  Order(const ScatterJob &job, Use use,
+        const std::optional<Payload> &payload = std::nullopt);
 
   /// Frees the scratch.
   ~Order();
 
-  /// Returns whether the sort took the updates along, and not the positions.
-  bool hasUpdates() const { return updates.memref != nullptr; }
+  /// Returns the payload of each rank; null if none was taken along.
+  const Buffer &getPayloads() const { return payloads; }
 
   /// Returns the row of a rank. It is `numRows` or more for a bad index.
   Int getRow(Kernel &kernel, Int rank) const;
   Int getPosition(Kernel &kernel, Int rank) const;
-  Value getUpdate(Kernel &kernel, Int rank) const;
   Run getRun(Kernel &kernel, Int row) const;
 
   /// Returns the ranks of `count` positions, from a multiple of `count` on.
@@ -62,9 +70,9 @@ public:
   Int findEnd(Kernel &kernel, Int head, Int row) const;
 
 private:
-  Buffer allocate(Int size);
+  Buffer allocate(Int size, unsigned fewestBytes = 1);
   void allocateRuns();
-  void sort(Use use);
+  void sort(const std::optional<Payload> &payload);
   void listSortedRows();
   void findRuns(Use use);
   void noteRuns(Kernel &kernel, Int rank, Int rowBefore, Int row) const;
@@ -76,8 +84,7 @@ private:
   Array rows;
   /// Its buffer is null if each position is its own rank.
   Array positions;
-  /// The bits of each rank's update.
-  Buffer updates;
+  Buffer payloads;
   /// The begin and end of each row's run.
   Buffer runs;
   Buffer ranks;

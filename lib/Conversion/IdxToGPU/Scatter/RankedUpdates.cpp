@@ -14,41 +14,81 @@ using namespace mlir;
 using namespace mlir::idx;
 using namespace mlir::idx::kernels;
 
-/// With fewer positions, their arrays stay in the cache anyway.
-static constexpr int64_t kFewestPositionsToCopy = 1 << 21;
+/// Returns the `positionArrays` if it pays to put them in order.
+static SmallVector<Access, 0>
+getArraysToRank(const ScatterDescription &scatter) {
+  // With fewer positions, they stay in the cache anyway.
+  constexpr int64_t kFewestPositions = 1 << 21;
+  if ((scatter.hasSortedRows && !scatter.order) || scatter.numColumns.is(1) ||
+      scatter.numPositions.getConstant().value_or(INT64_MAX) < kFewestPositions)
+    return {};
+  return llvm::to_vector<0>(llvm::make_pointee_range(scatter.positionArrays));
+}
 
-RankedUpdates::RankedUpdates(const ScatterJob &job, const Order &order)
-    : job(job), order(order) {
-  const ScatterDescription &scatter = job.scatter;
-  if ((scatter.hasSortedRows && !scatter.order) || order.hasUpdates() ||
-      scatter.numPositions.getConstant().value_or(INT64_MAX) <
-          kFewestPositionsToCopy)
+RankedUpdates::RankedUpdates(const ScatterJob &job)
+    : job(job), scatter(job.scatter), originals(getArraysToRank(scatter)),
+      record(originals.empty() ? std::nullopt : Record::get(job)),
+      order(job, Order::Use::Updates, choosePayload()) {
+  if (record && order.getPayloads().memref) {
+    record->redirect(job.lowering.b, order.getPayloads(), *scatter.position);
     return;
-  for (Access *array : scatter.positionArrays) {
-    originals.push_back(*array);
-    *array = {copyInOrder(*array), /*origin=*/0, scatter.position->strides, {}};
+  }
+  for (auto [original, array] :
+       llvm::zip_first(originals, scatter.positionArrays)) {
+    copies.push_back(copyInOrder(original));
+    *array = {copies.back(), /*origin=*/0, scatter.position->strides, {}};
   }
 }
 
 RankedUpdates::~RankedUpdates() {
+  for (const Buffer &copy : copies)
+    copy.free(job.lowering.b);
   for (auto [original, array] :
-       llvm::zip_first(originals, job.scatter.positionArrays)) {
-    array->buffer.free(job.lowering.b);
+       llvm::zip_first(originals, scatter.positionArrays))
     *array = original;
-  }
+}
+
+static Place getFirstColumn(Int position) { return {0, position, 0}; }
+
+static Payload carryUpdates(const ScatterDescription &scatter) {
+  auto getWords = [&scatter](Kernel &kernel, ArrayRef<Int> positions) {
+    auto places = llvm::map_to_vector(positions, getFirstColumn);
+    return llvm::map_to_vector(
+        scatter.readUpdates(kernel, places),
+        [&](Value update) { return kernel.toBits(update); });
+  };
+  return {scatter.scalarBytes, getWords};
+}
+
+static Payload carryRecords(const ScatterDescription &scatter,
+                            const Record &record) {
+  auto getWords = [&](Kernel &kernel, ArrayRef<Int> positions) {
+    return llvm::map_to_vector(positions, [&](Int position) {
+      return record.pack(kernel,
+                         scatter.getPoint(kernel, getFirstColumn(position)));
+    });
+  };
+  return {record.getBytes(), getWords};
+}
+
+std::optional<Payload> RankedUpdates::choosePayload() const {
+  if (record)
+    return carryRecords(scatter, *record);
+  if (scatter.numColumns.is(1))
+    return carryUpdates(scatter);
+  return std::nullopt;
 }
 
 /// for each rank:
 ///   copy[rank] = array[its position]
 Buffer RankedUpdates::copyInOrder(const Access &array) const {
-  const ScatterDescription &scatter = job.scatter;
   Buffer copy = Buffer::allocate(job.lowering.b, array.buffer.getScalarType(),
                                  scatter.numPositions);
   auto body = [&](Kernel &kernel) {
     kernel.forEachBatch([&](ArrayRef<Item> batch) {
       auto data = llvm::map_to_vector(batch, [&](const Item &item) {
         Point point = scatter.getPoint(
-            kernel, {0, order.getPosition(kernel, item.first), 0});
+            kernel, getFirstColumn(order.getPosition(kernel, item.first)));
         return kernel.load(array.buffer, array.getOffset(point.coordinates));
       });
       for (size_t slot : llvm::seq(batch.size()))
@@ -63,10 +103,13 @@ Buffer RankedUpdates::copyInOrder(const Access &array) const {
 
 SmallVector<Value> RankedUpdates::read(Kernel &kernel, Place column,
                                        ArrayRef<Int> ranks) const {
-  if (order.hasUpdates())
-    return llvm::map_to_vector(
-        ranks, [&](Int rank) { return order.getUpdate(kernel, rank); });
-  return job.scatter.readUpdates(
+  const Buffer &payloads = order.getPayloads();
+  if (payloads.memref && !record)
+    return llvm::map_to_vector(ranks, [&](Int rank) {
+      Int word(kernel.getBuilder(), kernel.load(payloads, rank));
+      return kernel.fromBits(word, scatter.getScalarType());
+    });
+  return scatter.readUpdates(
       kernel, llvm::map_to_vector(ranks, [&](Int rank) {
         return column.at(originals.empty() ? order.getPosition(kernel, rank)
                                            : rank);

@@ -10,28 +10,36 @@
 #define IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_RANKEDUPDATES_H
 
 #include "Order.h"
+#include "Record.h"
 
 namespace mlir::idx::kernels {
 
-/// Reads updates in sorted order. A fused gather would then fetch a sector of
-/// memory for each index and weight, so these are first put in that order, by
-/// kernels that have the cache to themselves. While this exists, the scatter's
-/// reader is pointed at the copies.
+/// Sorts, and reads updates in sorted order. Fetching a lone scalar by its
+/// position would cost a sector of memory, be it an update or the index or
+/// weight of a fused gather. So the sort takes these along. If it cannot, a
+/// gather's are put in order by kernels that have the cache to themselves.
+/// While this exists, the scatter's reader is pointed at what is in order.
 class RankedUpdates {
 public:
-  RankedUpdates(const ScatterJob &job, const Order &order);
+  explicit RankedUpdates(const ScatterJob &job);
   ~RankedUpdates();
+
+  const Order &getOrder() const { return order; }
 
   SmallVector<Value> read(Kernel &kernel, Place column,
                           ArrayRef<Int> ranks) const;
 
 private:
+  std::optional<Payload> choosePayload() const;
   Buffer copyInOrder(const Access &array) const;
 
   const ScatterJob &job;
-  const Order &order;
+  const ScatterDescription &scatter;
   /// The scatter's `positionArrays` as they were; empty if they are in use.
   SmallVector<Access, 0> originals;
+  std::optional<Record> record;
+  Order order;
+  SmallVector<Buffer> copies;
 };
 
 } // namespace mlir::idx::kernels

@@ -35,8 +35,8 @@ namespace {
 class SortedEmitter {
 public:
   explicit SortedEmitter(const ScatterJob &job)
-      : job(job), scatter(job.scatter), b(job.lowering.b),
-        order(job, Order::Use::Updates), updates(job, order),
+      : job(job), scatter(job.scatter), b(job.lowering.b), updates(job),
+        order(updates.getOrder()),
         wideType(getAccumulatorType(scatter.getScalarType())),
         numWindows(countWindows(scatter.numPositions)),
         shiftLimit(getBitsBelow(scatter.numPositions + 1)) {}
@@ -200,8 +200,8 @@ private:
   const ScatterJob &job;
   const ScatterDescription &scatter;
   ImplicitLocOpBuilder &b;
-  Order order;
   RankedUpdates updates;
+  const Order &order;
   Type wideType;
   Int numWindows;
   /// The levels are those whose shift is below this.

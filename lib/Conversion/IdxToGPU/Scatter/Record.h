@@ -1,0 +1,48 @@
+//===- Record.h - A position's indices and weights in one word ------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_RECORD_H
+#define IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_RECORD_H
+
+#include "Emitters.h"
+
+namespace mlir::idx::kernels {
+
+/// The layout of a word that holds one scalar of each of a scatter's
+/// `positionArrays`. Indices take 32 bits where their extent allows.
+class Record {
+public:
+  /// Returns nothing if they exceed `kMaxPayloadBytes`.
+  static std::optional<Record> get(const ScatterJob &job);
+
+  unsigned getBytes() const { return bytes; }
+
+  /// Loads the scalars at `point`, and returns their word.
+  Int pack(Kernel &kernel, const Point &point) const;
+
+  /// Points the arrays at their fields of `words`, whose numbers `position`
+  /// gives.
+  void redirect(ImplicitLocOpBuilder &b, const Buffer &words,
+                const Access &position) const;
+
+private:
+  struct Field {
+    Access *array;
+    Type type;
+    unsigned firstByte = 0;
+
+    unsigned getBytes() const { return type.getIntOrFloatBitWidth() / 8; }
+  };
+
+  SmallVector<Field> fields;
+  unsigned bytes = 0;
+};
+
+} // namespace mlir::idx::kernels
+
+#endif // IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_RECORD_H

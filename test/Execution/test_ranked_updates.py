@@ -1,0 +1,125 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""`sorted` puts a fused gather's indices and weights in order: by its sort, or by copies."""
+
+import numpy as np
+import pytest
+
+from arrays import INT64_MAX, INT64_MIN, array, assert_same, data, ids, indices, lay_out
+from graphs import Graph
+from strategies import forcing
+
+pytestmark = pytest.mark.targets("cuda-sim", "cuda")
+
+DROP = {"out_of_bounds": "drop"}
+
+# Cut to 32 bits, several of these would be in range.
+FAR_SIGNED = [2**31 - 1, 2**31, 2**32, 2**32 + 3, -(2**31), -(2**32) - 3, INT64_MIN, INT64_MAX]
+FAR_UNSIGNED = [2**31, 2**32 - 1, 2**32, 2**32 + 3, 2**63 + 3, 2**64 - 1]
+
+
+def messages(g, index, element="f32", weights=None, width=8, **clauses):
+    rows = g.gather(g.input(data((20, width), element, 5)), g.input(index), **clauses)
+    if weights:
+        rows = g.binary("mul", rows, g.input(data(weights, element, 2)))
+    return g.scatter((30, width), g.input(indices(index.shape, 31)), rows, **DROP)
+
+
+def check(runner, g, sums, options=""):
+    """Returns the widths of arithmetic in which the program makes copies."""
+    program = runner.compile(g.source([sums]), forcing("sorted", options))
+    assert_same(program(*g.arguments), sums.value)
+    kernels = dict(program.stages)["convert-idx-to-gpu"]
+    return [bits for bits in (32, 64) if f"scatter_add_ranked_x1_i{bits}" in kernels]
+
+
+@pytest.mark.parametrize("options", ["", "index-bits=64"])
+@pytest.mark.parametrize(
+    ("index", "weight", "copies"),
+    [
+        ("i64", None, []),
+        ("i8", None, []),
+        ("i8", "bf16", []),
+        ("ui8", "f32", []),
+        ("i16", "i8", []),
+        ("i32", "f32", []),
+        ("i64", "f16", [64]),
+        ("ui64", "f32", [64]),
+        ("i32", "f64", [32, 64]),
+    ],
+)
+def test_types(runner, index, weight, copies, options):
+    g = Graph(dynamic=True)
+    sums = messages(g, indices((300,), 20, index), weight or "f32", weight and (300,))
+    assert check(runner, g, sums, options) == [bits for bits in copies if bits == 64 or not options]
+
+
+@pytest.mark.parametrize("element", ["f32", "f64"])
+@pytest.mark.parametrize("layout", ["aligned", "transposed", "reversed"])
+def test_layouts(runner, layout, element):
+    g = Graph(dynamic=True)
+    sums = messages(g, indices((7, 50), 25), element, weights=(7,), **DROP)
+    g.arguments = [lay_out(a, layout) if isinstance(a, np.ndarray) else a for a in g.arguments]
+    assert (32 in check(runner, g, sums)) == (element == "f64")
+
+
+def test_two_gathers(runner):
+    g = Graph(dynamic=True)
+    x = g.input(data((20, 8)))
+    lhs, rhs = (g.gather(x, g.input(indices((300,), 20))) for _ in range(2))
+    sums = g.scatter((9, 8), g.input(indices((300,), 9)), g.binary("sub", lhs, rhs))
+    assert check(runner, g, sums) == [64]
+
+
+# Around the sizes between which one block sorts.
+@pytest.mark.parametrize("count", [1, 2047, 2048, 4095, 4096, 11264, 11265])
+@pytest.mark.parametrize("has_weights", [False, True])
+def test_counts(runner, count, has_weights):
+    g = Graph(dynamic=True)
+    sums = messages(g, indices((count,), 20), weights=has_weights and (count,))
+    assert 32 not in check(runner, g, sums)
+
+
+@pytest.mark.parametrize("options", ["", "index-bits=64"])
+def test_static_extents_let_any_arithmetic_narrow_the_indices(runner, options):
+    g = Graph()
+    sums = messages(g, indices((2**21,), 20), weights=(2**21,), width=2)
+    assert check(runner, g, sums, options) == []
+
+
+@pytest.mark.parametrize("mode", ["drop", "clamp"])
+@pytest.mark.parametrize(("element", "far"), [("i64", FAR_SIGNED), ("ui64", FAR_UNSIGNED)])
+def test_far_indices_stay_out_of_range(runner, element, far, mode):
+    g = Graph(dynamic=True)
+    rows = g.gather(g.input(data((20, 8))), g.input(ids([*far, 19], element)), out_of_bounds=mode)
+    sums = g.scatter((len(far) + 1, 8), g.input(ids(np.arange(len(far), -1, -1))), rows)
+    assert check(runner, g, sums) == []
+
+
+def test_a_far_index_is_reported_whole(runner):
+    g = Graph(dynamic=True)
+    sums = messages(g, ids([0, 1, 2]))
+    g.arguments[1] = ids([0, 2**40 + 1, 2])
+    with pytest.raises(IndexError, match=f"'idx.gather' op index {2**40 + 1} "):
+        check(runner, g, sums)
+
+
+def test_indices_of_an_axis_longer_than_32_bits_stay_whole(runner):
+    source = """
+      !table = memref<?x2xf32, strided<[?, 1]>>
+      func.func @main(%memory: !table, %from: tensor<?xi64>, %to: tensor<?xi64>, %count: index)
+          -> tensor<3x2xf32> {
+        %table = bufferization.to_tensor %memory restrict : !table to tensor<?x2xf32>
+        %empty = tensor.empty(%count) : tensor<?x2xf32>
+        %rows = idx.gather %table[%from] into %empty out_of_bounds(drop)
+            : tensor<?x2xf32>[tensor<?xi64>] into tensor<?x2xf32>
+        %zeros = tensor.empty() : tensor<3x2xf32>
+        %sums = idx.scatter_add %rows into %zeros[%to] zero_init
+            : tensor<?x2xf32> into tensor<3x2xf32>[tensor<?xi64>]
+        return %sums : tensor<3x2xf32>
+      }"""
+    program = runner.compile(source, forcing("sorted"))
+    assert "idx_rt.transient" in dict(program.stages)["idx-bufferize"]
+    table = np.broadcast_to(array([1, 2]), (2**33, 2))
+    sums = program(table, ids([2**33 - 1, 2**33, -(2**33) - 1]), ids([0, 1, 2]), 3)
+    assert_same(sums, array([[1, 2], [0, 0], [0, 0]]))
