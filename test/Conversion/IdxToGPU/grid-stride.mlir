@@ -49,3 +49,19 @@ func.func @dynamic(%a: memref<?xf32>, %b: memref<?xf32>) {
   memref.copy %a, %b : memref<?xf32> to memref<?xf32>
   return
 }
+
+// -----
+
+// The owners of a sorted scatter get a small grid if they go by positions, also
+// where the host decides that.
+// CHECK-LABEL: func.func @dynamic_scatter
+// FULL: %[[CAP:.*]] = arith.constant 16384 : index
+// FULL: gpu.launch_func @idx_kernels::@scatter_add_owners_x1_i32 blocks
+// FULL: %[[BLOCKS:.*]] = arith.minui %{{.*}}, %[[CAP]]
+// FULL: gpu.launch_func @idx_kernels::@scatter_add_owners_x1_i32_1 blocks in (%[[BLOCKS]],
+func.func @dynamic_scatter(%updates: memref<?x64xf32>, %ids: memref<?xi64>,
+    %dest: memref<?x64xf32>) {
+  idx.scatter_add %updates into %dest[%ids]
+      : memref<?x64xf32> into memref<?x64xf32>[memref<?xi64>]
+  return
+}

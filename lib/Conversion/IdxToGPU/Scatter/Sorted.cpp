@@ -47,19 +47,40 @@ public:
       sums = Buffer::allocate(b, wideType, numWindows * scatter.numColumns);
 
     emitIf(hasWindows, [&] { emitWindows(); });
-    Int numSlots =
-        select(job.goesByRows, scatter.numRows, scatter.numPositions);
+    Int numSlots = countSlots(job.goesByRows);
     Int amount = numSlots * scatter.numColumns;
-    auto body = [&](Kernel &kernel) { emitOwnerKernel(kernel, numSlots); };
     emitIf(
         hasWindows & ult(amount, kFewScalars),
-        [&] { launchDeep("few_owners", amount, body); },
-        [&] { job.launch("owners", amount, body); });
+        [&] {
+          launchDeep("few_owners", amount, [&](Kernel &kernel) {
+            emitOwnerKernel(kernel, numSlots, job.goesByRows);
+          });
+        },
+        [&] {
+          emitIf(
+              job.goesByRows, [&] { launchOwners(/*goesByRows=*/true); },
+              [&] { launchOwners(/*goesByRows=*/false); });
+        });
     if (sums.memref)
       sums.free(b);
   }
 
 private:
+  Int countSlots(Bool goesByRows) const {
+    return select(goesByRows, scatter.numRows, scatter.numPositions);
+  }
+
+  /// The two ways have a kernel each, since they need different grids.
+  void launchOwners(bool goesByRows) const {
+    Plan plan = job.plan;
+    if (!goesByRows)
+      plan.maxBlocks = std::min(plan.maxBlocks, kMaxBlocksOfHeads);
+    Int numSlots = countSlots(goesByRows);
+    job.lowering.launchWidest(
+        "owners", plan, job.indexBits, numSlots * scatter.numColumns,
+        [&](Kernel &kernel) { emitOwnerKernel(kernel, numSlots, goesByRows); });
+  }
+
   void launchDeep(StringRef name, Int amount,
                   function_ref<void(Kernel &)> body) {
     llvm::SaveAndRestore deep(termsInFlight, kDeepBatchSize);
@@ -163,7 +184,7 @@ private:
 
   /// for each row, or each rank that heads a run:
   ///   dest[row] += the sum of its run
-  void emitOwnerKernel(Kernel &kernel, Int numSlots) const {
+  void emitOwnerKernel(Kernel &kernel, Int numSlots, Bool goesByRows) const {
     Type type = kernel.getIndexType();
     auto pack = [&](Int row, Run run) {
       return SmallVector<Value>{row.materialize(b, type),
@@ -174,8 +195,7 @@ private:
       Place place = scatter.getPlace(kernel, flat, numSlots);
       Int slot(b, place.slot.materialize(b, type));
       SmallVector<Value> owned = emitIfElse(
-          job.goesByRows,
-          [&] { return pack(slot, order.getRun(kernel, slot)); },
+          goesByRows, [&] { return pack(slot, order.getRun(kernel, slot)); },
           [&] {
             Int row = order.getRow(kernel, slot);
             Value end = emitGuarded(
@@ -187,9 +207,8 @@ private:
       Place owner = place.at(Int(b, owned[0]));
       Run run{Int(b, owned[1]), Int(b, owned[2])};
 
-      Bool writesZeros =
-          job.goesByRows &
-          (scatter.update == ScatterDescription::Update::AddToZeros);
+      Bool writesZeros = goesByRows & (scatter.update ==
+                                       ScatterDescription::Update::AddToZeros);
       emitIf((run.begin != run.end) | writesZeros, [&] {
         scatter.apply(kernel, scatter.getDestOffset(kernel, owner),
                       [&] { return sumRun(kernel, owner, run); });

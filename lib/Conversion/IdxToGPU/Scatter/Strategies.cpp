@@ -265,9 +265,8 @@ static void chooseLaunchShape(Plan &plan, const ScatterDescription &scatter,
     plan.itemsAreTiles = true;
     break;
   case Strategy::Sorted:
-    // Most heads have little to do, less than it takes to start a block.
     if (candidate.goesByRows.is(false))
-      limitBlocks(16384);
+      limitBlocks(kMaxBlocksOfHeads);
     break;
   case Strategy::Scan:
     break;

@@ -51,6 +51,10 @@ inline Int countWindows(Int numPositions) {
   return udiv(numPositions, kWindowSize - 1);
 }
 
+/// Limits the grid of a `Sorted` that does not go by rows. Most of its threads
+/// have little to do, less than it takes to start a block.
+inline constexpr int64_t kMaxBlocksOfHeads = 16384;
+
 /// Returns how many outer indices a block of `Staged` takes.
 Int getOutersPerTile(const ScatterDescription &scatter);
 
