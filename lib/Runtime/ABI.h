@@ -21,6 +21,8 @@ namespace idxrt {
 
 /// Object files hold this. Raise it with any change to what compiled code calls
 /// or holds: here, in `Invocation.h`, `Arguments.h` or `Xpu/Functions.def`.
+/// Code from an embedded pipeline checks no version, so a released function
+/// keeps its signature, and another form of it takes another name.
 inline constexpr int64_t kABIVersion = 2;
 
 struct CompiledFunction;
