@@ -73,14 +73,24 @@ class Graph:
             value,
         )
 
-    def scatter(self, dest, index, updates, **clauses):
+    def sort(self, index, rows):
+        """Returns an `order` for a scatter into `rows` rows. Its value is not computed."""
+        order = self._empty(np.empty((2, index.value.size), np.int32))
+        return self._op(
+            f"idx.sort_indices [{index.name}] over [{rows}] into {order.name}"
+            f" : [{index.type}] into {order.type}",
+            order.value,
+        )
+
+    def scatter(self, dest, index, updates, order=None, **clauses):
         """`dest` is a node, or a shape that stands for zeros."""
         if not isinstance(dest, Node):
             dest = self._empty(np.zeros(dest, updates.value.dtype))
             clauses["zero_init"] = True
+        prepared = f"order({order.name} : {order.type})" if order else ""
         return self._op(
-            f"idx.scatter_add {updates.name} into {dest.name}[{index.name}] {_clauses(**clauses)}"
-            f" : {updates.type} into {dest.type}[{index.type}]",
+            f"idx.scatter_add {updates.name} into {dest.name}[{index.name}] {prepared}"
+            f" {_clauses(**clauses)} : {updates.type} into {dest.type}[{index.type}]",
             reference.scatter_add(dest.value, [index.value], updates.value, **clauses),
         )
 

@@ -71,6 +71,14 @@ def test_two_gathers(runner):
     assert check(runner, g, sums) == [64]
 
 
+def test_a_prepared_sort_carries_nothing(runner):
+    g = Graph(dynamic=True)
+    rows = g.gather(g.input(data((20, 8))), g.input(indices((300,), 20)))
+    targets = g.input(indices((300,), 9))
+    sums = g.scatter((9, 8), targets, rows, order=g.sort(targets, 9))
+    assert check(runner, g, sums) == [32, 64]
+
+
 # Around the sizes between which one block sorts.
 @pytest.mark.parametrize("count", [1, 2047, 2048, 4095, 4096, 11264, 11265])
 @pytest.mark.parametrize("has_weights", [False, True])

@@ -2,12 +2,15 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """The scratch that a call holds, and the query for it."""
 
+import re
+
 import numpy as np
 import pytest
 
 import capi
 from arrays import ELEMENTS, data, ids, indices, poison
 from cases import gather, scatter_add, sort_indices
+from graphs import Graph
 from samples import KERNELS
 from sources import DYNAMIC, MEMREF, STATIC, STRIDED, arguments, source
 from strategies import STRATEGIES, forcing, small_scatter
@@ -38,6 +41,36 @@ def test_the_query_is_the_peak_and_allocates_nothing(runner, name):
         function.synchronize()
         assert size == counter.peak == program.scratch_bytes(*operands)
         assert not counter.blocks
+
+
+@pytest.mark.targets("cuda-sim")
+@pytest.mark.parametrize(
+    ("element", "width", "source_of_updates"),
+    [
+        ("f32", 1, "input"),
+        ("f64", 1, "input"),
+        ("f64", 2, "input"),
+        ("f32", 2, "gather"),
+        ("f32", 2, "weighted gather"),
+        ("f64", 2, "weighted gather"),
+    ],
+)
+def test_the_plan_adds_up_what_is_allocated(runner, element, width, source_of_updates):
+    g, count = Graph(), 2**21
+    if source_of_updates == "input":
+        updates = g.input(data((count, width), element))
+    else:
+        updates = g.gather(g.input(data((20, width), element)), g.input(indices((count,), 20)))
+    if source_of_updates == "weighted gather":
+        updates = g.binary("mul", updates, g.input(data((count,), element)))
+    sums = g.scatter((30, width), g.input(indices((count,), 30)), updates)
+    program = runner.compile(g.source([sums]), forcing("sorted", "print-plan"))
+    planned = re.search(r"strategy = sorted.*scratch = (\d+)B", program.diagnostics)[1]
+    buffers = re.findall(
+        r"gpu\.alloc +\(%c(\d+)\w*\) : memref<\?x[if](\d+)>",
+        dict(program.stages)["convert-idx-to-gpu"],
+    )
+    assert int(planned) == sum(int(size) * int(bits) // 8 for size, bits in buffers)
 
 
 def test_results_are_not_scratch(runner):

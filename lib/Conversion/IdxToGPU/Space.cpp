@@ -56,8 +56,9 @@ void Buffer::clear(ImplicitLocOpBuilder &b) const {
 Buffer Buffer::viewAs(ImplicitLocOpBuilder &b, Type scalarType) const {
   Int count =
       size * (getScalarBytes() * 8 / scalarType.getIntOrFloatBitWidth());
-  Value view = rt::ViewOp::create(b, getFlatType(scalarType), memref,
-                                  Int(0).asIndex(b), count.asIndex(b));
+  Value start = Int(0).asIndex(b);
+  Value view = rt::ViewOp::create(b, getFlatType(scalarType), memref, start,
+                                  count.asIndex(b));
   return {view, count, /*address=*/0};
 }
 

@@ -72,18 +72,11 @@ ScatterDescription::ScatterDescription(
   outerExtents = selectExtents(space, outer);
   positionExtents = selectExtents(space, *position);
   innerExtents = selectExtents(space, inner);
-  findPositionArrays(sourceAccesses);
   rowStrides = Shape(ArrayRef(destArray.strides).take_front(shapes.batchDims));
   llvm::append_range(rowStrides, dest.getTable().computedStrides);
   llvm::append_range(bounds, indices.bounds);
   if (order)
     bounds.push_back(order->buffer.size);
-  for (const Access *array : positionArrays) {
-    // They may be read from a `Record` for each position.
-    bounds.push_back(numPositions * kMaxPayloadBytes);
-    if (array->quietIndices)
-      bounds.push_back(array->quietIndices->extent);
-  }
 
   sourceRules = vectorRules;
   lanesArePositions = !position->getLaneStride().is(0);
@@ -97,9 +90,24 @@ ScatterDescription::ScatterDescription(
   bool clamps = op.getOutOfBounds() == OutOfBounds::Clamp;
   hasUniqueRows = op.getUnique() && !clamps;
   hasSortedRows = op.getSorted() && (!clamps || shapes.numAxes <= 1);
+
+  findPositionArrays(sourceAccesses);
+  for (const Access *array : positionArrays) {
+    // Each may become a field of a `Record`, narrowed to 4 bytes.
+    unsigned fieldBytes = std::min(array->buffer.getScalarBytes(), 4U);
+    bounds.push_back(numPositions * (kMaxPayloadBytes / fieldBytes));
+    if (array->quietIndices)
+      bounds.push_back(array->quietIndices->extent);
+  }
 }
 
 void ScatterDescription::findPositionArrays(ArrayRef<Access *> sourceAccesses) {
+  // With fewer positions, they stay in the cache anyway.
+  constexpr int64_t kFewestPositions = 1 << 21;
+  if ((hasSortedRows && !order) || numColumns.is(1) ||
+      numPositions.getConstant().value_or(INT64_MAX) < kFewestPositions)
+    return;
+
   bool isGathered = false;
   for (Access *access : sourceAccesses) {
     bool variesWithPosition = false, variesWithColumn = false;

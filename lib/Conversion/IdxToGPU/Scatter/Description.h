@@ -92,7 +92,7 @@ struct ScatterDescription : Description {
   const Access *copy = nullptr;
   /// If the updates are gathered, and vary with the position only through
   /// arrays that have one scalar for each, such as indices and weights: those
-  /// arrays.
+  /// arrays, where it pays to put them in sorted order.
   SmallVector<Access *> positionArrays;
   /// Gives the number of a point's position.
   const Access *position = nullptr;

@@ -14,27 +14,17 @@ using namespace mlir;
 using namespace mlir::idx;
 using namespace mlir::idx::kernels;
 
-/// Returns the `positionArrays` if it pays to put them in order.
-static SmallVector<Access, 0>
-getArraysToRank(const ScatterDescription &scatter) {
-  // With fewer positions, they stay in the cache anyway.
-  constexpr int64_t kFewestPositions = 1 << 21;
-  if ((scatter.hasSortedRows && !scatter.order) || scatter.numColumns.is(1) ||
-      scatter.numPositions.getConstant().value_or(INT64_MAX) < kFewestPositions)
-    return {};
-  return llvm::to_vector<0>(llvm::make_pointee_range(scatter.positionArrays));
-}
-
 RankedUpdates::RankedUpdates(const ScatterJob &job)
-    : job(job), scatter(job.scatter), originals(getArraysToRank(scatter)),
-      record(originals.empty() ? std::nullopt : Record::get(job)),
+    : job(job), scatter(job.scatter),
+      originals(llvm::make_pointee_range(scatter.positionArrays)),
+      record(Record::get(scatter, job.indexBits)),
       order(job, Order::Use::Updates, choosePayload()) {
-  if (record && order.getPayloads().memref) {
+  if (record) {
     record->redirect(job.lowering.b, order.getPayloads(), *scatter.position);
     return;
   }
   for (auto [original, array] :
-       llvm::zip_first(originals, scatter.positionArrays)) {
+       llvm::zip_equal(originals, scatter.positionArrays)) {
     copies.push_back(copyInOrder(original));
     *array = {copies.back(), /*origin=*/0, scatter.position->strides, {}};
   }
@@ -44,7 +34,7 @@ RankedUpdates::~RankedUpdates() {
   for (const Buffer &copy : copies)
     copy.free(job.lowering.b);
   for (auto [original, array] :
-       llvm::zip_first(originals, scatter.positionArrays))
+       llvm::zip_equal(originals, scatter.positionArrays))
     *array = original;
 }
 

@@ -35,7 +35,7 @@ private:
 
   const ScatterJob &job;
   const ScatterDescription &scatter;
-  /// The scatter's `positionArrays` as they were; empty if they are in use.
+  /// The scatter's `positionArrays` as they were.
   SmallVector<Access, 0> originals;
   std::optional<Record> record;
   Order order;

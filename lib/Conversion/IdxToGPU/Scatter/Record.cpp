@@ -26,12 +26,15 @@ static Int narrow(Int index, bool isUnsigned) {
                     : smin(smax(index, INT32_MIN), INT32_MAX);
 }
 
-std::optional<Record> Record::get(const ScatterJob &job) {
+std::optional<Record> Record::get(const ScatterDescription &scatter,
+                                  unsigned indexBits) {
+  if (scatter.positionArrays.empty() || scatter.order)
+    return std::nullopt;
   Record record;
-  for (Access *array : job.scatter.positionArrays) {
-    Field field{array, canNarrow(*array, job.indexBits)
-                           ? job.lowering.b.getI32Type()
-                           : array->buffer.getScalarType()};
+  for (Access *array : scatter.positionArrays) {
+    Field field{array, array->buffer.getScalarType()};
+    if (canNarrow(*array, indexBits))
+      field.type = IntegerType::get(field.type.getContext(), 32);
     // With the widest first, each is aligned.
     auto *place = llvm::partition_point(record.fields, [&](const Field &other) {
       return other.getBytes() >= field.getBytes();

@@ -9,7 +9,7 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_RECORD_H
 #define IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_RECORD_H
 
-#include "Emitters.h"
+#include "Description.h"
 
 namespace mlir::idx::kernels {
 
@@ -17,8 +17,10 @@ namespace mlir::idx::kernels {
 /// `positionArrays`. Indices take 32 bits where their extent allows.
 class Record {
 public:
-  /// Returns nothing if they exceed `kMaxPayloadBytes`.
-  static std::optional<Record> get(const ScatterJob &job);
+  /// Returns nothing if there are none, they exceed `kMaxPayloadBytes`, or the
+  /// sort was made beforehand.
+  static std::optional<Record> get(const ScatterDescription &scatter,
+                                   unsigned indexBits);
 
   unsigned getBytes() const { return bytes; }
 

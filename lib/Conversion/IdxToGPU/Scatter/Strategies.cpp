@@ -14,6 +14,7 @@
 #include "Strategies.h"
 
 #include "Conversion/IdxToGPU/Summation.h"
+#include "Record.h"
 #include "Runtime/ABI.h"
 
 using namespace mlir;
@@ -216,25 +217,45 @@ kernels::chooseStrategies(const ScatterDescription &scatter,
 // Plans
 //===----------------------------------------------------------------------===//
 
+/// Returns the scratch for each position that lets `Sorted` read its updates in
+/// order: the sort's payloads, before and after, and any copies.
+static unsigned countRankingBytes(const ScatterDescription &scatter,
+                                  unsigned indexBits) {
+  unsigned payload = scatter.numColumns.is(1) ? scatter.scalarBytes : 1;
+  unsigned copies = 0;
+  if (std::optional<Record> record = Record::get(scatter, indexBits))
+    payload = llvm::bit_ceil(record->getBytes());
+  else
+    for (const Access *array : scatter.positionArrays)
+      copies += array->buffer.getScalarBytes();
+  if (scatter.order || scatter.hasSortedRows)
+    return copies;
+  return 2 * std::max(payload, getWordBits(scatter, indexBits) / 8) + copies;
+}
+
 /// Fills in the sizes of a plan for static extents, where formulas fold.
 static void addSizes(Plan &plan, const ScatterDescription &scatter,
                      bool goesByRows) {
   Int positions = scatter.numPositions, rows = scatter.numRows;
   Int columns = scatter.numColumns;
   Int amount = (goesByRows ? rows : positions) * columns;
-  // A sort has the rows and their positions, before and after.
-  Int words = scatter.order ? 0 : positions * (scatter.hasSortedRows ? 1 : 4);
+  // A sort has the rows before and after.
+  bool sorts = !scatter.order && !scatter.hasSortedRows;
+  Int words = scatter.order ? 0 : positions * (sorts ? 2 : 1);
   words = words + (goesByRows ? rows * 2 : 0);
-  Int wordBytes = getWordBits(scatter, plan.variants.back().indexBits) / 8;
+  unsigned indexBits = plan.variants.back().indexBits;
+  Int wordBytes = getWordBits(scatter, indexBits) / 8;
   Type wide = getAccumulatorType(scatter.getScalarType());
 
   Int scratch = 0;
   if (plan.strategy == Strategy::Sorted) {
-    scratch = words * wordBytes + countWindows(positions) * columns *
-                                      (wide.getIntOrFloatBitWidth() / 8);
+    scratch =
+        words * wordBytes + positions * countRankingBytes(scatter, indexBits) +
+        countWindows(positions) * columns * (wide.getIntOrFloatBitWidth() / 8);
   } else if (plan.strategy == Strategy::Staged) {
     amount = ceilDiv(scatter.numOuter, getOutersPerTile(scatter));
-    scratch = (words + positions) * wordBytes;
+    // Each position has a rank, and is the payload of any sort.
+    scratch = (words + positions * (sorts ? 3 : 1)) * wordBytes;
   } else if (plan.strategy == Strategy::Binned) {
     BinFormat bins(cast<FloatType>(scatter.getScalarType()), positions);
     scratch = amount * (bins.numFinite + 1) * 8;
