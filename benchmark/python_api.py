@@ -25,9 +25,15 @@ import idx.torch
 from benchmark import fusion, timing
 from benchmark.contender import synchronize
 
-# Nodes, edges and features.
-_GRAPHS = [(170_000, 1_200_000, 128), (250_000, 4_000_000, 128), (100_000, 10_000_000, 64)]
-_SMALL_GRAPHS = [(30, 200, 8)]
+# Nodes, edges, features and the mode of `torch.compile`. Without CUDA graphs, the first one's step
+# can take the host longer than the GPU.
+_GRAPHS = [
+    (170_000, 1_200_000, 128, "default"),
+    (170_000, 1_200_000, 128, "reduce-overhead"),
+    (250_000, 4_000_000, 128, "default"),
+    (100_000, 10_000_000, 64, "default"),
+]
+_SMALL_GRAPHS = [(30, 200, 8, "default")]
 
 # Each is a signature that a process has not seen, after one that warms it up.
 _WIDTHS = (24, 32, 48, 64, 96, 128)
@@ -121,7 +127,7 @@ def _get_gradients(model: Any, graph: graph_network.Graph) -> Tensor:
     return torch.cat([parameter.grad.flatten() for parameter in model.parameters()])
 
 
-def time_training_step(nodes: int, edges: int, features: int, device: str) -> str:
+def time_training_step(nodes: int, edges: int, features: int, mode: str, device: str) -> str:
     torch.manual_seed(0)
     graph = graph_network.make_graph(nodes, edges, features, device)
     original = graph_network.GraphNetwork(features).to(device)
@@ -131,7 +137,7 @@ def time_training_step(nodes: int, edges: int, features: int, device: str) -> st
     # Compiling keeps other processes busy, so all of it comes before any timing.
     models: dict[str, Any] = {}
     for backend in ("idx", "inductor"):
-        models[backend] = torch.compile(copy.deepcopy(original), backend=backend)
+        models[backend] = torch.compile(copy.deepcopy(original), backend=backend, mode=mode)
         _get_gradients(models[backend], graph)
 
     def measure(backend: str) -> tuple[float, str]:
@@ -149,7 +155,8 @@ def time_training_step(nodes: int, edges: int, features: int, device: str) -> st
     (own, own_bits), (peer, peer_bits) = measure("idx"), measure("inductor")
     idx.synchronize()
     return (
-        f"{nodes} nodes, {edges} edges, {features} features: idx {own:.2f} ms ({own_bits}), "
+        f"{nodes} nodes, {edges} edges, {features} features, {mode}: "
+        f"idx {own:.2f} ms ({own_bits}), "
         f"torch.compile {peer:.2f} ms ({peer_bits}), ratio {peer / own:.2f}"
     )
 
