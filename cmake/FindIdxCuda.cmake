@@ -14,9 +14,10 @@ endif()
 if(NOT CMAKE_CUDA_COMPILER)
   set(CMAKE_CUDA_COMPILER ${CUDAToolkit_NVCC_EXECUTABLE})
 endif()
-# These are for CUB's kernels. The driver compiles the PTX for later chips.
+# These are for CUB's kernels. Machine code serves a whole major version, and the
+# driver compiles the PTX for any other chip from sm_90 on.
 if(NOT CMAKE_CUDA_ARCHITECTURES)
-  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90)
+  set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 100-real 120-real)
 endif()
 set(CMAKE_CUDA_STANDARD 17)
 enable_language(CUDA)

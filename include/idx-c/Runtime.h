@@ -75,7 +75,8 @@ IDX_CAPI_EXPORTED IdxStatus idxContextSetStream(IdxContext context,
                                                 void *stream);
 
 /// Takes later scratch and results from a copy of `allocator`. Null restores
-/// the default, which on CUDA is a stream-ordered pool.
+/// the default. On CUDA that is a stream-ordered pool, which the contexts of a
+/// GPU share, and which keeps freed memory up to an eighth of the GPU's.
 IDX_CAPI_EXPORTED IdxStatus
 idxContextSetAllocator(IdxContext context, const IdxAllocator *allocator);
 
@@ -85,6 +86,23 @@ IDX_CAPI_EXPORTED IdxStatus idxContextSynchronize(IdxContext context);
 /// Returns whether the status word is known to hold an error. It does not wait,
 /// costs one load, and may be called while another thread uses the context.
 IDX_CAPI_EXPORTED bool idxContextHasError(IdxContext context);
+
+/// Returns and clears the error that `idxContextHasError` sees. It does not use
+/// the stream, which may be capturing or gone.
+IDX_CAPI_EXPORTED IdxStatus idxContextTakeError(IdxContext context);
+
+/// Marks the end of the work that is now queued on the stream, in place of any
+/// earlier mark. Does nothing in a capture, and waits on an XPU.
+IDX_CAPI_EXPORTED IdxStatus idxContextSetMark(IdxContext context);
+
+/// Gets whether the work before the mark is done. The stream may be gone.
+IDX_CAPI_EXPORTED IdxStatus idxContextQueryMark(IdxContext context,
+                                                bool *isReached);
+
+/// Has the default allocator give freed memory back to the device, until it
+/// holds `keptBytes`. It waits for the stream if it holds more.
+IDX_CAPI_EXPORTED IdxStatus idxContextTrim(IdxContext context,
+                                           size_t keptBytes);
 
 /// Allocates device memory from the context's allocator.
 IDX_CAPI_EXPORTED IdxStatus idxContextAllocate(IdxContext context, size_t size,
@@ -111,6 +129,20 @@ IDX_CAPI_EXPORTED IdxStatus idxContextCopyToHost(IdxContext context, void *host,
 IDX_CAPI_EXPORTED IdxStatus idxContextRun(IdxContext context,
                                           void (*body)(void *userData),
                                           void *userData);
+
+/// Gets the ordinal of the calling thread's current GPU.
+IDX_CAPI_EXPORTED IdxStatus idxCudaGetCurrentDevice(int *device);
+
+typedef struct IdxStreamInfo {
+  /// Unlike a handle, this is never that of another stream of the GPU. It is 0
+  /// for the default stream, and in a capture.
+  uint64_t id;
+  bool isCapturing;
+} IdxStreamInfo;
+
+/// Describes a `cudaStream_t` of the GPU `device`.
+IDX_CAPI_EXPORTED IdxStatus idxCudaDescribeStream(int device, void *stream,
+                                                  IdxStreamInfo *info);
 
 #ifdef __cplusplus
 }

@@ -80,8 +80,8 @@ void idxrtClear(void *device, int64_t size) {
 
 void idxrtUpload(const void *host, void *device, int64_t size) {
   if (Context *context = getWorkingContext())
-    context->stop(context->getDevice().copyToDevice(device, host, size,
-                                                    context->getStream()));
+    context->stop(context->getDevice().uploadConstant(device, host, size,
+                                                      context->getStream()));
 }
 
 //===----------------------------------------------------------------------===//

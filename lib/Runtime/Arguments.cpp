@@ -8,13 +8,14 @@
 
 #include "Runtime/Arguments.h"
 
+#include "Runtime/Overlap.h"
+
 #include <algorithm>
 #include <sstream>
-#include <vector>
 
 using namespace idxrt;
 
-static bool isEmpty(const IdxBuffer &buffer) {
+bool idxrt::isEmpty(const IdxBuffer &buffer) {
   return std::count(buffer.shape, buffer.shape + buffer.rank, 0) != 0;
 }
 
@@ -40,18 +41,6 @@ bool idxrt::isDense(const IdxBuffer &buffer) {
       return false;
   return true;
 }
-
-namespace {
-/// The bytes from the first to just past the last element of a buffer.
-struct ByteRange {
-  bool overlaps(ByteRange other) const {
-    return std::max(begin, other.begin) < std::min(end, other.end);
-  }
-
-  uintptr_t begin = 0;
-  uintptr_t end = 0;
-};
-} // namespace
 
 template <typename... Parts>
 static Error makeError(IdxStatus status, const Parts &...parts) {
@@ -131,7 +120,7 @@ static Error checkLayout(const Parameter &parameter, const IdxBuffer &buffer) {
   return {};
 }
 
-static Error getByteRange(const IdxBuffer &buffer, ByteRange &range) {
+static Error checkSpan(const IdxBuffer &buffer) {
   if (isEmpty(buffer))
     return {};
   auto size = static_cast<int64_t>(idxElementTypeGetSize(buffer.elementType));
@@ -146,37 +135,18 @@ static Error getByteRange(const IdxBuffer &buffer, ByteRange &range) {
                        " on axis ", axis,
                        ", which leads out of the address space");
   }
-  auto address = reinterpret_cast<uintptr_t>(buffer.data);
-  range = {address + lowest, address + highest};
   return {};
 }
 
-/// Returns false if each axis steps over all that the finer ones reach.
-static bool mayOverlapItself(const IdxBuffer &buffer) {
-  // Each is a stride and an extent; those that are not set stay 0.
-  std::array<std::pair<uint64_t, uint64_t>, IDX_MAX_RANK> axes{};
-  for (int axis = 0; axis < buffer.rank; ++axis)
-    if (strideMatters(buffer, axis))
-      axes[axis] = {std::abs(buffer.strides[axis]), buffer.shape[axis]};
-  std::sort(axes.begin(), axes.end());
-  uint64_t reach = 0;
-  for (auto [stride, extent] : axes) {
-    if (extent != 0 && stride <= reach)
-      return true;
-    reach += stride * (extent - 1);
-  }
-  return false;
-}
-
-static Error checkArgument(const Parameter &parameter, const IdxBuffer &buffer,
-                           ByteRange &range) {
+static Error checkArgument(const Parameter &parameter,
+                           const IdxBuffer &buffer) {
   if (Error error = checkType(parameter.type, buffer))
     return error;
   if (Error error = checkLayout(parameter, buffer))
     return error;
   if (parameter.type.kind == IdxValueScalar)
     return {};
-  if (Error error = getByteRange(buffer, range))
+  if (Error error = checkSpan(buffer))
     return error;
   if (parameter.type.isWritten && mayOverlapItself(buffer))
     return {IdxStatusInvalidArgument,
@@ -199,17 +169,16 @@ Error idxrt::checkArguments(const Prototype &prototype,
                      prototype.numParameters, " arguments, but got ",
                      numArguments);
 
-  std::vector<ByteRange> ranges(numArguments);
   for (size_t position = 0; position < numArguments; ++position)
-    if (Error error = checkArgument(parameters[position], arguments[position],
-                                    ranges[position]))
+    if (Error error = checkArgument(parameters[position], arguments[position]))
       return blameArgument(prototype, position, error);
 
   for (size_t position = 0; position < numArguments; ++position) {
     if (!parameters[position].type.isWritten)
       continue;
     for (size_t other = 0; other < numArguments; ++other)
-      if (other != position && ranges[other].overlaps(ranges[position]))
+      if (other != position && parameters[other].type.kind != IdxValueScalar &&
+          mayOverlap(arguments[position], arguments[other]))
         return blameArgument(
             prototype, position,
             makeError(IdxStatusInvalidArgument,

@@ -50,6 +50,8 @@ Error blameArgument(const Prototype &prototype, size_t position,
 Error computeArraySize(int64_t elementSize, int64_t rank, const int64_t *shape,
                        int64_t &size);
 
+bool isEmpty(const IdxBuffer &buffer);
+
 /// Returns whether a step is ever taken along `axis`.
 bool strideMatters(const IdxBuffer &buffer, int axis);
 

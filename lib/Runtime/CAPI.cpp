@@ -129,8 +129,31 @@ IdxStatus idxContextSynchronize(IdxContext context) {
 }
 
 bool idxContextHasError(IdxContext context) {
-  int64_t *alarm = context ? unwrap(context)->getDevice().getAlarm() : nullptr;
-  return alarm && __atomic_load_n(alarm, __ATOMIC_RELAXED) != 0;
+  return context && unwrap(context)->hasError();
+}
+
+IdxStatus idxContextTakeError(IdxContext context) {
+  return onDevice(context, [](Context &self) { return self.takeError(); });
+}
+
+IdxStatus idxContextSetMark(IdxContext context) {
+  return onDevice(context, [](Context &self) {
+    return self.getDevice().setMark(self.getStream());
+  });
+}
+
+IdxStatus idxContextQueryMark(IdxContext context, bool *isReached) {
+  if (!isReached)
+    return publishNull("isReached");
+  return onDevice(context, [&](Context &self) {
+    return self.getDevice().queryMark(*isReached);
+  });
+}
+
+IdxStatus idxContextTrim(IdxContext context, size_t keptBytes) {
+  return onDevice(context, [&](Context &self) {
+    return self.getDevice().trim(keptBytes, self.getStream());
+  });
 }
 
 IdxStatus idxContextAllocate(IdxContext context, size_t size, void **memory) {
@@ -173,4 +196,18 @@ IdxStatus idxContextRun(IdxContext context, void (*body)(void *userData),
   if (!context || !body)
     return publishNull(context ? "body" : "context");
   return publish(unwrap(context)->run(body, userData));
+}
+
+//===----------------------------------------------------------------------===//
+// CUDA's own state
+//===----------------------------------------------------------------------===//
+
+IdxStatus idxCudaGetCurrentDevice(int *device) {
+  return device ? publish(getCurrentCudaDevice(*device))
+                : publishNull("device");
+}
+
+IdxStatus idxCudaDescribeStream(int device, void *stream, IdxStreamInfo *info) {
+  return info ? publish(describeCudaStream(device, stream, *info))
+              : publishNull("info");
 }

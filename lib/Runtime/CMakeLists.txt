@@ -12,6 +12,7 @@ add_idx_objects(obj.IdxRuntime
   ElementTypes.cpp
   HostDevice.cpp
   Invocation.cpp
+  Overlap.cpp
   SimDevice.cpp
   Simulator.cpp
   Xpu/ABI.cpp
@@ -20,13 +21,14 @@ add_library(IdxRuntimeDependencies INTERFACE)
 target_link_libraries(IdxRuntimeDependencies
   INTERFACE Threads::Threads ${IDX_XPU_LIBRARIES})
 if(IDX_HAVE_CUDA)
-  target_sources(obj.IdxRuntime PRIVATE CudaDevice.cpp CudaPrimitives.cu)
+  target_sources(obj.IdxRuntime PRIVATE
+    Cuda/CudaDevice.cpp Cuda/CudaPrimitives.cu Cuda/Gpu.cpp Cuda/Libraries.cpp)
   target_include_directories(obj.IdxRuntime SYSTEM
     PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   # The static runtime loads the driver only when it is first called.
   target_link_libraries(IdxRuntimeDependencies INTERFACE CUDA::cudart_static)
 else()
-  target_sources(obj.IdxRuntime PRIVATE NoCudaDevice.cpp)
+  target_sources(obj.IdxRuntime PRIVATE Cuda/NoCudaDevice.cpp)
 endif()
 add_subdirectory(Xpu)
 

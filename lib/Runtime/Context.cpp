@@ -202,24 +202,24 @@ int64_t Context::intern(IdxStatus status, std::string_view format) {
 }
 
 Error Context::synchronize() {
-  if (!device->getStatus())
-    return device->wait(stream);
-  StatusRecord record{};
-  if (Error error = device->copyToHost(&record, device->getStatus(),
-                                       sizeof(record), stream))
+  if (Error error = device->wait(stream))
     return error;
-  if (record.claims == 0)
+  return takeError();
+}
+
+bool Context::hasError() const {
+  int64_t *alarm = device->getAlarm();
+  return alarm && __atomic_load_n(alarm, __ATOMIC_RELAXED) != 0;
+}
+
+Error Context::takeError() {
+  if (!hasError())
     return {};
-
+  // No kernel sets the alarm again until the record is cleared.
   __atomic_store_n(device->getAlarm(), 0, __ATOMIC_RELAXED);
-  if (Error error = device->clear(device->getStatus(), sizeof(record), stream))
+  StatusRecord record{};
+  if (Error error = device->takeStatus(record))
     return error;
-  // Wait for the clearing too, as the next call may use another stream.
-  StatusRecord ignored{};
-  if (Error error = device->copyToHost(&ignored, device->getStatus(),
-                                       sizeof(ignored), stream))
-    return error;
-
   if (static_cast<uint64_t>(record.message) >= messages.size())
     return {IdxStatusDeviceError, "the status word was overwritten"};
   const Error &reported = messages[record.message];

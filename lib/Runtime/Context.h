@@ -59,6 +59,10 @@ public:
   /// Waits, then returns and clears what kernels reported.
   Error synchronize();
 
+  /// Implement `idxContextHasError` and `idxContextTakeError`.
+  bool hasError() const;
+  Error takeError();
+
   /// Implements `idxContextRun`.
   Error run(void (*body)(void *), void *userData);
 

@@ -90,17 +90,30 @@ public:
   /// The default allocator.
   virtual Error allocate(size_t size, void *stream, void *&memory) = 0;
   virtual Error deallocate(void *memory, size_t size, void *stream) = 0;
+  /// Implements `idxContextTrim`.
+  virtual Error trim(size_t keptBytes, void *stream) { return {}; }
 
   virtual Error clear(void *device, size_t size, void *stream) = 0;
   virtual Error copyToDevice(void *device, const void *host, size_t size,
                              void *stream) = 0;
+  /// Like `copyToDevice`, from memory that lasts only as long as a program.
+  virtual Error uploadConstant(void *device, const void *constant, size_t size,
+                               void *stream) {
+    return copyToDevice(device, constant, size, stream);
+  }
   /// Waits for the copy, and so for all that was queued before it.
   virtual Error copyToHost(void *host, const void *device, size_t size,
                            void *stream) = 0;
 
-  /// Waits for all that is queued. Only a device with no status record needs
-  /// it.
+  /// Waits for all that is queued.
   virtual Error wait(void *stream) { return {}; }
+
+  /// Implement `idxContextSetMark` and `idxContextQueryMark`.
+  virtual Error setMark(void *stream) { return wait(stream); }
+  virtual Error queryMark(bool &isReached) {
+    isReached = true;
+    return {};
+  }
 
   /// Returns the device's address of the status record, which starts as zeros,
   /// or null if the device runs no kernels of ours.
@@ -109,6 +122,9 @@ public:
   /// Returns the word of host memory that a kernel sets when it claims the
   /// status record, or null if there is no such record.
   virtual int64_t *getAlarm() { return nullptr; }
+
+  /// Reads the status record and clears it, without waiting for any stream.
+  virtual Error takeStatus(StatusRecord &record) { return {}; }
 
   virtual Error run(const SortPairs &sort, Workspace &workspace,
                     void *stream) = 0;
@@ -123,10 +139,13 @@ std::unique_ptr<Device> createHostDevice();
 std::unique_ptr<Device> createSimDevice();
 Error createCudaDevice(int ordinal, std::unique_ptr<Device> &device);
 
+Error describeCudaStream(int ordinal, void *stream, IdxStreamInfo &info);
+Error getCurrentCudaDevice(int &ordinal);
+
 /// Gets the chip of the calling thread's CUDA device, such as 90 for sm_90.
 Error getCurrentCudaChip(int &chip);
 
-/// Unloads a library that a CUDA device's `launch` loaded.
+/// Gives up a library that a CUDA device's `launch` loaded. It does not wait.
 void unloadCudaLibrary(void *library);
 
 } // namespace idxrt

@@ -12,6 +12,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <numeric>
+#include <utility>
 
 using namespace idxrt;
 
@@ -39,6 +40,11 @@ Error HostDevice::copyToDevice(void *device, const void *host, size_t size,
 Error HostDevice::copyToHost(void *host, const void *device, size_t size,
                              void *) {
   std::memmove(host, device, size);
+  return {};
+}
+
+Error HostDevice::takeStatus(StatusRecord &record) {
+  record = std::exchange(status, {});
   return {};
 }
 

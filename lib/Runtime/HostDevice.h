@@ -26,6 +26,7 @@ public:
                    void *stream) override;
   StatusRecord *getStatus() override { return &status; }
   int64_t *getAlarm() override { return &alarm; }
+  Error takeStatus(StatusRecord &record) override;
   Error run(const SortPairs &sort, Workspace &workspace, void *stream) override;
   Error run(const NonZero &nonZero, Workspace &workspace,
             void *stream) override;

@@ -13,23 +13,25 @@ def synchronize() -> None:
     """Waits for the calls on PyTorch and CuPy arrays, and raises an error that they found.
 
     It covers the streams on which this thread has called idx, and its current
-    ones. The error is then cleared. Calls on other arrays wait by themselves.
+    ones, and no other work. The error is then cleared. Calls on other arrays wait
+    by themselves.
 
     >>> idx.synchronize()
     """
-    _native.synchronize(all_streams=False)
+    _native.synchronize()
 
 
 os.register_at_fork(after_in_child=_native.forget_other_threads)
+os.register_at_fork(after_in_child=_native.forget_streams)
 
 
 @atexit.register
 def _finish() -> None:
     _native.finish_calls()
     try:
-        _native.synchronize(all_streams=True)
+        _native.synchronize_at_exit()
     except (IndexError, ValueError) as error:
         message = f"idx.synchronize() was not called after this error: {error}"
         warnings.warn(message, RuntimeWarning, stacklevel=1)
     except RuntimeError:
-        pass  # The device has failed, or this is a forked child. Its framework says so.
+        pass  # The device has failed. Its framework says so.

@@ -8,9 +8,12 @@
 
 #include "Contexts.h"
 
+#include <algorithm>
+#include <chrono>
 #include <list>
 #include <map>
 #include <set>
+#include <vector>
 
 using namespace idxpy;
 
@@ -46,101 +49,262 @@ static void returnBlock(void *userData, void *address, void *) {
 // Pools of contexts
 //===----------------------------------------------------------------------===//
 
-namespace {
+using Clock = std::chrono::steady_clock;
+
 /// The contexts of one stream. It has several if threads call at one time.
-struct Pool {
-  Context &take() {
-    for (Context &context : contexts) {
-      if (context.holder == std::thread::id()) {
-        context.holder = std::this_thread::get_id();
-        return context;
-      }
-    }
-    IdxContext handle = nullptr;
-    check(withoutGIL(
-        [&] { return idxContextCreate(target.c_str(), device, &handle); }));
-    Context &context = contexts.emplace_back(
-        Context{handle, std::this_thread::get_id(), lender, device, {}, {}});
-    IdxAllocator allocator{borrowBlock, returnBlock, &context};
-    check(idxContextSetAllocator(handle, lender ? &allocator : nullptr));
-    check(idxContextSetStream(handle, stream));
+struct idxpy::Pool {
+  Pool(std::string target, int device, Framework *lender = nullptr)
+      : target(std::move(target)), device(device), lender(lender) {}
+
+  Context &take(void *stream) {
+    auto found = std::find_if(contexts.begin(), contexts.end(), isFree);
+    Context &context = found != contexts.end() ? *found : create();
+    check(idxContextSetStream(context.handle, stream));
+    context.holder = std::this_thread::get_id();
     return context;
   }
 
-  bool hasError() const {
-    for (const Context &context : contexts)
-      if (idxContextHasError(context.handle))
-        return true;
-    return false;
+  /// Marks the end of the work that is now on `stream`, for `wait`.
+  void mark(void *stream) {
+    Context &context = take(stream);
+    IdxStatus status = idxContextSetMark(context.handle);
+    context.holder = {};
+    check(status);
   }
 
-  /// Waits, then returns and clears the errors of the contexts.
-  Outcome drain() {
-    // A CUDA graph may be running on any stream, and this one may be gone.
-    lender->wait(device);
-    Outcome first;
-    for (Context &context : contexts) {
-      if (!idxContextHasError(context.handle) ||
-          context.holder == std::this_thread::get_id())
-        continue;
-      while (context.holder != std::thread::id())
-        withoutGIL(std::this_thread::yield);
-      check(idxContextSetStream(context.handle, nullptr));
-      first.add(idxContextSynchronize(context.handle));
-      check(idxContextSetStream(context.handle, stream));
-    }
-    return first;
+  bool hasError() const {
+    return std::any_of(contexts.begin(), contexts.end(), [](auto &context) {
+      return idxContextHasError(context.handle);
+    });
   }
+
+  /// Returns whether it has no error, and no work that could find one.
+  bool isIdle() const {
+    auto isDone = [](const Context &context) {
+      bool isReached = false;
+      return isFree(context) &&
+             !idxContextQueryMark(context.handle, &isReached) && isReached;
+    };
+    return std::all_of(contexts.begin(), contexts.end(), isDone) && !hasError();
+  }
+
+  /// Waits for the marks, or until `deadline`.
+  Outcome wait(Clock::time_point deadline = Clock::time_point::max()) {
+    return forEachContext([&](IdxContext context) {
+      for (bool isReached = false;; std::this_thread::yield()) {
+        IdxStatus status = idxContextQueryMark(context, &isReached);
+        if (status || isReached || Clock::now() > deadline)
+          return status;
+      }
+    });
+  }
+
+  /// Clears the errors of the contexts, and returns the first.
+  Outcome takeErrors() { return forEachContext(idxContextTakeError); }
 
   std::string target;
   int device;
   Framework *lender;
-  void *stream;
+  /// Whether each lease leaves a mark, as the stream may be destroyed before
+  /// anyone waits for it.
+  bool marksEachLease = false;
   std::list<Context> contexts;
+
+private:
+  static bool isFree(const Context &context) {
+    return context.holder == std::thread::id();
+  }
+
+  /// Calls `action`, without the GIL, on each context as it becomes free.
+  template <typename Action>
+  Outcome forEachContext(Action action) {
+    Outcome first;
+    for (Context &context : contexts) {
+      if (context.holder == std::this_thread::get_id())
+        continue;
+      while (!isFree(context))
+        withoutGIL(std::this_thread::yield);
+      context.holder = std::this_thread::get_id();
+      first.add(withoutGIL([&] { return action(context.handle); }));
+      context.holder = {};
+    }
+    return first;
+  }
+
+  Context &create() {
+    IdxContext handle = nullptr;
+    check(withoutGIL(
+        [&] { return idxContextCreate(target.c_str(), device, &handle); }));
+    Context &context =
+        contexts.emplace_back(Context{handle, {}, lender, device, {}, {}});
+    IdxAllocator allocator{borrowBlock, returnBlock, &context};
+    check(idxContextSetAllocator(handle, lender ? &allocator : nullptr));
+    return context;
+  }
+};
+
+using PoolPtr = std::shared_ptr<Pool>;
+
+//===----------------------------------------------------------------------===//
+// Streams
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// The pools of one framework on one GPU.
+struct Streams {
+  Streams(Framework &framework, int device)
+      : framework(framework), device(device), graphs(makePool()),
+        defaultStream(makePool()) {}
+
+  /// Returns the pool for calls on `stream`.
+  PoolPtr find(void *stream) {
+    IdxStreamInfo info{};
+    check(idxCudaDescribeStream(device, stream, &info));
+    if (info.isCapturing)
+      return graphs;
+    if (info.id == 0)
+      return defaultStream;
+    if (auto found = others.find(info.id); found != others.end())
+      return found->second;
+    recycle();
+    PoolPtr pool = makePool();
+    pool->marksEachLease = true;
+    if (!spare.empty())
+      pool->contexts.splice(pool->contexts.end(), spare, spare.begin());
+    return others[info.id] = pool;
+  }
+
+  Framework &framework;
+  int device;
+  PoolPtr graphs;
+  PoolPtr defaultStream;
+  /// By the stream's id.
+  std::map<uint64_t, PoolPtr> others;
+
+private:
+  PoolPtr makePool() const {
+    return std::make_shared<Pool>("cuda", device, &framework);
+  }
+
+  /// Nothing says when a stream is destroyed, so idle pools make way.
+  void recycle() {
+    constexpr size_t kMostPools = 64;
+    if (others.size() < kMostPools)
+      return;
+    for (auto entry = others.begin(); entry != others.end();) {
+      bool isUnused = entry->second.use_count() == 1 && entry->second->isIdle();
+      if (isUnused)
+        spare.splice(spare.end(), entry->second->contexts);
+      entry = isUnused ? others.erase(entry) : std::next(entry);
+    }
+  }
+
+  std::list<Context> spare;
 };
 } // namespace
 
-static auto &waitingPools = *new std::map<std::pair<std::string, int>, Pool>;
-static auto &streamPools =
-    *new std::map<std::tuple<Framework *, int, void *>, Pool>;
-static thread_local std::set<Pool *> usedStreams;
+static auto &waitingPools = *new std::map<std::pair<std::string, int>, PoolPtr>;
+static auto &allStreams = *new std::map<std::pair<Framework *, int>, Streams>;
+
+/// Those of the streams on which this thread has called.
+static thread_local std::set<std::weak_ptr<Pool>, std::owner_less<>> usedPools;
+
+static void noteUse(const PoolPtr &pool) {
+  if (usedPools.count(pool))
+    return;
+  for (auto entry = usedPools.begin(); entry != usedPools.end();)
+    entry = entry->expired() ? usedPools.erase(entry) : std::next(entry);
+  usedPools.insert(pool);
+}
+
+//===----------------------------------------------------------------------===//
+// Leases
+//===----------------------------------------------------------------------===//
 
 Lease::Lease(const std::string &target, int device) {
-  Pool blank{target, device, nullptr, nullptr, {}};
-  context =
-      &waitingPools.try_emplace({target, device}, blank).first->second.take();
+  PoolPtr &entry = waitingPools[{target, device}];
+  if (!entry)
+    entry = std::make_shared<Pool>(target, device == kOnHost ? 0 : device);
+  pool = entry;
+  context = &pool->take(nullptr);
+}
+
+/// Raises the error that `source` has. It first waits for `stream`, so that a
+/// kernel which is still running there does not report the error again.
+static void raiseEarlierError(Pool &source, Pool &own, void *stream,
+                              const char *origin) {
+  if (!source.hasError())
+    return;
+  own.mark(stream);
+  own.wait().check();
+  Outcome outcome = source.takeErrors();
+  outcome.message += origin;
+  outcome.check();
 }
 
 Lease::Lease(Framework &framework, int device) {
+  Streams &streams =
+      allStreams.try_emplace({&framework, device}, framework, device)
+          .first->second;
   void *stream = framework.getStream(device);
-  auto [entry, isNew] = streamPools.try_emplace({&framework, device, stream});
-  Pool &pool = entry->second;
-  if (isNew)
-    pool = {"cuda", device, &framework, stream, {}};
+  pool = streams.find(stream);
   if (framework.hasStreams()) {
-    usedStreams.insert(&pool);
-    if (pool.hasError()) {
-      Outcome outcome = pool.drain();
-      outcome.message += " (found by an earlier call on this stream)";
-      outcome.check();
-    }
+    noteUse(pool);
+    raiseEarlierError(*streams.graphs, *pool, stream,
+                      " (found by an earlier replay of a CUDA graph)");
+    raiseEarlierError(*pool, *pool, stream,
+                      " (found by an earlier call on this stream)");
   }
-  context = &pool.take();
+  context = &pool->take(stream);
 }
 
 Lease::~Lease() {
+  // If this fails, so does whatever next uses the device.
+  if (pool->marksEachLease)
+    (void)idxContextSetMark(context->handle);
   context->blocks.clear();
   context->failure = nullptr;
   context->holder = {};
 }
 
-void idxpy::synchronize(bool allStreams) {
+//===----------------------------------------------------------------------===//
+// Waiting
+//===----------------------------------------------------------------------===//
+
+/// Waits for the current streams, and those whose pools are `wanted`.
+static void drainStreams(bool (*isWanted)(const PoolPtr &),
+                         Clock::time_point deadline) {
   Outcome first;
-  for (auto &[key, pool] : streamPools) {
-    if (pool.lender->hasStreams() &&
-        (allStreams || usedStreams.count(&pool) ||
-         pool.lender->getStream(pool.device) == pool.stream))
-      first.add(pool.drain());
+  for (auto &[key, streams] : allStreams) {
+    if (!streams.framework.hasStreams())
+      continue;
+    void *stream = streams.framework.getStream(streams.device);
+    std::vector<PoolPtr> due{streams.find(stream)};
+    due.front()->mark(stream);
+    if (isWanted(streams.defaultStream)) {
+      streams.defaultStream->mark(nullptr);
+      due.push_back(streams.defaultStream);
+    }
+    for (auto &[id, pool] : streams.others)
+      if (isWanted(pool))
+        due.push_back(pool);
+    due.push_back(streams.graphs);
+    for (const PoolPtr &pool : due)
+      first.add(pool->wait(deadline));
+    for (const PoolPtr &pool : due)
+      first.add(pool->takeErrors());
   }
   first.check();
 }
+
+void idxpy::synchronize() {
+  drainStreams([](const PoolPtr &pool) { return usedPools.count(pool) != 0; },
+               Clock::time_point::max());
+}
+
+void idxpy::synchronizeAtExit() {
+  drainStreams([](const PoolPtr &) { return true; },
+               Clock::now() + std::chrono::seconds(2));
+}
+
+void idxpy::forgetStreams() { allStreams.clear(); }

@@ -8,7 +8,9 @@
 //
 // A context holds the errors that its kernels found. So that an error reaches
 // whoever waits for the work, a context belongs to a stream and not to a
-// thread: PyTorch runs a backward pass on a thread of its own.
+// thread: PyTorch runs a backward pass on a thread of its own. A CUDA graph can
+// be replayed on any stream, so captured calls have contexts of their own,
+// whose errors go to the next call on their GPU.
 //
 // The GIL guards all that is here.
 //
@@ -20,6 +22,7 @@
 #include "Framework.h"
 
 #include <exception>
+#include <memory>
 #include <thread>
 #include <unordered_map>
 
@@ -39,11 +42,14 @@ struct Context {
   std::exception_ptr failure;
 };
 
+struct Pool;
+
 /// The sole use of a context. Contexts are reused, and never destroyed, since a
 /// CUDA graph may hold on to one's status word.
 class Lease {
 public:
-  /// For work that is waited for before the lease ends.
+  /// For work that is waited for before the lease ends. `device` is a GPU or
+  /// `kOnHost`.
   Lease(const std::string &target, int device);
 
   /// For work on the current stream of a framework, and in its memory. Raises
@@ -57,12 +63,20 @@ public:
   Context *operator->() const { return context; }
 
 private:
+  std::shared_ptr<Pool> pool;
   Context *context;
 };
 
 /// Waits for the streams that this thread has used or has as its current ones,
-/// or else for all, and raises an error that was found on them.
-void synchronize(bool allStreams);
+/// and raises an error that was found on them or in a graph.
+void synchronize();
+
+/// Raises an error that was found on any stream. It waits only briefly, as a
+/// call may be queued behind work that never ends.
+void synchronizeAtExit();
+
+/// In a forked child, forgets the streams, which it cannot use.
+void forgetStreams();
 
 } // namespace idxpy
 

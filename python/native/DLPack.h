@@ -65,6 +65,7 @@ struct Tensor {
 /// What a capsule named "dltensor_versioned" points to.
 struct VersionedTensor {
   static constexpr uint64_t kIsReadOnly = 1;
+  static constexpr uint64_t kIsCopied = 2;
 
   Version version;
   void *manager;

@@ -171,9 +171,9 @@ Dispatcher::makePlan(const Call &call, const nb::tuple &operands,
     }
   }
 
-  nb::object made =
-      planner(nb::make_tuple(decode(target), call.placement.device), *arguments,
-              *options);
+  nb::object made = planner(
+      nb::make_tuple(decode(target), call.placement.chooseDevice(target)),
+      *arguments, *options);
   auto plan = std::make_shared<Plan>();
   plan->program = made.attr("program");
   plan->positions = nb::cast<decltype(plan->positions)>(made.attr("positions"));
@@ -208,7 +208,7 @@ nb::list Dispatcher::call(const nb::tuple &operands, const nb::tuple &options,
                                 "' must hold an array, but is empty");
   std::string target = getTarget(targetName, placement);
   call.key.addOption(options.ptr());
-  call.key.add('@', placement.device);
+  call.key.add('@', placement.chooseDevice(target));
   call.key.bytes += target;
 
   // Shared, as another thread may clear the table while this one is in a call.

@@ -110,7 +110,8 @@ Framework &Framework::getNumPy() { return getFor(getAdapters().attr("NUMPY")); }
 
 Framework::Framework(nb::handle adapter)
     : adapter(nb::borrow(adapter)), checkMethod(adapter.attr("check")),
-      emptyMethod(adapter.attr("empty")) {
+      emptyMethod(adapter.attr("empty")),
+      hasUnsignedStrides(nb::cast<bool>(adapter.attr("has_unsigned_strides"))) {
   if (nb::cast<bool>(adapter.attr("has_streams")))
     getStreamMethod = adapter.attr("get_stream");
   nb::object capsule = adapter.attr("exchange");
@@ -148,6 +149,9 @@ static Tensor open(nb::handle capsule, nb::handle name, bool isWritten) {
                std::to_string(versioned->version.major));
   if (isWritten && (versioned->flags & VersionedTensor::kIsReadOnly))
     reject(PyExc_ValueError, name, "is written, but the array is read-only");
+  if (isWritten && (versioned->flags & VersionedTensor::kIsCopied))
+    reject(PyExc_ValueError, name,
+           "is written, but its library shares only a copy of it");
   return versioned->tensor;
 }
 
@@ -159,6 +163,13 @@ static void setLayout(IdxBuffer &buffer, const Tensor &tensor) {
   for (int32_t axis = tensor.rank; axis-- > 0; dense *= tensor.shape[axis])
     buffer.strides[axis] =
         tensor.strides ? tensor.strides[axis] : static_cast<int64_t>(dense);
+}
+
+/// Divides each stride's bytes by the element's size again, as a signed number.
+static void restoreSigns(IdxBuffer &buffer) {
+  size_t size = idxElementTypeGetSize(buffer.elementType);
+  for (int64_t &stride : buffer.strides)
+    stride = static_cast<int64_t>(stride * size) / static_cast<int64_t>(size);
 }
 
 Array Framework::describe(nb::object array, nb::handle name, bool isWritten) {
@@ -187,6 +198,8 @@ Array Framework::describe(nb::object array, nb::handle name, bool isWritten) {
     reject(PyExc_TypeError, name,
            std::string("has the unsupported element type ") +
                nb::str(nb::getattr(result.object, "dtype", typeName)).c_str());
+  if (hasUnsignedStrides)
+    restoreSigns(result.buffer);
 
   if (tensor.deviceType == kCuda || tensor.deviceType == kCudaManaged)
     result.device = tensor.ordinal;

@@ -61,9 +61,6 @@ public:
   bool hasStreams() const { return getStreamMethod.is_valid(); }
   void *getStream(int device) const;
 
-  /// Waits for all of its work on `device`.
-  void wait(int device) const { adapter.attr("wait")(device); }
-
   std::string getName() const { return nb::str(adapter.attr("name")).c_str(); }
 
 private:
@@ -75,6 +72,7 @@ private:
   nb::object emptyMethod;
   nb::object getStreamMethod;
   const dlpack::Exchange *exchange = nullptr;
+  bool hasUnsignedStrides;
 };
 
 } // namespace idxpy

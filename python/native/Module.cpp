@@ -60,7 +60,9 @@ NB_MODULE(_native, module) {
   module.attr("MAX_RANK") = IDX_MAX_RANK;
   module.attr("HOST") = kOnHost;
   nb::call_guard<CallScope> scope;
-  module.def("synchronize", synchronize, "all_streams"_a, scope);
+  module.def("synchronize", synchronize, scope);
+  module.def("synchronize_at_exit", synchronizeAtExit, scope);
+  module.def("forget_streams", forgetStreams);
   module.def("finish_calls", finishCalls);
   module.def("forget_other_threads", forgetOtherThreads);
 

@@ -52,6 +52,13 @@ void Placement::checkTarget(std::string_view target) const {
                                 std::string(target) + "'");
 }
 
+int Placement::chooseDevice(std::string_view target) const {
+  int chosen = device;
+  if (device == kOnHost && target == "cuda")
+    check(idxCudaGetCurrentDevice(&chosen));
+  return chosen;
+}
+
 //===----------------------------------------------------------------------===//
 // Compiling
 //===----------------------------------------------------------------------===//
@@ -183,8 +190,11 @@ struct Results {
 } // namespace
 
 void Program::runOnHostArrays(const std::vector<Array> &arguments,
-                              Framework &framework, nb::list *list) const {
-  Lease lease(target, /*device=*/0);
+                              const Placement &placement,
+                              nb::list *list) const {
+  Framework &framework =
+      placement.framework ? *placement.framework : Framework::getNumPy();
+  Lease lease(target, placement.chooseDevice(target));
   Staging staging(lease->handle);
   Results results(function, lease->handle);
   std::vector<IdxBuffer> buffers = getBuffers(arguments);
@@ -249,10 +259,7 @@ void Program::run(const std::vector<Array> &arguments,
                   const Placement &placement, nb::list *results) const {
   if (placement.device != kOnHost)
     return runOnDeviceArrays(arguments, placement, results);
-  runOnHostArrays(arguments,
-                  placement.framework ? *placement.framework
-                                      : Framework::getNumPy(),
-                  results);
+  runOnHostArrays(arguments, placement, results);
 }
 
 nb::list Program::call(const nb::tuple &arguments) const {
@@ -268,7 +275,7 @@ size_t Program::getScratchSize(const nb::tuple &arguments) const {
   std::vector<Array> arrays = import(arguments, placement);
   // The query reads no array, so those on the host can stay there.
   std::vector<IdxBuffer> buffers = getBuffers(arrays);
-  Lease lease(target, std::max(placement.device, 0));
+  Lease lease(target, placement.chooseDevice(target));
   size_t size = 0;
   check(withoutGIL([&] {
     return idxFunctionGetScratchSize(function, lease->handle, buffers.data(),

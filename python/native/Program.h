@@ -25,6 +25,10 @@ struct Placement {
   /// Raises unless `target` can take the arrays.
   void checkTarget(std::string_view target) const;
 
+  /// Returns the GPU on which `target` runs the call, or `kOnHost`. For arrays
+  /// on the host, that is the thread's current one.
+  int chooseDevice(std::string_view target) const;
+
   Framework *framework = nullptr;
   int device = kOnHost;
   nb::object firstName;
@@ -53,7 +57,7 @@ private:
   std::vector<Array> import(const nb::tuple &arguments,
                             Placement &placement) const;
   void runOnHostArrays(const std::vector<Array> &arguments,
-                       Framework &framework, nb::list *results) const;
+                       const Placement &placement, nb::list *results) const;
   void runOnDeviceArrays(const std::vector<Array> &arguments,
                          const Placement &placement, nb::list *results) const;
 

@@ -29,6 +29,9 @@ Outcome Staging::release() {
   Outcome first;
   for (void *block : std::exchange(blocks, {}))
     first.add(idxContextFree(context, block));
+  // Enough that small calls need not ask the driver for memory again.
+  constexpr size_t kKeptBytes = 128 << 20;
+  first.add(idxContextTrim(context, kKeptBytes));
   return first;
 }
 
@@ -76,9 +79,36 @@ Outcome Staging::upload(const std::vector<Array> &arrays,
   return {};
 }
 
+/// Copies the elements of `layout`, from `axis` on, and none of the gaps.
+static void copyElements(const IdxBuffer &layout, const char *from, char *to,
+                         int32_t axis = 0) {
+  auto size = static_cast<int64_t>(idxElementTypeGetSize(layout.elementType));
+  if (axis == layout.rank) {
+    std::copy_n(from, size, to);
+    return;
+  }
+  // A result may repeat one element along an axis.
+  int64_t step = layout.strides[axis] * size;
+  for (int64_t i = 0; i < (step == 0 ? 1 : layout.shape[axis]); ++i)
+    copyElements(layout, from + i * step, to + i * step, axis + 1);
+}
+
 Outcome Staging::download(const IdxBuffer &host,
                           const IdxBuffer &device) const {
   Span span(host);
-  return idxContextCopyToHost(context, span.begin, Span(device).begin,
-                              span.size());
+  size_t ownBytes = idxElementTypeGetSize(host.elementType);
+  for (int32_t axis = 0; axis < host.rank; ++axis)
+    ownBytes *= host.shape[axis];
+  if (span.size() <= ownBytes)
+    return idxContextCopyToHost(context, span.begin, Span(device).begin,
+                                span.size());
+
+  // The gaps may be another thread's to write.
+  std::vector<char> copy(span.size());
+  Outcome outcome = idxContextCopyToHost(context, copy.data(),
+                                         Span(device).begin, span.size());
+  auto *origin = static_cast<char *>(host.data);
+  if (!outcome.status)
+    copyElements(host, copy.data() + (origin - span.begin), origin);
+  return outcome;
 }

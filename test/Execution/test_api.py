@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Compiling and calling through the C API, used well and badly."""
 
+import collections
 import ctypes
 from concurrent.futures import ThreadPoolExecutor
 
@@ -13,7 +14,7 @@ import capi
 import idx
 import reference
 import xpu_model
-from arrays import array, assert_all_same, assert_same, bits, data, ids, indices, lay_out, mask
+from arrays import array, assert_all_same, assert_same, bits, data, ids, indices, lay_out, mask, rng
 from cases import gather, select_grad
 from sources import MEMREF, STATIC, STRIDED, source
 
@@ -114,6 +115,58 @@ def test_bad_outputs(runner, name):
     with pytest.raises(ValueError, match="argument"):
         runner.program(select_grad(cond, memory[:4]), STRIDED)(cond, *BAD_OUTPUTS[name](memory))
     assert_same(memory, before)
+
+
+def test_outputs_may_be_interleaved(runner):
+    cond, memory = mask((4, 4)), data((4, 12))
+    views = [memory[:, first::3] for first in range(3)]
+    case = select_grad(cond, views[0].copy())
+    runner.program(case, STRIDED)(cond, *views)
+    assert_all_same(views, [case.inputs[1], *case.expected()])
+
+
+@pytest.mark.targets("cpu")
+def test_overlap_is_decided_exactly(runner):
+    program = runner.compile("""
+      func.func @main(%x: memref<?x?x?xi16, strided<[?, ?, ?], offset: ?>>,
+                      %y: memref<?x?x?xi32, strided<[?, ?, ?], offset: ?>>) {
+        %zero = arith.constant 0 : i32
+        linalg.fill ins(%zero : i32) outs(%y : memref<?x?x?xi32, strided<[?, ?, ?], offset: ?>>)
+        return
+      }""")
+    memory, outcomes = np.zeros(600, np.int32), collections.Counter()
+
+    def draw(dtype):
+        """Returns a view, and the offsets of its bytes."""
+        size, shape = np.dtype(dtype).itemsize, rng.integers(1, 5, 3)
+        start, strides = 1200 + size * rng.integers(20), size * rng.integers(-20, 21, 3)
+        firsts = start + strides @ np.indices(shape).reshape(3, -1)
+        view = np.ndarray(shape, dtype, memory, start, strides)
+        return view, (firsts[:, None] + np.arange(size)).ravel().tolist()
+
+    for _ in range(3000):
+        (x, read), (y, written) = draw(np.int16), draw(np.int32)
+        expected = "none"
+        if len(set(written)) < len(written):
+            expected = "overlap itself"
+        elif set(read) & set(written):
+            expected = "overlap argument"
+        outcomes[expected] += 1
+        if expected == "none":
+            program(x, y)
+        else:
+            with pytest.raises(ValueError, match=expected):
+                program(x, y)
+    assert len(outcomes) == 3
+    assert min(outcomes.values()) > 300
+
+
+@pytest.mark.targets("cpu")
+def test_large_interleaved_views(runner):
+    x = np.ones((300, 301, 8), np.float32)
+    even, odd = x[:, :, ::2], x[::-1, :, 1::2]
+    idx.scatter_add(even, np.arange(300), odd, out=even, target=runner.target)
+    assert (x == [2, 1] * 4).all()
 
 
 def test_outputs_may_be_neighbours(runner):

@@ -2,71 +2,21 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Arrays of each library come in without a copy, and results are of the caller's kind."""
 
-import threading
-from typing import NamedTuple
-
 import ml_dtypes
 import numpy as np
 import pytest
 
 import idx
 
+from .libraries import LIBRARIES, Library, check
+
 X = np.arange(24, dtype=np.float32).reshape(6, 4)
 IDS = np.array([5, 0, 5], np.int32)
-
-
-class Library(NamedTuple):
-    name: str
-    upload: object
-    download: object
-
-
-def _torch(device):
-    torch = pytest.importorskip("torch")
-    if device == "cuda" and not torch.cuda.is_available():
-        pytest.skip("PyTorch finds no GPU")
-
-    def upload(values):
-        if values.dtype == ml_dtypes.bfloat16:
-            return upload(values.astype(np.float32)).bfloat16()
-        return torch.tensor(values, device=device)
-
-    return upload, lambda tensor: tensor.double().cpu().numpy()
-
-
-def _jax(backend):
-    jax = pytest.importorskip("jax")
-    try:
-        device = jax.devices(backend)[0]
-    except RuntimeError:
-        pytest.skip("JAX finds no GPU")
-    return lambda values: jax.device_put(values, device), np.asarray
-
-
-def _cupy():
-    cupy = pytest.importorskip("cupy", reason="CuPy is not installed; it needs a GPU")
-    return cupy.asarray, cupy.asnumpy
-
-
-LIBRARIES = {
-    "numpy": lambda: (np.array, np.asarray),
-    "torch-cpu": lambda: _torch("cpu"),
-    "torch-cuda": lambda: _torch("cuda"),
-    "jax-cpu": lambda: _jax("cpu"),
-    "jax-cuda": lambda: _jax("gpu"),
-    "cupy-cuda": _cupy,
-}
 
 
 @pytest.fixture(params=LIBRARIES)
 def library(request):
     return Library(request.param, *LIBRARIES[request.param]())
-
-
-def check(library, result, model, expected):
-    assert (type(result), result.dtype, result.device) == (type(model), model.dtype, model.device)
-    np.testing.assert_array_equal(library.download(result).astype(float), expected, strict=False)
-    assert tuple(result.shape) == np.shape(expected)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, ml_dtypes.bfloat16, np.int32])
@@ -110,6 +60,14 @@ def test_out_is_written_where_it_lies(library):
     expected = X.copy()
     np.add.at(expected[:, 1::2], IDS, 1)
     check(library, whole, whole, expected)
+
+
+@pytest.mark.parametrize("dtype", [np.int8, np.float16, np.float32, np.int64])
+def test_reversed_views(library, dtype):
+    if library.name.startswith(("torch", "jax")):
+        pytest.skip("this library has no negative strides")
+    x, index = library.upload(X.astype(dtype)), library.upload(IDS[1:])
+    check(library, idx.gather(x[::-1, ::-2], index[::-1]), x, X[::-1, ::-2][IDS[:0:-1]])
 
 
 def test_a_table_is_not_copied(library):
@@ -167,6 +125,16 @@ def test_another_library_gets_numpy_results():
     np.testing.assert_array_equal(idx.gather(Foreign(), IDS), X[IDS], strict=True)
 
 
+def test_an_export_that_is_a_copy_is_not_written():
+    class Copying:
+        def __dlpack__(self, **options):
+            return X.__dlpack__(**options | {"copy": True})
+
+    np.testing.assert_array_equal(idx.gather(Copying(), IDS), X[IDS])
+    with pytest.raises(ValueError, match="'out' is written, but its library shares only a copy"):
+        idx.scatter_add(X.shape, IDS, X[IDS], out=Copying())
+
+
 def test_jax_tracers_are_refused():
     jax = pytest.importorskip("jax")
     with pytest.raises(TypeError, match="'x' must be a concrete array"):
@@ -210,70 +178,8 @@ def test_autograd_sees_a_write():
         loss.backward()
 
 
-@pytest.fixture(params=["torch-cuda", "cupy-cuda"])
-def streams(request):
-    """A library, and a function that makes a new stream current in a `with` block."""
-    library = Library(request.param, *LIBRARIES[request.param]())
-    cuda = __import__(request.param.split("-")[0]).cuda
-    if request.param == "cupy-cuda":
-        return library, lambda: cuda.Stream(non_blocking=True)
-    return library, lambda: cuda.stream(cuda.Stream())
-
-
-def test_a_call_follows_the_work_on_the_current_stream(streams):
-    library, new_stream = streams
-    with new_stream():
-        x, index = library.upload(X), library.upload(IDS)
-        busy = library.upload(np.zeros((4096, 4096), np.float32))
-        idx.gather(x, index)  # Loading the kernel may wait for the whole device.
-        for _ in range(20):
-            busy = busy @ busy
-        x += 1
-        check(library, idx.gather(x, index), x, X[IDS] + 1)
-
-
-def test_a_later_call_raises_an_error_that_was_not_waited_for(streams):
-    library, _ = streams
-    x, index = library.upload(X), library.upload(IDS)
-    library.download(idx.gather(x, index + 1))
-    with pytest.raises(IndexError, match=r"index 6 .* an earlier call"):
-        idx.gather(x, index)
-    check(library, idx.gather(x, index), x, X[IDS])
-    idx.synchronize()
-
-
-def test_threads_see_only_the_errors_of_their_streams(streams):
-    library, new_stream = streams
-    barrier, seen = threading.Barrier(8, timeout=60), {}
-
-    def work(number):
-        with new_stream():
-            idx.gather(library.upload(X), library.upload(IDS * (1 + number * (number % 2))))
-            barrier.wait()
-            try:
-                idx.synchronize()
-            except IndexError as error:
-                seen[number] = int(str(error).split()[3])
-
-    threads = [threading.Thread(target=work, args=(number,)) for number in range(8)]
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    assert seen == {1: 10, 3: 20, 5: 30, 7: 40}
-
-
-def test_an_error_from_another_thread_on_this_stream_is_seen(streams):
-    library, _ = streams
-    thread = threading.Thread(target=idx.gather, args=(library.upload(X), library.upload(IDS + 1)))
-    thread.start()
-    thread.join()
-    with pytest.raises(IndexError, match="index 6 "):
-        idx.synchronize()
-
-
 def test_device_arrays_need_their_own_target_and_library():
-    on_torch, on_cupy = _torch("cuda")[0], _cupy()[0]
+    on_torch, on_cupy = (LIBRARIES[name]()[0] for name in ("torch-cuda", "cupy-cuda"))
     with pytest.raises(ValueError, match="'x' is on cuda:0, so the target must be 'cuda'"):
         idx.gather(on_torch(X), on_torch(IDS), target="cpu")
     with pytest.raises(ValueError, match="'index' must be on cuda:0, as 'x' is"):

@@ -17,6 +17,8 @@ class Adapter(abc.ABC):
     name: str
     # Whether calls on a GPU are queued on its current stream, and not waited for.
     has_streams = False
+    # Whether it exports a negative stride as the unsigned quotient of its bytes.
+    has_unsigned_strides = False
     # The `__dlpack_c_exchange_api__` of its arrays, which is faster than `export`.
     exchange: object = None
 
@@ -37,10 +39,6 @@ class Adapter(abc.ABC):
 
     def get_stream(self, device: int) -> int:
         """Returns the address of the calling thread's current stream."""
-        raise NotImplementedError
-
-    def wait(self, device: int) -> None:
-        """Waits for the work on all streams of a GPU."""
         raise NotImplementedError
 
 

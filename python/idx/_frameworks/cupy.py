@@ -14,6 +14,7 @@ from idx._native import MLIR_ELEMENTS
 class CuPyAdapter(Adapter):
     name = "CuPy"
     has_streams = True
+    has_unsigned_strides = True
 
     def check(self, array: Any, name: str, is_written: bool) -> Any:
         if array.dtype.name not in MLIR_ELEMENTS:
@@ -36,10 +37,6 @@ class CuPyAdapter(Adapter):
 
     def get_stream(self, device: int) -> int:
         return int(cupy.cuda.get_current_stream(device).ptr)
-
-    def wait(self, device: int) -> None:
-        with cupy.cuda.Device(device) as current:
-            current.synchronize()
 
 
 ADAPTER = CuPyAdapter()

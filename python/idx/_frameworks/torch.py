@@ -89,8 +89,5 @@ class TorchAdapter(Adapter):
     def get_stream(self, device: int) -> int:
         return int(torch.cuda.current_stream(device).cuda_stream)
 
-    def wait(self, device: int) -> None:
-        torch.cuda.synchronize(device)
-
 
 ADAPTER = TorchAdapter()

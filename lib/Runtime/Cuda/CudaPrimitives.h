@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef IDX_LIB_RUNTIME_CUDAPRIMITIVES_H
-#define IDX_LIB_RUNTIME_CUDAPRIMITIVES_H
+#ifndef IDX_LIB_RUNTIME_CUDA_CUDAPRIMITIVES_H
+#define IDX_LIB_RUNTIME_CUDA_CUDAPRIMITIVES_H
 
 #include "Runtime/Device.h"
 
@@ -22,4 +22,4 @@ cudaError_t runWithCub(const NonZero &nonZero, Workspace &workspace,
 
 } // namespace idxrt
 
-#endif // IDX_LIB_RUNTIME_CUDAPRIMITIVES_H
+#endif // IDX_LIB_RUNTIME_CUDA_CUDAPRIMITIVES_H

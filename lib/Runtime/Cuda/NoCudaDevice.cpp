@@ -20,6 +20,11 @@ Error idxrt::createCudaDevice(int, std::unique_ptr<Device> &) {
   return missingToolkit();
 }
 
+Error idxrt::describeCudaStream(int, void *, IdxStreamInfo &) {
+  return missingToolkit();
+}
+
+Error idxrt::getCurrentCudaDevice(int &) { return missingToolkit(); }
 Error idxrt::getCurrentCudaChip(int &) { return missingToolkit(); }
 
 void idxrt::unloadCudaLibrary(void *) {}
