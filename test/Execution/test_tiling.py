@@ -326,20 +326,54 @@ def test_a_slice_gradient_fuses_at_a_constant_offset(runner, offset):
     assert_same(runner.compile(fused)(*case.inputs, data((7,))), case.expected()[0][offset:][:2])
 
 
-def test_a_folded_fill_is_not_repeated_for_each_tile(runner):
-    """Upstream would fuse the fill itself into the reduction's loop, as it does for a matmul."""
-    text = """
-      func.func @main(%rows: tensor<7x5xf32>, %ids: tensor<7xi64>) -> tensor<4x5xf32> {
-        %zero = arith.constant 0.0 : f32
-        %e = tensor.empty() : tensor<4x5xf32>
-        %zeros = linalg.fill ins(%zero : f32) outs(%e : tensor<4x5xf32>) -> tensor<4x5xf32>
-        %sums = idx.scatter_add %rows into %zeros[%ids]
+FILLED = """
+func.func @main(%rows: tensor<7x5xf32>, %ids: tensor<7xi64>) -> tensor<4x5xf32> {
+  %start = arith.constant START : f32
+  %e = tensor.empty() : tensor<4x5xf32>
+  %filled = linalg.fill ins(%start : f32) outs(%e : tensor<4x5xf32>) -> tensor<4x5xf32>
+  %sums = idx.scatter_add %rows into %filled[%ids]
+      : tensor<7x5xf32> into tensor<4x5xf32>[tensor<7xi64>]
+  return %sums : tensor<4x5xf32>
+}"""
+
+
+@pytest.mark.parametrize("clauses", ["", "{apply_cleanup}"])
+@pytest.mark.parametrize("sizes", [[3, 0], [3, 2], [0, 2]], ids=str)
+@pytest.mark.parametrize("start", [0.0, 1.0])
+def test_a_fill_is_fused_only_where_it_erases_no_sum(runner, start, sizes, clauses):
+    script = tile("idx.scatter_add", sizes, "fuse", clauses)
+    fused = run_script(FILLED.replace("START", str(start)), script, "--canonicalize")
+    assert only_in_loops(fused, "linalg.fill") == (sizes[0] == 0)
+    case = scatter_add(np.full((4, 5), start, np.float32), indices((7,), 4), data((7, 5)))
+    assert_same(runner.compile(fused)(*case.inputs), *case.expected())
+
+
+@pytest.mark.parametrize("sizes", [[3, 0], [3, 2], [0, 2]], ids=str)
+def test_a_chained_scatter_is_summed_once(runner, sizes):
+    text = FILLED.replace("START", "1.0").replace(
+        "return %sums",
+        """%twice = idx.scatter_add %rows into %sums[%ids] {last}
             : tensor<7x5xf32> into tensor<4x5xf32>[tensor<7xi64>]
-        return %sums : tensor<4x5xf32>
+        return %twice""",
+    )
+    script = tile("idx.scatter_add", sizes, "fuse").replace("]} in", "]} attributes {last} in")
+    rows, index, expected = data((7, 5)), indices((7,), 4), np.ones((4, 5), np.float32)
+    np.add.at(expected, index, 2 * rows)
+    assert_same(runner.compile(run_script(text, script))(rows, index), expected)
+
+
+def test_a_summed_gradient_is_not_refilled(runner):
+    text = """
+      func.func @main(%cond: tensor<7x5xi1>, %grad: tensor<7x5xf32>) -> tensor<5xf32> {
+        %zero = arith.constant 0.0 : f32
+        %e = tensor.empty() : tensor<5xf32>
+        %filled = linalg.fill ins(%zero : f32) outs(%e : tensor<5xf32>) -> tensor<5xf32>
+        %sums = idx.select_grad %cond, %grad x_grad(%filled : tensor<5xf32>)
+            : tensor<7x5xi1>, tensor<7x5xf32>
+        return %sums : tensor<5xf32>
       }"""
-    folded = run_opt(text, "--idx-fold-zero-init")
-    fused = run_script(folded, tile("idx.scatter_add", [3, 0], "fuse"))
-    case = OPS["zero-init"]()
+    fused = run_script(text, tile("idx.select_grad", [3, 2], "fuse"))
+    case = select_grad(mask((7, 5)), data((7, 5)), (5,), None)
     assert_same(runner.compile(fused)(*case.inputs), *case.expected())
 
 

@@ -69,6 +69,7 @@ private:
   bool hasAllPositions() const;
   void checkExtents();
   Value slice(Value array, const Box &box);
+  Value slice(OpOperand &operand);
   void tileScatter(ScatterAddOp tiled);
   void tileGradient(DestinationStyleOpInterface tiled, unsigned position);
 
@@ -204,6 +205,14 @@ Value Tiler::slice(Value array, const Box &box) {
   return part;
 }
 
+/// The producer of a listed slice may be fused, and then runs for each tile. In
+/// a destination that earlier tiles have written, it would undo their work.
+Value Tiler::slice(OpOperand &operand) {
+  if (op.isDpsInit(&operand) && !isFirstToWrite(operand).is(true))
+    return getSlice(b, operand.get(), getBox(operand));
+  return slice(operand.get(), getBox(operand));
+}
+
 void Tiler::tileScatter(ScatterAddOp tiled) {
   if (tiled.getOrder() && !hasAllPositions())
     tiled.getOrderMutable().clear();
@@ -263,8 +272,7 @@ TilingResult Tiler::emitTile() {
   for (OpOperand &operand : op->getOpOperands())
     if (llvm::any_of(loops[operand].loops,
                      [](int64_t loop) { return loop != Loops::kWhole; }))
-      tiled->setOperand(operand.getOperandNumber(),
-                        slice(operand.get(), getBox(operand)));
+      tiled->setOperand(operand.getOperandNumber(), slice(operand));
   if (auto slices = dyn_cast<StridedSliceGradOp>(*tiled)) {
     Box outGrad = tileSlices(b, cast<StridedSliceGradOp>(*op), tile, slices);
     slices.getOutGradMutable().assign(slice(slices.getOutGrad(), outGrad));
