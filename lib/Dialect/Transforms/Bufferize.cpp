@@ -114,8 +114,28 @@ static void allocateForEachUse(tensor::EmptyOp empty) {
   empty.erase();
 }
 
+/// Nothing says which buffers an unregistered op reads, writes or keeps.
+static WalkResult checkIsRegistered(Operation *op) {
+  if (op->isRegistered())
+    return WalkResult::advance();
+  return op->emitOpError("must be registered to stand in a function with "
+                         "tensors; lower it first, or load its dialect");
+}
+
+/// Returns the symbols that any op names. `SymbolUserMap` crashes on an op that
+/// is unregistered and has a region, as that might be a symbol table.
+static DenseSet<StringAttr> findUsedSymbols(ModuleOp module) {
+  DenseSet<StringAttr> names;
+  AttrTypeWalker walker;
+  walker.addWalk(
+      [&](SymbolRefAttr symbol) { names.insert(symbol.getRootReference()); });
+  module.walk([&](Operation *op) { walker.walk(op->getAttrDictionary()); });
+  return names;
+}
+
 static LogicalResult prepareBody(func::FuncOp function, bool isCalled) {
-  if (failed(idx::structureBranches(function)))
+  if (function.walk<WalkOrder::PreOrder>(checkIsRegistered).wasInterrupted() ||
+      failed(idx::structureBranches(function)))
     return failure();
   idx::markManualBuffers(function);
   convertSplatsToFills(function);
@@ -155,13 +175,12 @@ static LogicalResult runOneShot(ModuleOp module) {
 namespace {
 struct IdxBufferizePass : idx::impl::IdxBufferizePassBase<IdxBufferizePass> {
   void runOnOperation() override {
-    SymbolTableCollection symbols;
-    SymbolUserMap users(symbols, getOperation());
+    DenseSet<StringAttr> usedSymbols = findUsedSymbols(getOperation());
     idx::TensorFunctions functions;
     for (auto function : getOperation().getOps<func::FuncOp>()) {
       if (!usesTensors(function))
         continue;
-      bool isCalled = !users.useEmpty(function);
+      bool isCalled = usedSymbols.contains(function.getSymNameAttr());
       llvm::BitVector writable = protectArguments(function);
       // A caller in this module would expect to own the results.
       if (isCalled)
