@@ -23,6 +23,8 @@ struct Chip {
   /// The PTX version to emit, such as 83 for 8.3. LLVM aborts if it is too old
   /// for the chip.
   int ptxVersion;
+  /// How many threads a multiprocessor holds.
+  int maxResidentThreads;
 };
 
 /// Returns the chips that CUDA 13 supports, in ascending order.

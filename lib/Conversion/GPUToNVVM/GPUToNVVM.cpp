@@ -168,12 +168,34 @@ static void startKernelsEarly(ModuleOp module) {
 // The pass
 //===----------------------------------------------------------------------===//
 
+/// A kernel cannot ask for more resident blocks than a multiprocessor holds.
+static void limitResidentBlocks(gpu::GPUFuncOp kernel, Chip chip) {
+  StringRef name = NVVM::NVVMDialect::getMinctasmAttrName();
+  auto wanted = kernel->getAttrOfType<IntegerAttr>(name);
+  std::optional<ArrayRef<int32_t>> threads = kernel.getKnownBlockSize();
+  if (!wanted || !threads)
+    return;
+  int64_t most = chip.maxResidentThreads / std::max(threads->front(), 1);
+  kernel->setAttr(name, IntegerAttr::get(wanted.getType(),
+                                         std::min(wanted.getInt(), most)));
+}
+
 static LogicalResult convertKernels(gpu::GPUModuleOp module, Chip chip) {
+  for (auto kernel : module.getOps<gpu::GPUFuncOp>())
+    limitResidentBlocks(kernel, chip);
+
   MLIRContext *context = module.getContext();
   LLVMTypeConverter converter(context);
   configureGpuToNVVMTypeConverter(converter);
 
   RewritePatternSet patterns(context);
+  populateGpuToNVVMConversionPatterns(converter, patterns);
+  // The rest of these call libdevice, which is linked only where the
+  // environment names a Toolkit.
+  llvm::erase_if(patterns.getNativePatterns(), [](const auto &pattern) {
+    return pattern->getRootKind()->getDialectNamespace() !=
+           gpu::GPUDialect::getDialectNamespace();
+  });
   patterns.add<AtomicAddLowering>(converter, chip);
   populateSCFToControlFlowConversionPatterns(patterns);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
@@ -183,11 +205,12 @@ static LogicalResult convertKernels(gpu::GPUModuleOp module, Chip chip) {
   populateMathToLLVMConversionPatterns(converter, patterns);
   populateVectorToLLVMConversionPatterns(converter, patterns);
   ub::populateUBToLLVMConversionPatterns(converter, patterns);
-  // Prefer LLVM's own arithmetic to libdevice, which we do not link.
-  populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/0);
 
   LLVMConversionTarget target(*context);
   configureGpuToNVVMConversionLegality(target);
+  target
+      .addLegalOp<LLVM::CopySignOp, LLVM::FAbsOp, LLVM::FCeilOp, LLVM::FFloorOp,
+                  LLVM::RoundEvenOp, LLVM::RoundOp, LLVM::SqrtOp>();
   if (failed(applyFullConversion(module, target, std::move(patterns))))
     return failure();
 
