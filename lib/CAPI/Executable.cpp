@@ -28,6 +28,7 @@ static Error defineRuntime(orc::LLJIT &jit) {
   DEFINE(idxrtAllocateOnHost);
   DEFINE(idxrtBarrier);
   DEFINE(idxrtCheckAccess);
+  DEFINE(idxrtClaim);
   DEFINE(idxrtClear);
   DEFINE(idxrtFree);
   DEFINE(idxrtGetAlarm);

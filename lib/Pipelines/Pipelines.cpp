@@ -36,6 +36,7 @@ static void addBufferization(OpPassManager &pm, bool fuse) {
     pm.addPass(idx::createIdxFusePass());
   pm.addPass(idx::createIdxSeparateOperandsPass());
   pm.addPass(idx::createIdxBufferizePass());
+  pm.addPass(idx::createIdxInsertChecksPass());
 }
 
 static void addLoops(OpPassManager &pm) {
@@ -59,9 +60,11 @@ void idx::buildLowerToXPUPipeline(OpPassManager &pm,
   buildLowerHostPipeline(pm);
 }
 
-void idx::buildLowerToGPUPipeline(OpPassManager &pm,
-                                  const GPUPipelineOptions &options) {
-  ConvertIdxToGPUPassOptions passOptions;
+static void addKernels(OpPassManager &pm,
+                       const idx::GPUPipelineOptions &options,
+                       bool isSimulated) {
+  idx::ConvertIdxToGPUPassOptions passOptions;
+  passOptions.checkUnique = isSimulated;
   passOptions.printPlan = options.printPlan;
   passOptions.scatterStrategy = options.scatterStrategy;
   passOptions.maxVectorBytes = options.maxVectorBytes;
@@ -69,9 +72,14 @@ void idx::buildLowerToGPUPipeline(OpPassManager &pm,
   passOptions.maxBlocks = options.maxBlocks;
 
   addBufferization(pm, options.fuse);
-  pm.addPass(createConvertIdxToGPUPass(passOptions));
+  pm.addPass(idx::createConvertIdxToGPUPass(passOptions));
   pm.addPass(createCSEPass());
   pm.addPass(createCanonicalizerPass());
+}
+
+void idx::buildLowerToGPUPipeline(OpPassManager &pm,
+                                  const GPUPipelineOptions &options) {
+  addKernels(pm, options, /*isSimulated=*/false);
 }
 
 void idx::buildLowerToNVVMPipeline(OpPassManager &pm,
@@ -89,12 +97,13 @@ void idx::buildLowerToNVVMPipeline(OpPassManager &pm,
 
 void idx::buildLowerToSimPipeline(OpPassManager &pm,
                                   const GPUPipelineOptions &options) {
-  buildLowerToGPUPipeline(pm, options);
+  addKernels(pm, options, /*isSimulated=*/true);
   pm.addPass(createIdxGPUToSimPass());
   buildLowerHostPipeline(pm);
 }
 
 void idx::buildLowerHostPipeline(OpPassManager &pm) {
+  pm.addPass(createIdxExpandReshapesPass());
   pm.addPass(memref::createExpandStridedMetadataPass());
   pm.addPass(createLowerAffinePass());
   pm.addPass(createConvertComplexToStandardPass());

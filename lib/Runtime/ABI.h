@@ -23,7 +23,7 @@ namespace idxrt {
 /// or holds: here, in `Invocation.h`, `Arguments.h` or `Xpu/Functions.def`.
 /// Code from an embedded pipeline checks no version, so a released function
 /// keeps its signature, and another form of it takes another name.
-inline constexpr int64_t kABIVersion = 2;
+inline constexpr int64_t kABIVersion = 3;
 
 struct CompiledFunction;
 
@@ -94,7 +94,7 @@ IDX_CAPI_EXPORTED void idxrtLaunch(const void *image, void **library,
                                    int64_t sharedBytes, int64_t startsEarly,
                                    void **parameters);
 
-/// Unloads what `idxrtLaunch` left in `library`. Needs no context.
+/// Gives up what `idxrtLaunch` left in `library`. Needs no context.
 IDX_CAPI_EXPORTED void idxrtUnload(void *library);
 
 IDX_CAPI_EXPORTED void idxrtSimulate(idxrt::SimulatedKernel kernel,
@@ -112,6 +112,7 @@ idxrtDoubleToBFloat(double value) __asm__("__truncdfbf2");
 // Simulated kernels call these.
 
 IDX_CAPI_EXPORTED void idxrtBarrier(void);
+IDX_CAPI_EXPORTED int32_t idxrtClaim(int64_t number);
 IDX_CAPI_EXPORTED void *idxrtGetSharedMemory(int64_t *size);
 IDX_CAPI_EXPORTED int32_t idxrtCheckAccess(const void *base, int64_t size,
                                            int64_t elementSize, int64_t index,

@@ -117,7 +117,7 @@ Error Invocation::measure(Entry function, size_t &peak) {
 // Calls from object files
 //===----------------------------------------------------------------------===//
 
-static_assert(kABIVersion == 2 && sizeof(CompiledFunction) == 64 &&
+static_assert(kABIVersion == 3 && sizeof(CompiledFunction) == 64 &&
                   sizeof(Parameter) == 216 && sizeof(StatusRecord) == 40,
               "object files hold these layouts: raise the version with them");
 

@@ -17,9 +17,11 @@
 #include <ucontext.h>
 
 #include <algorithm>
+#include <bitset>
 #include <memory>
 #include <numeric>
 #include <random>
+#include <unordered_map>
 #include <vector>
 
 using namespace idxrt;
@@ -57,6 +59,14 @@ public:
 
   void waitAtBarrier() { swapcontext(&fibers[thread].context, &scheduler); }
 
+  /// Returns whether no thread has claimed `number` yet.
+  bool claim(uint64_t number) {
+    auto bit = claims[number / kClaimsPerPage][number % kClaimsPerPage];
+    bool isNew = !bit;
+    bit = true;
+    return isNew;
+  }
+
   void setFault(const std::string &what) {
     if (fault.empty())
       fault = what + " (block " + std::to_string(block) + ", thread " +
@@ -72,6 +82,7 @@ public:
 
 private:
   static constexpr size_t kStackBytes = 64 << 10;
+  static constexpr size_t kClaimsPerPage = 512;
 
   struct Fiber {
     ucontext_t context;
@@ -121,6 +132,7 @@ private:
 
   const Simulation &launch;
   std::vector<char> shared;
+  std::unordered_map<uint64_t, std::bitset<kClaimsPerPage>> claims;
   std::vector<Fiber> fibers;
   std::unique_ptr<char[]> stacks;
   ucontext_t scheduler{};
@@ -152,6 +164,8 @@ Error idxrt::simulate(const Simulation &launch) {
 }
 
 void idxrtBarrier() { Simulator::current->waitAtBarrier(); }
+
+int32_t idxrtClaim(int64_t number) { return Simulator::current->claim(number); }
 
 void *idxrtGetSharedMemory(int64_t *size) {
   std::vector<char> &shared = Simulator::current->getSharedMemory();

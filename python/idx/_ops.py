@@ -123,10 +123,11 @@ def scatter_add(
 
     Args:
         dest: An array, or a shape that stands for zeros.
-        sorted: A promise that the wrapped indices ascend.
-        unique: A promise that they differ.
+        sorted: A promise that the wrapped indices ascend. A false one is an IndexError.
+        unique: A promise that they differ. It is checked on every target but "cuda".
         relaxed: Lets the sum take any order, and round in the element type.
-        order: The result of `sort_indices` for these indices, to spare a sort.
+        order: The result of `sort_indices` for these indices, to spare a sort. Any other
+            is an IndexError.
         out: Where to write the result. It may be `dest`, which is otherwise unchanged.
 
     >>> idx.scatter_add((3,), np.array([0, 2, 0]), np.array([1.0, 2.0, 4.0]))

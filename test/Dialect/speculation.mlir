@@ -11,7 +11,6 @@
 // CHECK: idx.sort_indices
 // CHECK: idx.gather
 // CHECK: idx.scatter_add
-// CHECK: idx.scatter
 // CHECK: idx.index_put_grad
 // CHECK: idx.strided_slice_grad
 // CHECK: idx.select_grad
@@ -24,13 +23,26 @@ func.func @cannot_fail(%x: !data, %ids: !ids, %mask: !mask,
     %1 = idx.gather %x[%ids] into %x out_of_bounds(clamp) : !data[!ids] into !data
     %2 = idx.scatter_add %1 into %x[%ids] out_of_bounds(drop)
         : !data into !data[!ids]
-    %3 = idx.scatter %2 into %x[%ids] out_of_bounds(drop) unique
-        : !data into !data[!ids]
-    %4 = idx.index_put_grad %3[%ids] x_grad(%x : !data) out_of_bounds(drop)
+    %4 = idx.index_put_grad %2[%ids] x_grad(%x : !data) out_of_bounds(drop)
         : !data[!ids]
     %5 = idx.strided_slice_grad %4 into %x[::-1] : !data into !data
     %6 = idx.select_grad %mask, %5 x_grad(%x : !data) : !mask, !data
     "other.use"(%0, %6) : (tensor<2x4xi32>, !data) -> ()
+  }
+  return
+}
+
+// CHECK-LABEL: @false_promises(
+// CHECK-NOT: idx.
+// CHECK: affine.for
+// CHECK-COUNT-3: idx.scatter
+func.func @false_promises(%x: !data, %ids: !ids, %order: tensor<2x4xi32>, %n: index) {
+  affine.for %i = 0 to %n {
+    %0 = idx.scatter %x into %x[%ids] out_of_bounds(drop) unique : !data into !data[!ids]
+    %1 = idx.scatter_add %x into %x[%ids] out_of_bounds(drop) sorted : !data into !data[!ids]
+    %2 = idx.scatter_add %x into %x[%ids] order(%order : tensor<2x4xi32>) out_of_bounds(drop)
+        : !data into !data[!ids]
+    "other.use"(%0, %1, %2) : (!data, !data, !data) -> ()
   }
   return
 }

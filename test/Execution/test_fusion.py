@@ -2,8 +2,6 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Fused ops give what they would one by one: values, roundings and errors."""
 
-import math
-
 import numpy as np
 import pytest
 
@@ -301,12 +299,7 @@ def test_each_extent_of_a_fusion_is_checked(runner):
 
 MATH = {
     "exp": np.exp,
-    "expm1": np.expm1,
-    "log": np.log,
-    "log2": np.log2,
-    "log1p": np.log1p,
-    "tanh": np.tanh,
-    "erf": np.vectorize(math.erf),
+    "sin": np.sin,
     "sqrt": np.sqrt,
     "rsqrt": lambda x: 1 / np.sqrt(x),
     "absf": np.abs,

@@ -114,7 +114,8 @@ def test_dynamic_extents_must_agree(runner):
 
 def test_a_false_promise_touches_only_the_addressed_rows(runner):
     dest = data((5, 4))
-    (result,) = runner.run(scatter(dest, ids([1] * 300), data((300, 4))), MEMREF)
+    error = None if runner.target == "cuda" else "promises 'unique'"
+    (result,) = runner.run(scatter(dest, ids([1] * 300), data((300, 4))), MEMREF, index_error=error)
     assert_same(np.delete(result, 1, 0), np.delete(dest, 1, 0))
 
 

@@ -126,8 +126,10 @@ def test_true_promises(runner, promises, zero_init):
 def test_false_promises_stay_in_bounds(runner, promises, zero_init):
     index = indices((150 if "unique" in promises else 900,), 200)
     dest = (200, 8) if zero_init else data((200, 8))
+    is_trusted = runner.target == "cuda" and "sorted" not in promises
     # Any sums will do. `run` checks the neighbours, and the simulator every access.
-    (result,) = runner.run(scatter_add(dest, index, data((len(index), 8)), **promises), MEMREF)
+    case = scatter_add(dest, index, data((len(index), 8)), **promises)
+    (result,) = runner.run(case, MEMREF, index_error=None if is_trusted else "promises")
     assert result.shape == (200, 8)
 
 

@@ -144,7 +144,7 @@ def test_a_false_order_stays_in_bounds(runner, strategy, zero_init, element):
         for order in orders:
             case = scatter_add(dest, indices((count,), rows), data((2, count)), order, axis=1)
             # Any sums will do. `run` checks the neighbours, and the simulator every access.
-            runner.run(case, STRIDED, options=forcing(strategy))
+            runner.run(case, STRIDED, options=forcing(strategy), index_error="'order' must be")
 
 
 def test_extents_whose_product_overflows(runner):

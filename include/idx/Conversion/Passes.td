@@ -96,6 +96,9 @@ def ConvertIdxToGPUPass : Pass<"convert-idx-to-gpu", "ModuleOp"> {
            "The narrowest address arithmetic to use: 32 or 64">,
     Option<"maxBlocks", "max-blocks", "unsigned", "2147483647",
            "The largest grid; threads loop over any work beyond it">,
+    Option<"checkUnique", "check-unique", "bool", "false",
+           "Report a false promise of unique indices, by a kernel that only "
+           "cuda-sim can run">,
   ];
 }
 

@@ -204,6 +204,11 @@ public:
     return LLVM::TruncOp::create(b, b.getI1Type(), isLegal);
   }
 
+  Value lower(rt::ClaimOp, rt::ClaimOp::Adaptor adaptor) {
+    Value isNew = call("idxrtClaim", adaptor.getNumber(), b.getI32Type());
+    return LLVM::TruncOp::create(b, b.getI1Type(), isNew);
+  }
+
 private:
   Value call(StringRef name, ValueRange arguments, Type resultType = {}) {
     return runtime.call(b, name, arguments, resultType);
@@ -330,8 +335,8 @@ void idx::populateRuntimePatterns(const LLVMTypeConverter &converter,
                                   RewritePatternSet &patterns) {
   addPatterns<gpu::AllocOp, gpu::DeallocOp, gpu::LaunchFuncOp, memref::AllocOp,
               memref::DeallocOp, rt::AlarmOp, rt::BarrierOp, rt::CheckAccessOp,
-              rt::ClearOp, rt::IndexErrorOp, rt::MessageOp, rt::NonZeroOp,
-              rt::ShapeErrorOp, rt::SharedMemoryOp, rt::SimulateOp,
-              rt::SortPairsOp, rt::StatusOp, rt::UploadOp, rt::ViewOp,
-              rt::XpuCallOp>(patterns, converter, runtime, images);
+              rt::ClaimOp, rt::ClearOp, rt::IndexErrorOp, rt::MessageOp,
+              rt::NonZeroOp, rt::ShapeErrorOp, rt::SharedMemoryOp,
+              rt::SimulateOp, rt::SortPairsOp, rt::StatusOp, rt::UploadOp,
+              rt::ViewOp, rt::XpuCallOp>(patterns, converter, runtime, images);
 }

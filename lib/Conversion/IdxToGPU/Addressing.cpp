@@ -191,6 +191,7 @@ void Resolver::applyIndices(Kernel &kernel, const IndexTerm &term,
     Int index = written;
     if (wraps)
       index = select(slt(index, 0), index + extent, index);
+    target.wrapped.push_back(index);
     Bool isInRange = true;
     if (mode == OutOfBounds::Clamp) {
       index = umin(term.isUnsigned ? index : smax(index, 0), extent - 1);
@@ -232,6 +233,15 @@ SmallVector<Target> Resolver::resolve(Kernel &kernel,
   for (auto [term, loaded] : llvm::zip_equal(indexTerms, indices))
     applyIndices(kernel, term, loaded, masked, targets);
   return targets;
+}
+
+Bool Resolver::isLess(const Target &lhs, const Target &rhs) const {
+  Bool result = false;
+  for (auto [term, left, right] :
+       llvm::reverse(llvm::zip_equal(indexTerms, lhs.wrapped, rhs.wrapped)))
+    result = (term.isUnsigned ? ult(left, right) : slt(left, right)) |
+             ((left == right) & result);
+  return result;
 }
 
 //===----------------------------------------------------------------------===//

@@ -42,6 +42,8 @@ struct Addressing {
 struct Target {
   Int offset;
   Bool isValid;
+  /// The tuple's integer indices, wrapped but not clamped.
+  Shape wrapped = {};
 };
 
 /// Reads, wraps and checks indices, and turns them into offsets of a table.
@@ -63,6 +65,9 @@ public:
   /// Returns the target of each point or, if `variesByLane()`, of each lane of
   /// each point. Reports the indices that are errors.
   SmallVector<Target> resolve(Kernel &kernel, ArrayRef<Point> points) const;
+
+  /// Returns whether the tuple of `lhs` comes before that of `rhs`.
+  Bool isLess(const Target &lhs, const Target &rhs) const;
 
 private:
   /// An integer index, which addresses one axis.

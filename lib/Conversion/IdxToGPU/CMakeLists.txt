@@ -11,6 +11,7 @@ add_idx_library(IdxToGPU
   LowerIndexPutGrad.cpp
   LowerUpstreamOps.cpp
   Masks.cpp
+  Math.cpp
   Plan.cpp
   Readers.cpp
   Scatter/Binned.cpp
@@ -18,6 +19,7 @@ add_idx_library(IdxToGPU
   Scatter/Description.cpp
   Scatter/Emitters.cpp
   Scatter/Order.cpp
+  Scatter/Promises.cpp
   Scatter/RankedUpdates.cpp
   Scatter/Record.cpp
   Scatter/Scan.cpp

@@ -116,6 +116,11 @@ struct RowsDescription : Description {
   /// Returns the row at each flat position, and reports bad indices.
   SmallVector<Target> getRows(Kernel &kernel, ArrayRef<Int> positions) const;
 
+  /// Returns the row of a target, which is `numRows` for a bad index.
+  Int toRow(const Target &target) const {
+    return select(target.isValid, target.offset, numRows);
+  }
+
   Resolver rows;
   Int numPositions;
   Int numRows;

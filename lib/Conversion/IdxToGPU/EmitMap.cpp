@@ -98,11 +98,11 @@ void kernels::emitMap(Lowering &lowering, StringRef subject, const Array &dest,
 
 void kernels::forEachRow(Lowering &lowering, StringRef name,
                          const RowsDescription &indices,
-                         function_ref<void(Kernel &, Target)> body) {
+                         function_ref<void(Kernel &, const Target &)> body) {
   auto emitKernel = [&](Kernel &kernel) {
     // A point that pads a batch repeats the last one.
     kernel.forEachBatch(indices.space, [&](ArrayRef<Point> points) {
-      for (Target row : indices.rows.resolve(kernel, points))
+      for (const Target &row : indices.rows.resolve(kernel, points))
         body(kernel, row);
     });
   };
@@ -115,7 +115,7 @@ void kernels::forEachRow(Lowering &lowering, StringRef name,
 void kernels::emitIndexCheck(Lowering &lowering, const Addressing &addressing) {
   if (IndexedOpInterface(addressing.op).canReportIndexError())
     forEachRow(lowering, "check", RowsDescription(lowering.b, addressing),
-               [](Kernel &, Target) {});
+               [](Kernel &, const Target &) {});
 }
 
 void kernels::checkIndicesIfEmpty(Lowering &lowering,

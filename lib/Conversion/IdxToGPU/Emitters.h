@@ -42,7 +42,7 @@ void emitSum(Lowering &lowering, StringRef subject, const Array &dest,
 /// each index at least once.
 void forEachRow(Lowering &lowering, StringRef name,
                 const RowsDescription &indices,
-                function_ref<void(Kernel &, Target)> body);
+                function_ref<void(Kernel &, const Target &)> body);
 
 /// Reports bad indices, and does nothing else.
 void emitIndexCheck(Lowering &lowering, const Addressing &addressing);

@@ -15,6 +15,7 @@
 #include "Conversion/Common/Transients.h"
 #include "Dialect/RT/RT.h"
 #include "Lower.h"
+#include "Math.h"
 #include "Scatter/Strategies.h"
 #include "idx/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -84,7 +85,8 @@ struct ConvertIdxToGPUPass
 
   FailureOr<PlannerOptions> getPlannerOptions() {
     auto emitError = [&] { return mlir::emitError(getOperation().getLoc()); };
-    PlannerOptions options{std::nullopt, maxVectorBytes, indexBits, maxBlocks};
+    PlannerOptions options{std::nullopt, maxVectorBytes, indexBits, maxBlocks,
+                           checkUnique};
     std::string names = "auto";
     for (Strategy strategy : kForcibleStrategies) {
       names += ", " + kernels::getName(strategy).str();

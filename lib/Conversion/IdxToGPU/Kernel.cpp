@@ -40,6 +40,10 @@ Int Kernel::getThreadId() {
   return getLaunchValue<gpu::ThreadIdOp>(b, indexType);
 }
 
+Int Kernel::getNumBlocks() {
+  return getLaunchValue<gpu::GridDimOp>(b, indexType);
+}
+
 /// Returns the items that this thread takes from `first` on, of `count` in all.
 /// Neighbouring threads take neighbouring items, so that accesses coalesce.
 SmallVector<Item> Kernel::getBatch(Int first, Int count, bool isFull,
@@ -64,8 +68,8 @@ void Kernel::forEachTile(function_ref<void(Int)> body) {
   if (mostItems <= tileSize * plan.maxBlocks)
     return body(block);
   emitFor(b, indexType, block,
-          onHost([&] { return ceilDiv(numItems, tileSize); }),
-          getLaunchValue<gpu::GridDimOp>(b, indexType), body);
+          onHost([&] { return ceilDiv(numItems, tileSize); }), getNumBlocks(),
+          body);
 }
 
 SmallVector<Item> Kernel::getBatch(Int tile) {
@@ -339,6 +343,14 @@ void Kernel::atomicAdd(const Access &access, Int offset, Value data) {
   });
 }
 
+Int Kernel::fetchAndAdd(const Buffer &buffer, Int offset, Int value) {
+  Value addend = value.materialize(b, buffer.getScalarType());
+  Value index = offset.asIndex(b);
+  return {b, memref::AtomicRMWOp::create(b, arith::AtomicRMWKind::addi, addend,
+                                         buffer.memref, index)
+                 .getResult()};
+}
+
 void Kernel::report(ErrorKind kind, StringRef message, ArrayRef<Int> values) {
   using idxrt::StatusRecord;
   assert(values.size() <= StatusRecord::kNumValues && "too many values");
@@ -352,15 +364,12 @@ void Kernel::report(ErrorKind kind, StringRef message, ArrayRef<Int> values) {
     return rt::MessageOp::create(b, i64, message, kind == ErrorKind::Shape);
   });
 
-  Value one = Int(1).materialize(b, i64);
-  Value claims = memref::AtomicRMWOp::create(
-      b, arith::AtomicRMWKind::addi, one, status.memref,
-      Int(offsetof(StatusRecord, claims) / kWord).asIndex(b));
-  emitIf(Int(b, claims) == 0, [&] {
+  Int claims = fetchAndAdd(status, offsetof(StatusRecord, claims) / kWord, 1);
+  emitIf(claims == 0, [&] {
     store(status, offsetof(StatusRecord, message) / kWord, number);
     int64_t word = offsetof(StatusRecord, values) / kWord;
     for (Int value : values)
       storeInt(status, word++, value);
-    store(alarm, 0, one);
+    storeInt(alarm, 0, 1);
   });
 }

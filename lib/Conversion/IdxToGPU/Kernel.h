@@ -91,6 +91,8 @@ public:
   /// Shares the numbers below `count` among the threads of the block.
   void forEachInBlock(Int count, function_ref<void(Int)> body);
 
+  Int getNumBlocks();
+
   /// Waits for all threads of the block.
   void barrier();
 
@@ -145,6 +147,10 @@ public:
   Int loadInt(const Buffer &buffer, Int offset) {
     return Int(b, load(buffer, offset)).castTo(indexType);
   }
+  /// Loads an element of an array that has one axis.
+  Int loadInt(const Array &array, Int index) {
+    return loadInt(array.buffer, index * array.strides.front() + array.origin);
+  }
   void storeInt(const Buffer &buffer, Int offset, Int value) {
     store(buffer, offset, value.materialize(b, buffer.getScalarType()));
   }
@@ -153,6 +159,9 @@ public:
   Value load(const Access &access, Int offset);
   void store(const Access &access, Int offset, Value data);
   void atomicAdd(const Access &access, Int offset, Value data);
+
+  /// Adds `value` to an integer atomically, and returns what it held before.
+  Int fetchAndAdd(const Buffer &buffer, Int offset, Int value);
 
   enum class ErrorKind { Index, Shape };
 

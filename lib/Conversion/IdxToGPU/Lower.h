@@ -20,9 +20,6 @@ void lowerIndexPutGrad(Lowering &lowering, IndexPutGradOp op);
 /// Fails with a diagnostic unless `lowerUpstreamOp` can take `op`.
 LogicalResult checkUpstreamOp(Operation *op);
 
-/// Restates the `math` ops in `ops` for which a GPU has no instruction.
-void expandMath(ArrayRef<Operation *> ops);
-
 /// Emits what replaces `lowering.op`, a copy, fill or element-wise op.
 void lowerUpstreamOp(Lowering &lowering);
 

@@ -94,9 +94,11 @@ static void copyUnaddressed(Lowering &lowering, const Addressing &addressing,
   marks.strides.resize(shapes.table.size());
 
   marks.buffer.clear(b);
-  forEachRow(lowering, "marks", indices, [&](Kernel &kernel, Target row) {
-    emitIf(row.isValid, [&] { kernel.storeInt(marks.buffer, row.offset, 1); });
-  });
+  forEachRow(lowering, "marks", indices,
+             [&](Kernel &kernel, const Target &row) {
+               emitIf(row.isValid,
+                      [&] { kernel.storeInt(marks.buffer, row.offset, 1); });
+             });
   emitMap(lowering, "x_grad", dest,
           [&](Space &space) { return readUnmarked(space, marks, outGrad); });
   marks.buffer.free(b);

@@ -16,15 +16,13 @@
 #include "Dialect/Utils/Diagnostics.h"
 #include "Emitters.h"
 #include "Lower.h"
+#include "Math.h"
 #include "Sources.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
-#include "mlir/Dialect/Math/IR/Math.h"
-#include "mlir/Dialect/Math/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 using namespace mlir;
 using namespace mlir::idx;
@@ -34,36 +32,9 @@ using namespace mlir::idx::kernels;
 // What can be lowered
 //===----------------------------------------------------------------------===//
 
-/// Returns whether LLVM compiles `op` for a GPU without a library.
-static bool isNative(Operation *op) {
+static bool canRunInKernel(Operation *op) {
   return isa_and_present<arith::ArithDialect>(op->getDialect()) ||
-         isa<linalg::IndexOp, math::AbsFOp, math::AbsIOp, math::CeilOp,
-             math::CopySignOp, math::FloorOp, math::FmaOp, math::RoundEvenOp,
-             math::RoundOp, math::RsqrtOp, math::SqrtOp, math::TruncOp>(op);
-}
-
-/// Returns whether upstream has a polynomial for `op`, good over all its range.
-static bool isApproximated(Operation *op) {
-  return isa<math::ErfOp, math::ExpM1Op, math::ExpOp, math::Log1pOp,
-             math::Log2Op, math::LogOp, math::TanhOp>(op) &&
-         (op->getResult(0).getType().isF32() ||
-          op->getResult(0).getType().isFloat(16));
-}
-
-void kernels::expandMath(ArrayRef<Operation *> ops) {
-  SmallVector<Operation *> approximated;
-  for (Operation *op : ops)
-    op->walk([&](Operation *inner) {
-      if (isApproximated(inner))
-        approximated.push_back(inner);
-    });
-  if (approximated.empty())
-    return;
-  RewritePatternSet patterns(ops.front()->getContext());
-  populateMathPolynomialApproximationPatterns(patterns);
-  GreedyRewriteConfig config;
-  config.setStrictness(GreedyRewriteStrictness::ExistingAndNewOps);
-  (void)applyOpPatternsGreedily(approximated, std::move(patterns), config);
+         isa<linalg::IndexOp>(op) || isSupportedMath(op) || getGuardedError(op);
 }
 
 LogicalResult kernels::checkUpstreamOp(Operation *op) {
@@ -87,8 +58,10 @@ LogicalResult kernels::checkUpstreamOp(Operation *op) {
              << operand.getOperandNumber() << " has the indexing map "
              << AffineMapAttr::get(map);
   }
-  for (Operation &inner : linalg.getBlock()->without_terminator())
-    if (!isNative(&inner) && !isApproximated(&inner))
+  // The checks of an op come before it, and it is the one to blame.
+  for (Operation &inner :
+       llvm::reverse(linalg.getBlock()->without_terminator()))
+    if (!canRunInKernel(&inner))
       return op->emitOpError("may hold only 'arith' ops and common 'math' ops "
                              "to run on a GPU, but holds '")
              << inner.getName() << "' on " << inner.getOperandTypes();

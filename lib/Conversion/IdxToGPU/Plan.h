@@ -79,6 +79,7 @@ struct PlannerOptions {
   unsigned maxVectorBytes;
   unsigned minIndexBits;
   int64_t maxBlocks;
+  bool checksUnique;
 };
 
 struct Plan {

@@ -14,6 +14,7 @@
 #include "Emitters.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -41,6 +42,15 @@ static Value reinterpret(ImplicitLocOpBuilder &b, Value value, Type type) {
 
 Value kernels::toScalar(ImplicitLocOpBuilder &b, Value element) {
   return reinterpret(b, element, getScalarType(element.getType()));
+}
+
+rt::ShapeErrorOp kernels::getGuardedError(Operation *op) {
+  auto guard = dyn_cast<scf::IfOp>(op);
+  if (!guard || guard.elseBlock() ||
+      !llvm::hasSingleElement(guard.thenBlock()->without_terminator()))
+    return {};
+  auto error = dyn_cast<rt::ShapeErrorOp>(guard.thenBlock()->front());
+  return error && error.getValues().empty() ? error : nullptr;
 }
 
 namespace {
@@ -84,6 +94,12 @@ private:
         mapping.map(argument, reinterpret(b, kernel.getLane(data[slot], lane),
                                           argument.getType()));
     for (Operation &op : body.without_terminator()) {
+      if (rt::ShapeErrorOp error = getGuardedError(&op)) {
+        emitIf(Bool(b, mapping.lookupOrDefault(op.getOperand(0))), [&] {
+          kernel.report(Kernel::ErrorKind::Shape, error.getMessage(), {});
+        });
+        continue;
+      }
       const Access *axis = coordinates.lookup(&op);
       if (!axis) {
         b.clone(op, mapping);

@@ -9,6 +9,7 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOGPU_SOURCES_H
 #define IDX_LIB_CONVERSION_IDXTOGPU_SOURCES_H
 
+#include "Dialect/RT/RT.h"
 #include "Launch.h"
 
 namespace mlir::linalg {
@@ -44,6 +45,10 @@ struct Source {
 /// Returns a shaped operand of `op` with one axis for each loop.
 Array getLoopArray(ImplicitLocOpBuilder &b, linalg::LinalgOp op,
                    OpOperand &operand, ArrayRef<Int> loops);
+
+/// Returns the error that `op` guards, if it is a check in the body of an
+/// element-wise op.
+rt::ShapeErrorOp getGuardedError(Operation *op);
 
 /// Returns the scalar that holds the bits of a real element.
 Value toScalar(ImplicitLocOpBuilder &b, Value element);

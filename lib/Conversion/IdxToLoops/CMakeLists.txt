@@ -2,6 +2,7 @@ add_idx_library(IdxToLoops
   Elements.cpp
   IdxToLoops.cpp
   Indexer.cpp
+  Promises.cpp
   Sources.cpp
 
   LINK_LIBS

@@ -18,6 +18,7 @@
 #include "Dialect/Utils/Diagnostics.h"
 #include "Elements.h"
 #include "Indexer.h"
+#include "Promises.h"
 #include "Sources.h"
 #include "idx/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -83,11 +84,13 @@ static void lower(ImplicitLocOpBuilder &b, ScatterAddOp op) {
   Indexer indexer(b, op);
   checkShape(b, op, "'updates'", op.getUpdates(),
              indexer.getShapes().getAddressed());
-  // These loops sort nothing, and so have no use for an order.
   if (op.getOrder())
     checkOrder(b, op, op.getOrder(), indexer.getShapes());
   Source updates = getSource(b, op.getUpdates());
   indexer.reportBadIndices();
+  reportFalsePromises(b, op, indexer, op.getOrder());
+  if (op->hasAttr(rt::kOnlyChecksAttrName))
+    return;
   if (op.getZeroInit())
     fillWithZeros(b, op.getDest());
   auto forEachTerm = [&](TermCallback add) {
@@ -103,6 +106,7 @@ static void lower(ImplicitLocOpBuilder &b, ScatterOp op) {
   checkShape(b, op, "'updates'", op.getUpdates(),
              indexer.getShapes().getAddressed());
   indexer.reportBadIndices();
+  reportFalsePromises(b, op, indexer, /*order=*/nullptr);
   indexer.forEach([&](Point point, Point destPoint, Bool isValid) {
     emitIf(isValid, [&] {
       store(b, load(b, op.getUpdates(), point), op.getDest(), destPoint);

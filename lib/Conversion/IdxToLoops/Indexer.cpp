@@ -67,13 +67,14 @@ Indexer::Component Indexer::resolve(Value element, Int extent) {
 
   switch (op.getOutOfBounds()) {
   case OutOfBounds::Assume:
-    return {written, index, true, isUnsigned};
+    return {written, index, index, true, isUnsigned};
   case OutOfBounds::Clamp:
-    index = umin(isUnsigned ? index : smax(index, 0), extent - 1);
-    return {written, index, extent != 0, isUnsigned};
+    return {written, index,
+            umin(isUnsigned ? index : smax(index, 0), extent - 1), extent != 0,
+            isUnsigned};
   case OutOfBounds::Error:
   case OutOfBounds::Drop:
-    return {written, index, ult(index, extent), isUnsigned};
+    return {written, index, index, ult(index, extent), isUnsigned};
   }
   llvm_unreachable("unknown bounds mode");
 }
@@ -86,7 +87,7 @@ SmallVector<Indexer::Component> Indexer::readTuple(ArrayRef<Int> indexPoint) {
         const MaskList &list = masks[index];
         Int row = select(list.count == 1, 0, indexPoint.back());
         Int coordinate(b, load(b, list.coordinates, {row, part}));
-        tuple.push_back({coordinate, coordinate, true, false});
+        tuple.push_back({coordinate, coordinate, coordinate, true, false});
         continue;
       }
       Shape point(indexPoint);
@@ -122,6 +123,13 @@ std::pair<Shape, Bool> Indexer::getTuple(ArrayRef<Int> indexPoint) {
     isValid = isValid & component.isValid;
   }
   return {tuple, isValid};
+}
+
+Shape Indexer::getSortKeys(ArrayRef<Int> indexPoint) {
+  Shape keys;
+  for (const Component &component : readTuple(indexPoint))
+    keys.push_back(component.wrapped + (component.isUnsigned ? INT64_MIN : 0));
+  return keys;
 }
 
 std::pair<Shape, Bool> Indexer::locate(ArrayRef<Int> point) {

@@ -33,6 +33,10 @@ public:
   /// whether they may be accessed.
   std::pair<Shape, Bool> getTuple(ArrayRef<Int> indexPoint);
 
+  /// Returns the tuple at a point of the index shape after wrapping, but before
+  /// clamping, as signed numbers that keep the order of unsigned ones.
+  Shape getSortKeys(ArrayRef<Int> indexPoint);
+
   /// Returns the point of the table that a point of the addressed shape stands
   /// for, and whether it may be accessed.
   std::pair<Shape, Bool> locate(ArrayRef<Int> point);
@@ -56,6 +60,7 @@ private:
   /// One component of an index tuple.
   struct Component {
     Int written;
+    Int wrapped;
     Int coordinate;
     Bool isValid;
     bool isUnsigned;

@@ -137,6 +137,7 @@ static LogicalResult lowerOp(Operation *op, Arch arch, memref::CopyOp copy) {
           [&](auto typed) { result = lower(library, typed); })
       .Case([&](ScatterAddOp scatter) {
         lower(library, scatter, copy ? copy.getSource() : Value());
+        checkPromisesOnHost(library, scatter);
       })
       .Default([&](Operation *) {
         if (isCopyOrFill(op))

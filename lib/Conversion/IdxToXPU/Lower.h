@@ -38,6 +38,9 @@ void lowerCopyOrFill(Library &library, Operation *op);
 /// Emits a clone of `op` that works on copies of its operands on the host.
 void runOnHost(Library &library, Operation *op);
 
+/// XDNN uses no promise, but a false one must fail as on the other targets.
+void checkPromisesOnHost(Library &library, ScatterAddOp op);
+
 } // namespace mlir::idx::xpu
 
 #endif // IDX_LIB_CONVERSION_IDXTOXPU_LOWER_H

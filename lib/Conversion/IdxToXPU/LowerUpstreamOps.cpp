@@ -54,39 +54,71 @@ void xpu::lowerCopyOrFill(Library &library, Operation *op) {
   });
 }
 
+namespace {
+/// Copies of memrefs on the host, which last as long as this does.
+class HostCopies {
+public:
+  HostCopies(Library &library, ValueRange values) : b(library.b) {
+    for (Value value : values) {
+      if (!isa<MemRefType>(value.getType()) || copies.contains(value))
+        continue;
+      Value host = markAsHost(memref::AllocOp::create(
+          b, memref::getMixedSizes(b, b.getLoc(), value),
+          getElementTypeOrSelf(value)));
+      Array array = read(library, value);
+      library.call("download", {},
+                   {getBaseAddress(b, host), array,
+                    array.size * array.element.getBytes()});
+      copies.map(value, host);
+      allocations.push_back(host);
+    }
+  }
+
+  ~HostCopies() {
+    for (Value host : allocations)
+      markAsHost(memref::DeallocOp::create(b, host));
+  }
+
+  Value get(Value original) const { return copies.lookup(original); }
+
+  /// Emits a clone of `op` that the host runs on the copies.
+  Operation *clone(Operation *op) { return markAsHost(b.clone(*op, copies)); }
+
+private:
+  template <typename Op>
+  Op markAsHost(Op op) {
+    op->setAttr(rt::kHostAttrName, b.getUnitAttr());
+    return op;
+  }
+
+  ImplicitLocOpBuilder &b;
+  IRMapping copies;
+  SmallVector<Value> allocations;
+};
+} // namespace
+
 void xpu::runOnHost(Library &library, Operation *op) {
   ImplicitLocOpBuilder &b = library.b;
   if (auto linalg = dyn_cast<linalg::LinalgOp>(op))
     checkLoops(b, linalg);
-  auto markAsHost = [&](auto each) {
-    each->setAttr(rt::kHostAttrName, b.getUnitAttr());
-    return each;
-  };
-
-  IRMapping copies;
-  SmallVector<Value> allocations;
-  for (Value operand : op->getOperands()) {
-    if (!isa<MemRefType>(operand.getType()) || copies.contains(operand))
-      continue;
-    Value host = markAsHost(memref::AllocOp::create(
-        b, memref::getMixedSizes(b, b.getLoc(), operand),
-        getElementTypeOrSelf(operand)));
-    Array array = read(library, operand);
-    library.call("download", {},
-                 {getBaseAddress(b, host), array,
-                  array.size * array.element.getBytes()});
-    copies.map(operand, host);
-    allocations.push_back(host);
-  }
-  markAsHost(b.clone(*op, copies));
-
+  HostCopies copies(library, op->getOperands());
+  copies.clone(op);
   for (Value dest : cast<DestinationStyleOpInterface>(op).getDpsInits()) {
     write(library, dest, [&](const Array &array) {
       library.call("upload", {},
-                   {array, getBaseAddress(b, copies.lookup(dest)),
+                   {array, getBaseAddress(b, copies.get(dest)),
                     array.size * array.element.getBytes()});
     });
   }
-  for (Value host : allocations)
-    markAsHost(memref::DeallocOp::create(b, host));
+}
+
+void xpu::checkPromisesOnHost(Library &library, ScatterAddOp op) {
+  if (!op.getSorted() && !op.getUnique() && !op.getOrder())
+    return;
+  SmallVector<Value> needed(op.getIndices());
+  if (op.getOrder())
+    needed.push_back(op.getOrder());
+  HostCopies(library, needed)
+      .clone(op)
+      ->setAttr(rt::kOnlyChecksAttrName, library.b.getUnitAttr());
 }

@@ -100,7 +100,12 @@ getFoldableIndices(IndexedOpInterface op, ArrayRef<Attribute> values) {
   if (!hasAtMost(op.getAddressedShape(), kMostElements))
     return std::nullopt;
   std::optional<ConstantIndices> indices = ConstantIndices::get(op, values);
-  return indices && indices->areHarmless() ? indices : std::nullopt;
+  if (!indices || !indices->areHarmless())
+    return std::nullopt;
+  bool mayBreakPromise = (op.getSorted() && !indices->areSorted()) ||
+                         (op.getUnique() && !indices->areUnique());
+  return isa<ScatterAddOp, ScatterOp>(op) && mayBreakPromise ? std::nullopt
+                                                             : indices;
 }
 
 /// Sums the terms of the shape `full` down to that of `dest`. A null term is 0.
@@ -151,7 +156,8 @@ LogicalResult GatherOp::fold(FoldAdaptor adaptor, Results &results) {
 LogicalResult ScatterAddOp::fold(FoldAdaptor adaptor, Results &results) {
   DenseElementsAttr updates = getFoldableData(*this, adaptor.getUpdates());
   auto dest = dyn_cast_or_null<DenseElementsAttr>(adaptor.getDest());
-  if (!updates || (!dest && !getZeroInit()) || !checksNoExtents(*this))
+  if (!updates || (!dest && !getZeroInit()) || getOrder() ||
+      !checksNoExtents(*this))
     return failure();
   auto indices = getFoldableIndices(*this, adaptor.getIndices());
   if (!indices)

@@ -53,13 +53,20 @@ reifyFromDestinations(OpBuilder &builder, DestinationStyleOpInterface op,
   return success();
 }
 
+static bool checksPromises(IndexedOpInterface op) {
+  auto sum = dyn_cast<ScatterAddOp>(*op);
+  return isa<ScatterOp>(op) ||
+         (sum && (op.getSorted() || op.getUnique() || sum.getOrder()));
+}
+
 /// An op may run where the program would not run it only if it cannot fail, and
-/// relies on no promise about its indices' range.
+/// relies on no promise about its indices.
 static Speculation::Speculatability findSpeculatability(Operation *op) {
   auto indexed = dyn_cast<IndexedOpInterface>(op);
   bool needsValidIndices =
       indexed && (indexed.canReportIndexError() ||
-                  indexed.getOutOfBounds() == OutOfBounds::Assume);
+                  indexed.getOutOfBounds() == OutOfBounds::Assume ||
+                  checksPromises(indexed));
   return op->getNumResults() != 0 && checksNoExtents(op) && !needsValidIndices
              ? Speculation::Speculatable
              : Speculation::NotSpeculatable;

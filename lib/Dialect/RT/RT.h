@@ -32,6 +32,9 @@ inline constexpr StringLiteral kHostAttrName = "idx_rt.host";
 /// sum to the element type before it adds that to the destination.
 inline constexpr StringLiteral kRoundsSumAttrName = "idx_rt.rounds_sum";
 
+/// Marks a scatter that only checks its promises, and touches no data.
+inline constexpr StringLiteral kOnlyChecksAttrName = "idx_rt.only_checks";
+
 /// Names the op that the user wrote, for the messages of one that replaces it.
 inline constexpr StringLiteral kOriginAttrName = "idx_rt.origin";
 

@@ -270,4 +270,11 @@ def RT_CheckAccessOp : RT_Op<"check_access"> {
   }];
 }
 
+def RT_ClaimOp : RT_Op<"claim"> {
+  let summary = "Returns whether a number is new to the simulated launch";
+  let arguments = (ins Index:$number);
+  let results = (outs I1:$result);
+  let assemblyFormat = "$number attr-dict";
+}
+
 #endif // IDX_LIB_DIALECT_RT_RTOPS_TD

@@ -5,9 +5,11 @@ add_idx_library(IdxTransforms
   Bufferize.cpp
   Chains.cpp
   Deallocation.cpp
+  ExpandReshapes.cpp
   FoldZeroInit.cpp
   Fusable.cpp
   Fuse.cpp
+  InsertChecks.cpp
   Lifetimes.cpp
   Loops.cpp
   ReadOnlyTensors.cpp
@@ -22,6 +24,7 @@ add_idx_library(IdxTransforms
 
   MLIR_LIBS
   MLIRAffineDialect
+  MLIRAffineUtils
   MLIRArithTransforms
   MLIRArithValueBoundsOpInterfaceImpl
   MLIRBufferizationDialect
@@ -30,6 +33,7 @@ add_idx_library(IdxTransforms
   MLIRControlFlowDialect
   MLIRControlFlowToSCF
   MLIRControlFlowTransforms
+  MLIRIndexDialect
   MLIRLinalgDialect
   MLIRLinalgTransforms
   MLIRMathDialect
@@ -41,4 +45,5 @@ add_idx_library(IdxTransforms
   MLIRTensorUtils
   MLIRTilingInterface
   MLIRTransforms
+  MLIRVectorDialect
   )

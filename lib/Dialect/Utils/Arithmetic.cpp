@@ -152,6 +152,10 @@ Int idx::operator*(Int lhs, Int rhs) {
   return emitBinary<arith::MulIOp>(lhs, rhs, std::multiplies<>());
 }
 
+Int idx::operator^(Int lhs, Int rhs) {
+  return emitBinary<arith::XOrIOp>(lhs, rhs, std::bit_xor<APInt>());
+}
+
 Int idx::operator<<(Int lhs, Int rhs) {
   return emitBinary<arith::ShLIOp>(
       lhs, rhs, [](const APInt &a, const APInt &b) { return a.shl(b); });

@@ -84,6 +84,7 @@ private:
 Int operator+(Int lhs, Int rhs);
 Int operator-(Int lhs, Int rhs);
 Int operator*(Int lhs, Int rhs);
+Int operator^(Int lhs, Int rhs);
 Int operator<<(Int lhs, Int rhs);
 Int lshr(Int lhs, Int rhs);
 Int ashr(Int lhs, Int rhs);

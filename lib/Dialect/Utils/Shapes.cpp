@@ -143,6 +143,21 @@ std::string idx::getIndexErrorMessage(IndexedOpInterface op, size_t axis,
                                    ": the valid range is [%d, %d)");
 }
 
+std::string idx::getPromiseMessage(Operation *op, Promise promise) {
+  switch (promise) {
+  case Promise::Sorted:
+    return getRuntimeMessage(op, "promises 'sorted', but the index at position "
+                                 "%d is less than the one before it");
+  case Promise::Unique:
+    return getRuntimeMessage(op, "promises 'unique', but the index at position "
+                                 "%d equals another");
+  case Promise::Order:
+    return getRuntimeMessage(op, "'order' must be the sort of these indices, "
+                                 "with these extents and clauses, but is not");
+  }
+  llvm_unreachable("unknown promise");
+}
+
 void idx::emitIndexError(ImplicitLocOpBuilder &b, IndexedOpInterface op,
                          size_t axis, bool isUnsigned, Int index, Int extent) {
   Int lowest = isUnsigned || op.getNoWrap() ? 0 : 0 - extent;

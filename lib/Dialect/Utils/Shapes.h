@@ -117,6 +117,13 @@ std::string getBroadcastFormat(size_t position);
 std::string getIndexErrorMessage(IndexedOpInterface op, size_t axis,
                                  bool isUnsigned);
 
+/// What a scatter may be told of its indices.
+enum class Promise { Sorted, Unique, Order };
+
+/// Returns the message for a false promise. Unless that is an order, it takes
+/// the flat position of an index that breaks it.
+std::string getPromiseMessage(Operation *op, Promise promise);
+
 /// Emits host code that reports `index` as out of range for `extent`.
 void emitIndexError(ImplicitLocOpBuilder &b, IndexedOpInterface op, size_t axis,
                     bool isUnsigned, Int index, Int extent);

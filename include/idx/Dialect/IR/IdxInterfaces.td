@@ -31,8 +31,9 @@ def Idx_IndexedOpInterface : OpInterface<"IndexedOpInterface"> {
     - `assume`: the caller promises that there is none; nothing is checked.
 
     `sorted` promises that within each batch the wrapped tuples ascend in
-    row-major order of `I`, and `unique` that they differ. A false promise may
-    give a wrong sum, never an access out of bounds.
+    row-major order of `I`, and `unique` that they differ. Only the scatters
+    use them, and a false one fails their call; but on a real GPU `unique` is
+    not checked. There it may give wrong values, never an access out of bounds.
 
     Constraints:
 

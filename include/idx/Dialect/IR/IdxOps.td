@@ -101,7 +101,7 @@ def Idx_ScatterAddOp : Idx_IndexedOp<"scatter_add", [AttrSizedOperandSegments]> 
     `relaxed`, the op may add in any order and round in the element type. See
     `IndexedOpInterface` for the addressing.
 
-    `order` spares the op a sort. It is a promise, like `sorted`: the result of
+    `order` spares the op a sort. The call fails unless it is the result of
     `idx.sort_indices` for the same indices, extents and clauses.
 
     ```mlir
@@ -141,8 +141,7 @@ def Idx_ScatterOp : Idx_IndexedOp<"scatter"> {
   let description = [{
     Writes `updates` to `dest[indices]`, bit for bit. This is what
     `tensor.scatter` becomes. Equal indices would race, so the op must promise
-    `unique`; if that is false, what such an element gets is unspecified. See
-    `IndexedOpInterface` for the addressing.
+    `unique`. See `IndexedOpInterface` for the addressing.
 
     ```mlir
     %new = idx.scatter %rows into %table[%ids] unique

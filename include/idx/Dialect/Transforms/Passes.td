@@ -55,7 +55,7 @@ def IdxBufferizePass : Pass<"idx-bufferize", "ModuleOp"> {
   let description = [{
     Runs one-shot bufferization across function boundaries, then ownership-based
     deallocation. Functions that use no tensors are left as they are; in the
-    others, `cf` branches become `scf` ops.
+    others, `cf` branches become `scf` ops, and an unregistered op is an error.
 
     A tensor argument becomes a dense memref, unless its
     `bufferization.buffer_layout` says otherwise. It is never written, unless it
@@ -67,6 +67,32 @@ def IdxBufferizePass : Pass<"idx-bufferize", "ModuleOp"> {
     "func::FuncDialect", "linalg::LinalgDialect", "memref::MemRefDialect",
     "scf::SCFDialect", "tensor::TensorDialect", "ub::UBDialect", "rt::RTDialect"
   ];
+}
+
+def IdxInsertChecksPass : Pass<"idx-insert-checks", "ModuleOp"> {
+  let summary = "Make upstream's ops fail the call where they would be undefined";
+  let description = [{
+    Runs after `idx-bufferize`. It checks at run time what the verifier could
+    not: the indices of loads and stores, the ranges of slices and views, the
+    extents and layouts of casts and reshapes, the steps of loops, and the
+    operands of integer divisions, also in element-wise code.
+
+    It looks into the regions of `func`, `scf`, `affine` and `linalg` ops only.
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "memref::MemRefDialect", "scf::SCFDialect",
+    "vector::VectorDialect", "rt::RTDialect"
+  ];
+}
+
+def IdxExpandReshapesPass : Pass<"idx-expand-reshapes"> {
+  let summary = "Restate reshapes into several dynamic extents by their strides";
+  let description = [{
+    Turns a `memref.expand_shape` that splits an axis into two or more dynamic
+    ones into a `memref.reinterpret_cast`. Upstream's `expand-strided-metadata`,
+    which lowers the other views, crashes on these.
+  }];
+  let dependentDialects = ["arith::ArithDialect", "memref::MemRefDialect"];
 }
 
 #endif // IDX_DIALECT_TRANSFORMS_PASSES_TD

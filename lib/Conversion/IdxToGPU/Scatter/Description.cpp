@@ -35,6 +35,17 @@ static Shape selectExtents(const Space &space, const Access &numbering) {
   return extents;
 }
 
+/// Returns `array[part]`.
+static Array getPart(const Array &array, int64_t part) {
+  return {array.buffer,
+          array.origin + array.strides.front() * part,
+          {array.shape.back()},
+          {array.strides.back()}};
+}
+
+PreparedOrder::PreparedOrder(const Array &array)
+    : rows(getPart(array, 0)), positions(getPart(array, 1)) {}
+
 ScatterDescription::ScatterDescription(
     ImplicitLocOpBuilder &b, const Addressing &addressing,
     const Array &destArray, ReaderFactory makeSource, Update update,

@@ -33,6 +33,15 @@ struct Place {
   Place at(Int otherSlot) const { return {outer, otherSlot, inner}; }
 };
 
+/// The result of `idx.sort_indices`: the row and the position of each rank.
+struct PreparedOrder {
+  /// `array` has the shape `[2, positions]`.
+  explicit PreparedOrder(const Array &array);
+
+  Array rows;
+  Array positions;
+};
+
 struct ScatterDescription : Description {
   enum class Update {
     /// All that are stored to one element are equal.
@@ -97,8 +106,7 @@ struct ScatterDescription : Description {
   /// Gives the number of a point's position.
   const Access *position = nullptr;
   RowsDescription indices;
-  /// A prepared sort, `[2, positions]`.
-  std::optional<Array> order;
+  std::optional<PreparedOrder> order;
   Update update;
   bool isRelaxed;
   /// Whether a sum is rounded before it is added to the destination.

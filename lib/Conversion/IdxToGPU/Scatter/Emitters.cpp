@@ -9,6 +9,7 @@
 #include "Emitters.h"
 
 #include "Dialect/Utils/ControlFlow.h"
+#include "Promises.h"
 
 using namespace mlir;
 using namespace mlir::idx;
@@ -44,7 +45,15 @@ static void emitPointwise(const ScatterJob &job) {
   });
 }
 
+/// Returns whether `strategy` goes through an `Order`, which checks the promise
+/// that spares it a sort.
+static bool needsOrder(Strategy strategy) {
+  return strategy == Strategy::Sorted || strategy == Strategy::Staged;
+}
+
 static void emitJob(const ScatterJob &job) {
+  if (job.scatter.order && !needsOrder(job.plan.strategy))
+    emitOrderCheck(job, [](Kernel &, const Ranked &) {});
   switch (job.plan.strategy) {
   case Strategy::Cached:
     return emitCached(job);
@@ -77,6 +86,31 @@ static void emitFirstThatApplies(Lowering &lowering, StringRef subject,
   });
 }
 
+/// Returns what `test` gives for the first of `candidates` that applies.
+static Bool testChosen(ArrayRef<Candidate> candidates,
+                       function_ref<Bool(const Candidate &)> test) {
+  Bool result = false;
+  for (const Candidate &candidate : llvm::reverse(candidates))
+    result =
+        (candidate.applies & test(candidate)) | (result & !candidate.applies);
+  return result;
+}
+
+/// Checks the promises that the chosen strategy did not.
+static void checkUnusedPromises(Lowering &lowering,
+                                const ScatterDescription &scatter,
+                                ArrayRef<Candidate> candidates) {
+  if (IndexedOpInterface(scatter.addressing.op).getSorted()) {
+    Bool isChecked = testChosen(candidates, [&](const Candidate &candidate) {
+      return needsOrder(candidate.strategy) && scatter.hasSortedRows &&
+             !scatter.order;
+    });
+    emitIf(!isChecked, [&] { emitSortedCheck(lowering, scatter); });
+  }
+  if (scatter.hasUniqueRows && lowering.options.checksUnique)
+    emitUniqueCheck(lowering, scatter);
+}
+
 void kernels::emitScatter(Lowering &lowering, StringRef subject,
                           const ScatterDescription &scatter) {
   SmallVector<Candidate> candidates =
@@ -85,16 +119,16 @@ void kernels::emitScatter(Lowering &lowering, StringRef subject,
                  (scatter.numColumns != 0);
 
   if (scatter.update == ScatterDescription::Update::AddToZeros) {
-    Bool writesAll = false;
-    for (const Candidate &candidate : llvm::reverse(candidates))
-      writesAll = (candidate.applies & candidate.goesByRows) |
-                  (writesAll & !candidate.applies);
+    Bool writesAll =
+        testChosen(candidates, std::mem_fn(&Candidate::goesByRows));
     emitIf(!(hasWork & writesAll), [&] {
       emitMap(lowering, "zeros", scatter.destArray, [&](Space &space) {
         return readZeros(lowering.b, space, scatter.getScalarType());
       });
     });
   }
-  emitIf(hasWork,
-         [&] { emitFirstThatApplies(lowering, subject, scatter, candidates); });
+  emitIf(hasWork, [&] {
+    emitFirstThatApplies(lowering, subject, scatter, candidates);
+    checkUnusedPromises(lowering, scatter, candidates);
+  });
 }

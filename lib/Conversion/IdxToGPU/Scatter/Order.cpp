@@ -10,6 +10,7 @@
 
 #include "Dialect/RT/RT.h"
 #include "Dialect/Utils/ControlFlow.h"
+#include "Promises.h"
 
 using namespace mlir;
 using namespace mlir::idx;
@@ -18,14 +19,6 @@ using namespace mlir::idx::kernels;
 //===----------------------------------------------------------------------===//
 // Sorting
 //===----------------------------------------------------------------------===//
-
-/// Returns the rows of `targets`, which is `numRows` for a bad index.
-static SmallVector<Int> toRows(const RowsDescription &indices,
-                               ArrayRef<Target> targets) {
-  return llvm::map_to_vector(targets, [&](const Target &target) {
-    return select(target.isValid, target.offset, indices.numRows);
-  });
-}
 
 static SmallVector<Int> getPositions(ArrayRef<Item> batch) {
   return llvm::map_to_vector(batch, std::mem_fn(&Item::first));
@@ -51,11 +44,10 @@ static void sortRows(Lowering &lowering, const RowsDescription &indices,
     kernel.forEachBatch([&](ArrayRef<Item> batch) {
       SmallVector<Int> positions = getPositions(batch);
       SmallVector<Int> words = getPayloads(kernel, positions);
-      SmallVector<Int> found =
-          toRows(indices, indices.getRows(kernel, positions));
+      SmallVector<Target> found = indices.getRows(kernel, positions);
       for (size_t slot : llvm::seq(batch.size()))
         emitIf(batch[slot].isActive, [&] {
-          kernel.storeInt(rows, positions[slot], found[slot]);
+          kernel.storeInt(rows, positions[slot], indices.toRow(found[slot]));
           kernel.storeInt(payloads, positions[slot], words[slot]);
         });
     });
@@ -69,14 +61,6 @@ static void sortRows(Lowering &lowering, const RowsDescription &indices,
   payloads.free(b);
 }
 
-/// Returns `order[part]`.
-static Array getPart(const Array &order, int64_t part) {
-  return {order.buffer,
-          order.origin + order.strides.front() * part,
-          {order.shape.back()},
-          {order.strides.back()}};
-}
-
 void kernels::emitSort(Lowering &lowering, const RowsDescription &indices,
                        const Array &order) {
   ImplicitLocOpBuilder &b = lowering.b;
@@ -88,10 +72,12 @@ void kernels::emitSort(Lowering &lowering, const RowsDescription &indices,
     Plan plan = makePlan(indices, lowering.options);
     sortRows(lowering, indices, plan.variants.back().indexBits, sorted.front(),
              sorted.back(), carryPositions);
+    PreparedOrder dest(order);
     for (int64_t part : {0, 1}) {
-      emitMap(lowering, "order", getPart(order, part), [&](Space &space) {
-        return readArray(space, Array::get(sorted[part]));
-      });
+      emitMap(lowering, "order", part == 0 ? dest.rows : dest.positions,
+              [&](Space &space) {
+                return readArray(space, Array::get(sorted[part]));
+              });
       sorted[part].free(b);
     }
   });
@@ -105,9 +91,8 @@ Order::Order(const ScatterJob &job, Use use,
              const std::optional<Payload> &payload)
     : job(job), scatter(job.scatter) {
   if (scatter.order) {
-    rows = getPart(*scatter.order, 0);
-    positions = getPart(*scatter.order, 1);
-    emitIndexCheck(job.lowering, scatter.addressing);
+    rows = scatter.order->rows;
+    positions = scatter.order->positions;
   } else {
     rows = Array::get(allocate(scatter.numPositions));
     if (scatter.hasSortedRows) {
@@ -167,24 +152,26 @@ void Order::noteRuns(Kernel &kernel, Int rank, Int rowBefore, Int row) const {
 
 static Int getRankBefore(Int rank) { return umax(rank, 1) - 1; }
 
-/// Lists the rows of indices that need no sort, and their runs.
+/// Lists the rows of indices that need no sort, and their runs, and checks that
+/// they need none.
 void Order::listSortedRows() {
   const RowsDescription &indices = scatter.indices;
   allocateRuns();
   auto body = [&](Kernel &kernel) {
     kernel.forEachBatch([&](ArrayRef<Item> batch) {
       SmallVector<Int> wanted = getPositions(batch);
-      if (runs.memref)
-        for (const Item &item : batch)
-          wanted.push_back(getRankBefore(item.first));
-      SmallVector<Int> found = toRows(indices, indices.getRows(kernel, wanted));
+      for (const Item &item : batch)
+        wanted.push_back(getRankBefore(item.first));
+      SmallVector<Target> found = indices.getRows(kernel, wanted);
       for (size_t slot : llvm::seq(batch.size()))
         emitIf(batch[slot].isActive, [&] {
-          kernel.storeInt(rows.buffer, wanted[slot], found[slot]);
+          const Target &own = found[slot], &before = found[batch.size() + slot];
+          kernel.storeInt(rows.buffer, wanted[slot], indices.toRow(own));
           emitIf(job.goesByRows, [&] {
-            noteRuns(kernel, wanted[slot], found[batch.size() + slot],
-                     found[slot]);
+            noteRuns(kernel, wanted[slot], indices.toRow(before),
+                     indices.toRow(own));
           });
+          reportIfDescending(kernel, scatter, wanted[slot], before, own);
         });
     });
   };
@@ -196,6 +183,17 @@ void Order::findRuns(Use use) {
   allocateRuns();
   if (use == Use::Ranks)
     ranks = allocate(scatter.numPositions);
+  auto note = [&](Kernel &kernel, Int rank, Int rowBefore, Int row) {
+    if (ranks.memref)
+      kernel.storeInt(ranks, getPosition(kernel, rank), rank);
+    noteRuns(kernel, rank, rowBefore, row);
+  };
+  if (scatter.order)
+    return emitOrderCheck(job, [&](Kernel &kernel, const Ranked &entry) {
+      emitIf(job.goesByRows,
+             [&] { note(kernel, entry.rank, entry.rowBefore, entry.row); });
+    });
+
   auto body = [&](Kernel &kernel) {
     kernel.forEachBatch([&](ArrayRef<Item> batch) {
       auto found = llvm::map_to_vector(batch, [&](const Item &item) {
@@ -204,10 +202,8 @@ void Order::findRuns(Use use) {
       });
       for (size_t slot : llvm::seq(batch.size()))
         emitIf(batch[slot].isActive, [&] {
-          Int rank = batch[slot].first;
-          if (ranks.memref)
-            kernel.storeInt(ranks, getPosition(kernel, rank), rank);
-          noteRuns(kernel, rank, found[slot].first, found[slot].second);
+          note(kernel, batch[slot].first, found[slot].first,
+               found[slot].second);
         });
     });
   };
@@ -221,19 +217,14 @@ void Order::findRuns(Use use) {
 // In a kernel
 //===----------------------------------------------------------------------===//
 
-static Int loadWord(Kernel &kernel, const Array &array, Int index) {
-  return kernel.loadInt(array.buffer,
-                        index * array.strides.front() + array.origin);
-}
-
 Int Order::getRow(Kernel &kernel, Int rank) const {
-  return loadWord(kernel, rows, rank);
+  return kernel.loadInt(rows, rank);
 }
 
 Int Order::getPosition(Kernel &kernel, Int rank) const {
   if (!positions.buffer.memref)
     return rank;
-  Int position = loadWord(kernel, positions, rank);
+  Int position = kernel.loadInt(positions, rank);
   return scatter.order ? umin(position, scatter.numPositions - 1) : position;
 }
 

@@ -44,8 +44,9 @@ public:
   };
 
   /// Sorts the indices, unless that is promised or prepared, and reports the
-  /// bad ones. Prepares `getRun` if the job goes by rows. A sort takes
-  /// `payload` along in place of the positions.
+  /// bad ones, or the false promise on which it relied. Prepares `getRun` if
+  /// the job goes by rows. A sort takes `payload` along in place of the
+  /// positions.
   Order(const ScatterJob &job, Use use,
         const std::optional<Payload> &payload = std::nullopt);
 

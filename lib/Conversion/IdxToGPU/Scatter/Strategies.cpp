@@ -14,6 +14,7 @@
 #include "Strategies.h"
 
 #include "Conversion/IdxToGPU/Summation.h"
+#include "Promises.h"
 #include "Record.h"
 #include "Runtime/ABI.h"
 
@@ -261,6 +262,8 @@ static void addSizes(Plan &plan, const ScatterDescription &scatter,
     scratch = amount * (bins.numFinite + 1) * 8;
     amount = positions * columns;
   }
+  if (scatter.order)
+    scratch = scratch + getOrderCheckBytes(scatter);
   plan.amount = amount.getConstant();
   plan.scratchBytes = scratch.getConstant();
 }
@@ -317,7 +320,8 @@ Plan kernels::makePlan(const ScatterDescription &scatter,
     addSizes(plan, scatter, candidate.goesByRows.is(true));
   } else {
     plan.amount = std::nullopt;
-    if (llvm::is_contained(
+    if (scatter.order ||
+        llvm::is_contained(
             {Strategy::Sorted, Strategy::Staged, Strategy::Binned}, strategy))
       plan.scratchBytes = std::nullopt;
   }

@@ -1,0 +1,244 @@
+//===- Promises.cpp - Checking what a scatter is told ---------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Each check is for a scatter that is not empty.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Promises.h"
+
+#include "Dialect/RT/RT.h"
+#include "Dialect/Utils/ControlFlow.h"
+
+using namespace mlir;
+using namespace mlir::idx;
+using namespace mlir::idx::kernels;
+
+static void reportIf(Kernel &kernel, const ScatterDescription &scatter,
+                     Bool isFalse, Promise promise, ArrayRef<Int> values = {}) {
+  emitIf(isFalse, [&] {
+    kernel.report(Kernel::ErrorKind::Index,
+                  getPromiseMessage(scatter.addressing.op, promise), values);
+  });
+}
+
+//===----------------------------------------------------------------------===//
+// Sorted and unique indices
+//===----------------------------------------------------------------------===//
+
+void kernels::reportIfDescending(Kernel &kernel,
+                                 const ScatterDescription &scatter,
+                                 Int position, const Target &before,
+                                 const Target &own) {
+  IndexedOpInterface op = scatter.addressing.op;
+  const IndexedShapes &shapes = scatter.addressing.shapes;
+  Bool descends = scatter.indices.rows.isLess(own, before);
+  // An index that is an error is the better one to report.
+  if (op.canReportIndexError())
+    descends = descends & own.isValid & before.isValid;
+  if (shapes.batchDims != 0) {
+    Int perBatch = kernel.onHost([&] {
+      return product(ArrayRef(shapes.index).drop_front(shapes.batchDims));
+    });
+    descends = descends & (kernel.divide(position, perBatch).second != 0);
+  }
+  reportIf(kernel, scatter, descends, Promise::Sorted, position);
+}
+
+static void forEachPosition(Lowering &lowering, StringRef name,
+                            const RowsDescription &indices,
+                            function_ref<void(Kernel &, Int)> body) {
+  Plan plan = makePlan(indices, lowering.options);
+  lowering.launchScalar(name, plan.variants.back().indexBits,
+                        indices.numPositions, kBatchSize, [&](Kernel &kernel) {
+                          kernel.forEachItem(
+                              [&](Int position) { body(kernel, position); });
+                        });
+}
+
+void kernels::emitSortedCheck(Lowering &lowering,
+                              const ScatterDescription &scatter) {
+  auto check = [&](Kernel &kernel, Int position) {
+    SmallVector<Target> pair =
+        scatter.indices.getRows(kernel, {umax(position, 1) - 1, position});
+    reportIfDescending(kernel, scatter, position, pair.front(), pair.back());
+  };
+  forEachPosition(lowering, "is_sorted", scatter.indices, check);
+}
+
+void kernels::emitUniqueCheck(Lowering &lowering,
+                              const ScatterDescription &scatter) {
+  auto check = [&](Kernel &kernel, Int position) {
+    ImplicitLocOpBuilder &b = kernel.getBuilder();
+    Target row = scatter.indices.getRows(kernel, position).front();
+    emitIf(row.isValid, [&] {
+      Bool isNew(b,
+                 rt::ClaimOp::create(b, b.getI1Type(), row.offset.asIndex(b)));
+      reportIf(kernel, scatter, !isNew, Promise::Unique, position);
+    });
+  };
+  forEachPosition(lowering, "is_unique", scatter.indices, check);
+}
+
+//===----------------------------------------------------------------------===//
+// Orders
+//===----------------------------------------------------------------------===//
+
+/// Past this many positions, looking each one up costs more than a checksum and
+/// the clearing of its word.
+static Bool takesChecksum(const ScatterDescription &scatter) {
+  return ult(1 << 18, scatter.numPositions);
+}
+
+Int kernels::getOrderCheckBytes(const ScatterDescription &scatter) {
+  return select(takesChecksum(scatter), sizeof(int64_t), 0);
+}
+
+/// Returns 32 bits that depend on all of those of a pair.
+static Int hash(ImplicitLocOpBuilder &b, Int row, Int position) {
+  constexpr auto kOddGoldenRatio = static_cast<int64_t>(0x9e3779b97f4a7c15);
+  Type i64 = b.getI64Type();
+  Int bits = position.castTo(i64) * kOddGoldenRatio + row.castTo(i64);
+  for (int round = 0; round < 2; ++round)
+    bits = (bits ^ lshr(bits, 32)) * kOddGoldenRatio;
+  return lshr(bits, 32).castTo(b.getI32Type());
+}
+
+namespace {
+/// An order is right if its pairs of row and position strictly ascend, and are
+/// the pairs of the indices.
+class OrderChecker {
+public:
+  using Visitor = function_ref<void(Kernel &, const Ranked &)>;
+
+  OrderChecker(const ScatterJob &job, Visitor visit)
+      : job(job), scatter(job.scatter), b(job.lowering.b), visit(visit) {}
+
+  /// for each rank:
+  ///   check that indices[its position] has its row
+  void launchLookups() const {
+    job.launchScalar("order", scatter.numPositions, [&](Kernel &kernel) {
+      kernel.forEachItem([&](Int rank) {
+        Entry entry = load(kernel, rank);
+        Int position = umin(entry.position, scatter.numPositions - 1);
+        Target target = scatter.indices.getRows(kernel, position).front();
+        checkAndVisit(kernel, entry,
+                      (position == entry.position) &
+                          (scatter.indices.toRow(target) == entry.row));
+      });
+    });
+  }
+
+  /// check that the sum of hash(row, position) over the indices is that over
+  /// the order
+  void launchChecksum() const {
+    Buffer tally = Buffer::allocate(b, b.getI64Type(), 1);
+    tally.clear(b);
+    Plan plan;
+    plan.threads = kFanIn * kFanIn;
+    plan.batchSize = kBatchSize;
+    plan.maxBlocks = std::min<int64_t>(job.lowering.options.maxBlocks, 4096);
+    auto body = [&](Kernel &kernel) {
+      Buffer sums = kernel.allocateShared(b.getI32Type(), plan.threads);
+      kernel.forEachInBlock(plan.threads, [&](Int thread) {
+        kernel.storeInt(sums, thread, 0);
+        kernel.forEachBatch([&](ArrayRef<Item> batch) {
+          Int excess = compareHashes(kernel, batch);
+          kernel.storeInt(sums, thread,
+                          Int(b, kernel.load(sums, thread)) + excess);
+        });
+      });
+      addToTally(kernel, sums, tally);
+    };
+    job.lowering.launch("checksum", plan, {job.indexBits, /*lanes=*/1},
+                        scatter.numPositions, body);
+    tally.free(b);
+  }
+
+private:
+  static constexpr int64_t kFanIn = 16;
+
+  struct Entry : Ranked {
+    Int positionBefore;
+  };
+
+  Entry load(Kernel &kernel, Int rank) const {
+    const PreparedOrder &order = *scatter.order;
+    Int before = umax(rank, 1) - 1;
+    return {{rank, kernel.loadInt(order.rows, rank),
+             kernel.loadInt(order.positions, rank),
+             kernel.loadInt(order.rows, before)},
+            kernel.loadInt(order.positions, before)};
+  }
+
+  void checkAndVisit(Kernel &kernel, const Entry &entry, Bool isTrue) const {
+    Bool ascends = ult(entry.rowBefore, entry.row) |
+                   ((entry.rowBefore == entry.row) &
+                    ult(entry.positionBefore, entry.position));
+    reportIf(kernel, scatter, !(isTrue & (ascends | (entry.rank == 0))),
+             Promise::Order);
+    visit(kernel, entry);
+  }
+
+  /// Returns the hashes of a batch of the indices, less those of the order.
+  Int compareHashes(Kernel &kernel, ArrayRef<Item> batch) const {
+    auto numbers = llvm::map_to_vector(batch, std::mem_fn(&Item::first));
+    auto entries = llvm::map_to_vector(
+        numbers, [&](Int rank) { return load(kernel, rank); });
+    SmallVector<Target> targets = scatter.indices.getRows(kernel, numbers);
+    Int excess = 0;
+    for (size_t slot : llvm::seq(batch.size())) {
+      const Entry &entry = entries[slot];
+      Int own = hash(b, scatter.indices.toRow(targets[slot]), numbers[slot]);
+      Int listed = hash(b, entry.row, entry.position);
+      excess = excess + select(batch[slot].isActive, own - listed, 0);
+      emitIf(batch[slot].isActive,
+             [&] { checkAndVisit(kernel, entry, /*isTrue=*/true); });
+    }
+    return excess;
+  }
+
+  /// The tally has the blocks' sum in its high half and their count in its low
+  /// half, so the last block to add to it knows that it has the total.
+  void addToTally(Kernel &kernel, const Buffer &sums,
+                  const Buffer &tally) const {
+    auto addUp = [&](Int first, int64_t step) {
+      Int sum = 0;
+      for (int64_t term : llvm::seq(kFanIn))
+        sum = sum + Int(b, kernel.load(sums, first + term * step));
+      return sum;
+    };
+    kernel.barrier();
+    kernel.forEachInBlock(kFanIn, [&](Int thread) {
+      kernel.storeInt(sums, thread, addUp(thread, kFanIn));
+    });
+    kernel.barrier();
+    kernel.forEachInBlock(1, [&](Int) {
+      Int share = (addUp(0, 1).castTo(b.getI64Type()) << 32) + 1;
+      Int total = kernel.fetchAndAdd(tally, 0, share) + share;
+      Bool isLast = total.castTo(b.getI32Type()) ==
+                    kernel.getNumBlocks().castTo(b.getI32Type());
+      reportIf(kernel, scatter, isLast & (lshr(total, 32) != 0),
+               Promise::Order);
+    });
+  }
+
+  const ScatterJob &job;
+  const ScatterDescription &scatter;
+  ImplicitLocOpBuilder &b;
+  Visitor visit;
+};
+} // namespace
+
+void kernels::emitOrderCheck(
+    const ScatterJob &job, function_ref<void(Kernel &, const Ranked &)> visit) {
+  OrderChecker checker(job, visit);
+  emitIf(
+      takesChecksum(job.scatter), [&] { checker.launchChecksum(); },
+      [&] { checker.launchLookups(); });
+}

@@ -1,0 +1,45 @@
+//===- Promises.h - Checking what a scatter is told -----------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_PROMISES_H
+#define IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_PROMISES_H
+
+#include "Emitters.h"
+
+namespace mlir::idx::kernels {
+
+/// Reports a false `sorted`, given the tuple at `position` and the one before.
+void reportIfDescending(Kernel &kernel, const ScatterDescription &scatter,
+                        Int position, const Target &before, const Target &own);
+
+/// Launches a kernel that only reports a false `sorted`.
+void emitSortedCheck(Lowering &lowering, const ScatterDescription &scatter);
+
+/// Launches a kernel that reports a false `unique`, and needs the simulator.
+void emitUniqueCheck(Lowering &lowering, const ScatterDescription &scatter);
+
+/// What an order holds at one rank.
+struct Ranked {
+  Int rank;
+  Int row;
+  Int position;
+  /// For rank 0, this is `row`.
+  Int rowBefore;
+};
+
+/// Launches a kernel that reports a false `order` and bad indices. So that the
+/// order is read only once, the kernel also calls `visit` for each rank.
+void emitOrderCheck(const ScatterJob &job,
+                    function_ref<void(Kernel &, const Ranked &)> visit);
+
+/// Returns the scratch of that kernel.
+Int getOrderCheckBytes(const ScatterDescription &scatter);
+
+} // namespace mlir::idx::kernels
+
+#endif // IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_PROMISES_H
