@@ -7,8 +7,6 @@ option(IDX_ENABLE_FUZZERS "Build the fuzzers in test/Fuzz; needs Clang" OFF)
 option(IDX_INCLUDE_TESTS "Add the check-idx target" ON)
 set(IDX_XPU_SDK "" CACHE STRING
   "The folders of XDNN and the XPU runtime, to build the xpu target")
-set(IDX_XPU_GATHER paddle_gather CACHE STRING
-  "What that XDNN calls its gather: paddle_gather, or in older ones gather")
 
 if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -136,22 +136,24 @@ void Bridge::callStridedSliceGrad(Scalar type, Address dy, Address dx,
 
 void Bridge::callSelect(Scalar type, Address condition, Address x, Address y,
                         Address z, List conditionShape, List shape) {
-  check("select", withType<Operator::Select>(type, [&](auto value) {
+  check(NAME_OF(IDX_XPU_SELECT),
+        withType<Operator::Select>(type, [&](auto value) {
           using T = decltype(value);
-          return api::select<T>(context, at<bool>(condition), at<T>(x),
-                                at<T>(y), at<T>(z), toVector(conditionShape),
-                                toVector(shape));
+          return api::IDX_XPU_SELECT<T>(
+              context, at<bool>(condition), at<T>(x), at<T>(y), at<T>(z),
+              toVector(conditionShape), toVector(shape));
         }));
 }
 
 void Bridge::callSelectGrad(Scalar type, Address condition, Address grad,
                             Address dx, Address dy, List conditionShape,
                             List shape) {
-  check("select_grad", withType<Operator::SelectGrad>(type, [&](auto value) {
+  check(NAME_OF(IDX_XPU_SELECT_GRAD),
+        withType<Operator::SelectGrad>(type, [&](auto value) {
           using T = decltype(value);
-          return api::select_grad<T>(context, at<bool>(condition), at<T>(grad),
-                                     at<T>(dx), at<T>(dy),
-                                     toVector(conditionShape), toVector(shape));
+          return api::IDX_XPU_SELECT_GRAD<T>(
+              context, at<bool>(condition), at<T>(grad), at<T>(dx), at<T>(dy),
+              toVector(conditionShape), toVector(shape));
         }));
 }
 
