@@ -22,9 +22,7 @@ _LIMITS = {
 }
 # What an XPU may refuse, as the last table of types in docs/xpu.md lists it.
 _XPU_LIMITS = {
-    r"cannot sum elements of type '(u?i8|i16)'": "An XPU cannot sum 8- and 16-bit integers",
     r"cannot sum elements of type '(f64|complex<f64>)'": "An XPU cannot sum f64 and complex<f64>",
-    r"cannot (select|slice) elements of type '(i1|u?i8)'": "An XPU cannot slice or select bytes",
 }
 
 _MLIR_TYPES = {

@@ -17,10 +17,8 @@ FILE_NAME = "case.mlir"
 XPU_MODELS = ("xpu-sim:kl2", "xpu-sim:kl3")
 
 # What an XPU may refuse, as docs/xpu.md lists it. Any other refusal fails its test.
-_ONE_BYTE = r"i1|[su]?i8|f8\w+"
 _XPU_LIMITS = re.compile(
-    rf"cannot sum elements of type '({_ONE_BYTE}|[su]?i16|f64|complex<f64>)' on kl[23]"
-    rf"|cannot (select|slice) elements of type '({_ONE_BYTE})' on kl[23]"
+    r"cannot sum elements of type '(f64|complex<f64>)' on kl[23]"
     r"|must have at most 2147483647 elements on kl2"
 )
 
@@ -31,7 +29,7 @@ def skipping_xpu_limits():
         yield
     except (idx.CompileError, ValueError) as error:
         if limit := _XPU_LIMITS.search(str(error)):
-            pytest.skip(re.sub(r"'f8\w+'", "'f8'", f"XPU {limit[0]}"))
+            pytest.skip(f"XPU {limit[0]}")
         raise
 
 

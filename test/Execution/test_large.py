@@ -24,6 +24,8 @@ pytestmark = [pytest.mark.large, pytest.mark.parametrize("form", [MEMREF, DYNAMI
 # One row more than 2^32 elements.
 ROWS, WIDTH = 2**21 + 1, 2048
 
+WIDENED = "XPU widens these bytes, which would take 16 GiB more"
+
 
 def stripes(count=ROWS):
     """A value for each row; 2^32 elements apart, they differ."""
@@ -50,12 +52,15 @@ def run(runner, case, form, options=""):
 @pytest.mark.parametrize("relaxed", [False, True])
 @pytest.mark.parametrize("rows", [2**20 + 1, ROWS])
 def test_scatter_add_to_the_last_row(runner, form, rows, relaxed):
+    if rows == ROWS:
+        runner.skip_on_xpu(WIDENED)
     dest = np.zeros((rows, WIDTH), np.int8)
     run(runner, scatter_add(dest, ids([rows - 1], "i32"), striped([1]), relaxed=relaxed), form)
     assert_striped(dest, np.arange(rows) == rows - 1)
 
 
 def test_scatter_add_of_many_updates(runner, form):
+    runner.skip_on_xpu(WIDENED)
     index = (np.arange(ROWS) % 1000).astype(np.int32)
     (sums,) = run(runner, scatter_add((1000, WIDTH), index, striped(stripes())), form)
     assert_striped(sums, np.bincount(index, stripes()).astype(np.int64).astype(np.int8))
@@ -74,6 +79,7 @@ def test_scatter_add_of_floats(runner, form, strategy):
 
 
 def test_a_prepared_sort_of_rows_past_32_bits(runner, form):
+    runner.skip_on_xpu(WIDENED)
     dest, index = np.zeros(2**32 + 2, np.int8), ids([-1, 1, 2**32 + 1, 2**32])
     (order,) = run(runner, sort_indices(index, dest.shape, np.int64), form)
     assert order.tolist() == [[1, 2**32, 2**32 + 1, 2**32 + 1], [1, 3, 0, 2]]
@@ -129,6 +135,7 @@ def test_index_put_grad_with_a_mask(runner, form):
 
 
 def test_strided_slice_grad(runner, form):
+    runner.skip_on_xpu(WIDENED)
     case = strided_slice_grad(striped([1, 2, 3]), (ROWS, WIDTH), np.s_[:: -(2**20)])
     expected = np.zeros(ROWS, np.int8)
     expected[:: -(2**20)] = [1, 2, 3]
@@ -136,6 +143,7 @@ def test_strided_slice_grad(runner, form):
 
 
 def test_select_grad(runner, form):
+    runner.skip_on_xpu(WIDENED)
     cond = np.arange(ROWS) % 3 != 0
     case = select_grad(cond[:, None], striped(stripes()), y=(1, WIDTH))
     x_grad, y_grad = run(runner, case, form)

@@ -56,6 +56,8 @@ PATHS = {
     "scatter-halves": lambda: scatter_add(table("f16"), ROWS, rows("f16")),
     "scatter-halves-into-zeros": lambda: scatter_add((5, 4), ROWS, rows("bf16")),
     "scatter-relaxed-halves": lambda: scatter_add(table("f16"), ROWS, rows("f16"), relaxed=True),
+    "scatter-bytes": lambda: scatter_add(bits((5, 4), "i8"), ROWS, bits((4, 4), "i8")),
+    "scatter-shorts-into-zeros": lambda: scatter_add((5, 4), ROWS, bits((4, 4), "ui16")),
     "scatter-nothing": lambda: scatter_add(table(), ids([]), data((0, 4))),
     "put-grad": lambda: index_put_grad(table(), ROWS, (4, 4)),
     "put-grad-accumulate": lambda: index_put_grad(table(), ROWS, (4, 4), accumulate=True),
@@ -65,9 +67,11 @@ PATHS = {
     "slice-grad": lambda: strided_slice_grad(data((2, 4)), (5, 4), s_[3::-2]),
     "slice-grad-every-other": lambda: strided_slice_grad(data((5, 2)), (5, 4), s_[:, 1::2]),
     "slice-grad-rank-8": lambda: strided_slice_grad(data((2,) * 8), (3,) * 8, (s_[::-2],) * 8),
+    "slice-grad-bytes": lambda: strided_slice_grad(bits((5, 2), "f8E5M2"), (5, 4), s_[:, 1::2]),
     "slice-grad-empty": lambda: strided_slice_grad(data((0, 4)), (5, 4), s_[2:2]),
     "select-grad": lambda: select_grad(MASK[:, None], table(), y=(4,)),
     "select-grad-halves": lambda: select_grad(MASK[:, None], table("bf16"), y=(4,)),
+    "select-grad-bytes": lambda: select_grad(MASK[:, None], bits((5, 4), "ui8"), y=(4,)),
     "sort-on-the-host": lambda: sort_indices(ROWS, (5,)),
 }
 every_path = pytest.mark.parametrize("path", PATHS)
@@ -121,8 +125,31 @@ def test_the_paths_reach_every_function_of_the_abi(runner):
 @on_any_xpu
 @pytest.mark.parametrize("form", [STATIC, DYNAMIC], ids=str)
 @pytest.mark.parametrize("count", [32768, 32769, 2 * 32768 + 5])
-def test_a_gather_of_more_indices_than_one_call_takes(runner, count, form):
-    runner.check(gather(bits((7, 3)), indices((count,), 7)), form)
+@pytest.mark.parametrize("axis", [0, 1, 2])
+def test_a_gather_of_more_indices_than_one_call_takes(runner, axis, count, form):
+    runner.check(gather(bits((3, 3, 3)), indices((count,), 3), axis=axis), form)
+
+
+@on_any_xpu
+@pytest.mark.parametrize("form", [STATIC, DYNAMIC], ids=str)
+@pytest.mark.parametrize("count", [32768, 32769])
+@pytest.mark.parametrize("axis", [0, 1])
+@pytest.mark.parametrize(("element", "relaxed"), [("f32", False), ("f16", False), ("f16", True)])
+def test_a_sum_of_more_indices_than_one_call_takes(runner, element, relaxed, axis, count, form):
+    # Each sum is small, and so exact in any order.
+    shape, terms = [2, 2], [2, 2]
+    shape[axis], terms[axis] = 4096, count
+    index, updates = indices((count,), 4096), data(tuple(terms), element, limit=8)
+    runner.check(scatter_add(tuple(shape), index, updates, axis=axis, relaxed=relaxed), form)
+
+
+@on_any_xpu
+@pytest.mark.parametrize(("element", "most"), [("i8", 127), ("ui8", 255), ("i16", 32767)])
+def test_a_sum_of_narrow_integers_wraps(runner, element, most):
+    terms = array([most] * 3, element)
+    wrapped = array([most - 2], element)
+    assert_all_same(runner.run(scatter_add((1,), ids([0, 0, 0]), terms)), [wrapped])
+    assert_all_same(runner.run(select_grad(ones(3, "i1"), terms, x=(1,), y=None)), [wrapped])
 
 
 @on_the_model
@@ -187,7 +214,7 @@ def test_kl2_refuses_a_dynamic_operand_that_is_too_large(runner):
 @pytest.mark.large
 @pytest.mark.targets("xpu-sim:kl3")
 def test_scatter_add_past_element_2_to_the_31(runner):
-    """Stands in for the cases of test_large.py, whose sums of i8 an XPU refuses."""
+    """Stands in for the cases of test_large.py, whose sums of i8 need too much scratch."""
     dest = np.zeros((2**20 + 1, 2048), np.float16)
     case = scatter_add(dest, ids([2**20], "i32"), ones((1, 2048), "f16"), relaxed=True)
     runner.program(case, MEMREF)(*case.operands)

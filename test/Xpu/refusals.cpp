@@ -99,6 +99,13 @@ static void testIndexArguments() {
   invalid(api::gather<float, int>(ctx, x, narrow, y, {2}, 0, 0), "length of 0");
   invalid(api::gather<float, int>(ctx, x, narrow, y, {2}, 32769, 0),
           "too many indices");
+  invalid(api::gather<float, int>(ctx, x, narrow, y, {1, 2}, 32769, 1),
+          "too many indices");
+  invalid(api::gather_grad<float, int>(ctx, x, narrow, y, {1, 2}, 32769, 1),
+          "too many indices");
+  Bools flags(2), taken(1);
+  fails(api::gather<bool, int>(ctx, flags, narrow, taken, {2}, 1, 0),
+        api::NOT_IMPLEMENT, "kl3 has no gather of bool");
   invalid(api::gather_grad<float, int64_t>(ctx, x, index, y, {2}, 1, 0),
           "must be of int");
   invalid(api::gather_grad<float, int>(ctx, x, narrow, y, {2}, 1, 0, true),

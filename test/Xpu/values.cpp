@@ -147,7 +147,7 @@ static void testScatters() {
 }
 
 static void testMasks() {
-  Bools mask{false, true, true, false}, poison(4), moved(1);
+  Bools mask{false, true, true, false}, poison(4);
   Longs x{1, 2, 3, 4}, y{5, 6, 7, 8}, z(4);
   z.gets(api::select<int64_t>(ctx, mask, x, y, z, {4}, {4}), {5, 2, 3, 8});
   z.gets(api::select_grad<int64_t>(ctx, mask, x, y, z, {4}, {4}), {1, 0, 0, 4});
@@ -157,8 +157,6 @@ static void testMasks() {
   faults(api::select<int64_t>(ctx, poison, x, y, z, {4}, {4}), "a bool is 255");
   faults(api::select_grad<int64_t>(ctx, poison, x, y, z, {4}, {4}),
          "a bool is 255");
-  succeeds(api::gather<bool, int64_t>(ctx, poison, x, moved, {4}, 1, 0));
-  succeeds(xpu_wait());
 
   Longs workspace(ctx->ncluster() * 64);
   Shape shape = {2, 2};

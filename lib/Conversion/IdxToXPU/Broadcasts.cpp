@@ -73,7 +73,7 @@ Array xpu::broadcast(Library &library, const Array &array, ArrayRef<Int> from,
 
 void xpu::sumDown(Library &library, const Array &terms, ArrayRef<Int> from,
                   ArrayRef<Int> to, const Array &result) {
-  bool isWidened = terms.element.isHalf();
+  bool isWidened = terms.element.isNarrow();
   auto reduce = [&](const Array &x, const Step &step) {
     Int size = step.getResultSize();
     Bool isFinal = isWidened ? false : size == result.size;
@@ -88,9 +88,9 @@ void xpu::sumDown(Library &library, const Array &terms, ArrayRef<Int> from,
   emitIf(
       terms.size == 0, [&] { library.fill(result, 0); },
       [&] {
-        Array wide = isWidened ? library.cast(terms, Scalar::F32) : terms;
+        Array wide = isWidened ? library.widen(terms) : terms;
         Array sums = resize(library, wide, from, to, reduce);
         if (isWidened)
-          library.cast(sums, result);
+          library.narrow(sums, result);
       });
 }

@@ -77,14 +77,8 @@ static LogicalResult checkOp(Operation *op, Arch arch) {
     return checkBody(op);
 
   Type type = getElementTypeOrSelf(op->getOperands().back());
-  Element element = Element::get(type);
   if (isa<ScatterAddOp>(op) && !canSum(type))
     return op->emitOpError(getRefusal(arch, "sum", type));
-  if (isa<SelectGradOp>(op) && !chooseSelect(arch, element))
-    return op->emitOpError(getRefusal(arch, "select", type));
-  if (isa<StridedSliceGradOp>(op) &&
-      !findCarrier(arch, Operator::StridedSliceGrad, element))
-    return op->emitOpError(getRefusal(arch, "slice", type));
   return success();
 }
 

@@ -113,6 +113,21 @@ Array Library::cast(const Array &from, Scalar scalar) {
   return to;
 }
 
+Array Library::widen(const Array &from) {
+  Array source = from.element.isByte() ? from.as(Scalar::I8) : from;
+  return cast(source, from.element.getWidened().scalar);
+}
+
+void Library::narrow(const Array &from, const Array &to) {
+  if (to.element.isHalf())
+    return cast(from, to);
+  // A cast might saturate, so take the low bytes, which come first.
+  Element element = to.element;
+  int64_t pieces = from.element.getBytes() / element.getBytes();
+  gather({element, from.address, from.size * pieces}, to.size, pieces, 1,
+         constant(1, 0), to);
+}
+
 void Library::gather(const Array &table, Int outer, Int extent, Int inner,
                      const Array &index, const Array &result) {
   Element carrier = *findCarrier(Operator::Gather, table.element);
@@ -123,7 +138,7 @@ void Library::gather(const Array &table, Int outer, Int extent, Int inner,
         "gather", types,
         {table, index, result, Shape{outer, extent, width}, index.size, 1});
 
-  constexpr int64_t kMost = idxrt::xpu::kMaxLeadingIndices;
+  constexpr int64_t kMost = idxrt::xpu::kMaxGatherIndices;
   auto gatherFrom = [&](Int begin) {
     Int count = umin(index.size - begin, kMost);
     call("gather", types,

@@ -85,7 +85,13 @@ public:
   void cast(const Array &from, const Array &to);
   Array cast(const Array &from, Scalar scalar);
 
+  /// Converts narrow elements to their widened form, in scratch.
+  Array widen(const Array &from);
+  /// Converts them back. A float is rounded, and an integer wraps.
+  void narrow(const Array &from, const Array &to);
+
   /// Takes `table[:, index, :]` of a table seen as [outer, extent, inner].
+  /// Unless `outer` is 1, there may be at most `kMaxGatherIndices` indices.
   void gather(const Array &table, Int outer, Int extent, Int inner,
               const Array &index, const Array &result);
 

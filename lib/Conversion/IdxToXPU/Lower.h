@@ -28,9 +28,6 @@ LogicalResult lower(Library &library, SelectGradOp op);
 
 void lower(Library &library, StridedSliceGradOp op);
 
-/// Returns the call that `idx.select_grad` uses for `element`, if there is one.
-std::optional<Operator> chooseSelect(Arch arch, Element element);
-
 /// Returns whether `op` is a copy or fill that XDNN can do.
 bool isCopyOrFill(Operation *op);
 void lowerCopyOrFill(Library &library, Operation *op);

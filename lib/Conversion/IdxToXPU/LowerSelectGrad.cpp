@@ -15,12 +15,36 @@ using namespace mlir;
 using namespace mlir::idx;
 using namespace mlir::idx::xpu;
 
-std::optional<Operator> xpu::chooseSelect(Arch arch, Element element) {
+/// Writes `outGrad` to `x` where `cond` holds and to `y` where it does not, and
+/// zeros elsewhere. Either may be absent, at the address 0.
+static void split(Library &library, const Array &cond, const Array &outGrad,
+                  const Array &x, const Array &y) {
+  auto isPresent = [](const Array &side) { return !side.address.is(0); };
+  if (outGrad.element.isByte()) {
+    Array wide = library.widen(outGrad);
+    auto makeRoom = [&](const Array &side) {
+      return isPresent(side) ? library.allocate(wide.element, wide.size) : side;
+    };
+    Array wideX = makeRoom(x), wideY = makeRoom(y);
+    split(library, cond, wide, wideX, wideY);
+    if (isPresent(x))
+      library.narrow(wideX, x);
+    if (isPresent(y))
+      library.narrow(wideY, y);
+    return;
+  }
+
   // select_grad gets only integers, where a product is as good as a choice.
-  for (Operator op : {Operator::SelectGrad, Operator::Select})
-    if (findCarrier(arch, op, element))
-      return op;
-  return std::nullopt;
+  if (auto carrier = library.findCarrier(Operator::SelectGrad, outGrad.element))
+    return library.call(
+        "select_grad", carrier->scalar,
+        {cond, outGrad, x, y, Shape{cond.size}, Shape{cond.size}});
+  Array zeros = library.allocate(outGrad.element, outGrad.size);
+  library.fill(zeros, 0);
+  if (isPresent(x))
+    library.select(cond, outGrad, zeros, x);
+  if (isPresent(y))
+    library.select(cond, zeros, outGrad, y);
 }
 
 LogicalResult xpu::lower(Library &library, SelectGradOp op) {
@@ -36,28 +60,17 @@ LogicalResult xpu::lower(Library &library, SelectGradOp op) {
     return failure();
 
   Array outGrad = read(library, op.getOutGrad());
-  Operator choice = *chooseSelect(library.arch, outGrad.element);
-  Element carrier = *library.findCarrier(choice, outGrad.element);
-  auto split = [&](const Array &x, const Array &y) {
+  auto readCond = [&] {
     // Each part of an element needs a condition of its own.
     Shape from = condShape, to = full;
     from.push_back(1);
-    to.push_back(carrier.parts);
-    Array cond = broadcast(library, read(library, op.getCond()), from, to);
-    if (choice == Operator::SelectGrad)
-      return library.call(
-          "select_grad", carrier.scalar,
-          {cond, outGrad, x, y, Shape{cond.size}, Shape{cond.size}});
-    Array zeros = library.allocate(outGrad.element, outGrad.size);
-    library.fill(zeros, 0);
-    if (xGrad->dest)
-      library.select(cond, outGrad, zeros, x);
-    if (yGrad->dest)
-      library.select(cond, zeros, outGrad, y);
+    to.push_back(outGrad.element.parts);
+    return broadcast(library, read(library, op.getCond()), from, to);
   };
   xGrad->write(library, [&](const Array &x) {
     yGrad->write(library, [&](const Array &y) {
-      emitIf(outGrad.size != 0, [&] { split(x, y); });
+      emitIf(outGrad.size != 0,
+             [&] { split(library, readCond(), outGrad, x, y); });
     });
   });
   return success();

@@ -100,6 +100,29 @@ static void interleave(Library &library, const Array &values, Int start,
   library.transpose(halves, 2, values.size, result);
 }
 
+/// Writes `values`, of which there are some, to their slice of `result`, and
+/// zeros around them.
+static void unslice(Library &library, const Array &values, ArrayRef<Axis> axes,
+                    const Array &result) {
+  if (values.element.isByte()) {
+    Array wide = library.allocate(result.element.getWidened(), result.size);
+    unslice(library, library.widen(values), axes, wide);
+    return library.narrow(wide, result);
+  }
+  auto inGeneral = [&] {
+    Element carrier =
+        *library.findCarrier(Operator::StridedSliceGrad, result.element);
+    SmallVector<Axis> scalarAxes(axes);
+    if (carrier.parts != 1)
+      scalarAxes.push_back(Axis::whole(carrier.parts));
+    spread(library, values.as(carrier), merge(scalarAxes), result.as(carrier));
+  };
+  emitIf(
+      takesEveryOther(axes),
+      [&] { interleave(library, values, axes.back().start, result); },
+      inGeneral);
+}
+
 void xpu::lower(Library &library, StridedSliceGradOp op) {
   Shape shape = getShape(library.b, op.getDest());
   SmallVector<Axis> axes;
@@ -111,19 +134,8 @@ void xpu::lower(Library &library, StridedSliceGradOp op) {
 
   Array outGrad = read(library, op.getOutGrad());
   write(library, op.getDest(), [&](const Array &dest) {
-    auto inGeneral = [&] {
-      Element carrier =
-          *library.findCarrier(Operator::StridedSliceGrad, dest.element);
-      if (carrier.parts != 1)
-        axes.push_back(Axis::whole(carrier.parts));
-      spread(library, outGrad.as(carrier), merge(axes), dest.as(carrier));
-    };
-    auto ifNotEmpty = [&] {
-      emitIf(
-          takesEveryOther(axes),
-          [&] { interleave(library, outGrad, axes.back().start, dest); },
-          inGeneral);
-    };
-    emitIf(outGrad.size == 0, [&] { library.fill(dest, 0); }, ifNotEmpty);
+    emitIf(
+        outGrad.size == 0, [&] { library.fill(dest, 0); },
+        [&] { unslice(library, outGrad, axes, dest); });
   });
 }

@@ -56,6 +56,11 @@ size_t xpu::getMaxDepth(const Library &library, Element element) {
   return hasGatherNd ? idxrt::xpu::kMaxTableRank - 1 : 1;
 }
 
+/// Returns whether one `gather` or `gather_grad` takes all the indices.
+static Bool fitsOneGather(const Rows &rows) {
+  return !ult(idxrt::xpu::kMaxGatherIndices, rows.count);
+}
+
 /// Returns the shape that `gather_nd` and `scatter_nd` take for flat `rows`.
 static Shape getTableShape(const Rows &rows, Element carrier) {
   Shape shape = rows.extents;
@@ -69,9 +74,16 @@ static Shape getTableShape(const Rows &rows, Element carrier) {
 
 void xpu::readRows(Library &library, const Array &table, const Rows &rows,
                    const Array &values) {
-  if (rows.extents.size() == 1)
-    return library.gather(table, rows.outer, rows.extents.front(), rows.inner,
-                          rows.tuples, values);
+  if (rows.extents.size() == 1) {
+    auto gather = [&](const Rows &some) {
+      library.gather(table, some.outer, some.extents.front(), some.inner,
+                     some.tuples, values);
+    };
+    // Only the values of flat rows can be split among several calls.
+    return emitIf(
+        rows.outer.is(1) ? true : fitsOneGather(rows), [&] { gather(rows); },
+        [&] { gather(rows.flatten(library)); });
+  }
   Element carrier = *library.findCarrier(Operator::GatherNd, table.element);
   library.call("gather_nd", {carrier.scalar, rows.tuples.element.scalar},
                {table, rows.tuples, values, getTableShape(rows, carrier),
@@ -128,39 +140,21 @@ void xpu::initialize(Library &library, std::optional<Array> initial,
     library.copy(*initial, result);
 }
 
-/// Returns the call that suits a sum in the element type best, if any can.
-static std::optional<Operator> chooseAddition(const Library &library,
-                                              std::optional<Array> initial,
-                                              const Rows &rows,
-                                              const Array &result) {
-  auto supports = [&](Operator op) {
-    return library.supports(op, result.element);
-  };
-  if (rows.extents.size() == 1) {
-    if (!initial && supports(Operator::GatherGrad))
-      return Operator::GatherGrad;
-    // Nothing says that its result may be its input.
-    if (initial && !isInPlace(*initial, result) && supports(Operator::IndexAdd))
-      return Operator::IndexAdd;
-  }
-  if (supports(Operator::ScatterNd))
-    return Operator::ScatterNd;
-  return std::nullopt;
-}
-
-/// Sums halves in f32, and rounds once.
+/// Sums narrow elements in 32 bits, so that halves are rounded once.
 static void addWidened(Library &library, std::optional<Array> initial,
                        const Rows &rows, const Array &values,
                        const Array &result) {
-  Array terms = library.cast(values, Scalar::F32);
+  Array terms = library.widen(values);
   if (!initial) {
-    Array sums = library.allocate(Scalar::F32, result.size);
+    Array sums = library.allocate(terms.element, result.size);
     addRows(library, std::nullopt, rows, terms, sums, /*isRelaxed=*/false);
-    return library.cast(sums, result);
+    return library.narrow(sums, result);
   }
   Rows flat = rows.flatten(library);
-  Array sums = library.cast(*initial, Scalar::F32);
+  Array sums = library.widen(*initial);
   addRows(library, sums, flat, terms, sums, /*isRelaxed=*/false);
+  if (!result.element.isHalf())
+    return library.narrow(sums, result);
   // The casts would flush the subnormals of the rows that got no update.
   initialize(library, initial, result);
   Array touched = readRows(library, sums, flat);
@@ -172,31 +166,34 @@ void xpu::addRows(Library &library, std::optional<Array> initial,
                   const Rows &rows, const Array &values, const Array &result,
                   bool isRelaxed) {
   Element element = result.element;
-  std::optional<Operator> choice =
-      chooseAddition(library, initial, rows, result);
-  if (element.isHalf() && !(isRelaxed && choice))
-    return addWidened(library, initial, rows, values, result);
-
-  auto useScatterNd = [&] {
+  auto canUse = [&](Operator op) {
+    return library.supports(op, element) && (isRelaxed || !element.isHalf());
+  };
+  auto inGeneral = [&] {
+    if (!canUse(Operator::ScatterNd))
+      return addWidened(library, initial, rows, values, result);
     initialize(library, initial, result);
     scatter(library, result, rows, values, element, /*overwrites=*/false);
   };
-  if (choice == Operator::ScatterNd)
-    return useScatterNd();
+  // Nothing says that the result of index_add may be its input.
+  if (rows.extents.size() != 1 || (initial && isInPlace(*initial, result)) ||
+      !canUse(initial ? Operator::IndexAdd : Operator::GatherGrad))
+    return inGeneral();
 
   Int extent = rows.extents.front();
   Shape shape{rows.outer, extent, rows.inner * element.parts};
-  if (choice == Operator::IndexAdd)
+  if (initial)
     return library.call(
         "index_add", {element.scalar, rows.tuples.element.scalar},
         {*initial, values, result, rows.tuples, shape, rows.count, 1});
 
-  // gather_grad takes only i32 indices.
-  bool isSmall = idxrt::xpu::getMaxElements(library.arch) <= INT32_MAX;
+  // gather_grad takes only i32 indices. It clears its result, so several calls
+  // cannot share a sum.
   auto useGatherGrad = [&] {
     Array index = library.cast(rows.tuples, Scalar::I32);
     library.call("gather_grad", element.scalar,
                  {values, index, result, shape, rows.count, 1});
   };
-  emitIf(isSmall ? true : !ult(INT32_MAX, extent), useGatherGrad, useScatterNd);
+  emitIf(fitsOneGather(rows) & !ult(INT32_MAX, extent), useGatherGrad,
+         inGeneral);
 }

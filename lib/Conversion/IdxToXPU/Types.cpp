@@ -38,9 +38,8 @@ Element Element::get(Type type) {
 std::optional<Element> xpu::findCarrier(Arch arch, Operator op,
                                         Element element) {
   // Integers come first, as no unit of the device could alter their bits.
-  for (Scalar scalar :
-       {element.scalar, Scalar::I64, Scalar::I32, Scalar::F32, Scalar::I16,
-        Scalar::F16, Scalar::BF16, Scalar::I8, Scalar::Bool})
+  for (Scalar scalar : {element.scalar, Scalar::I64, Scalar::I32, Scalar::F32,
+                        Scalar::I16, Scalar::F16, Scalar::BF16, Scalar::I8})
     if (getSize(scalar) <= getSize(element.scalar) &&
         supports(arch, op, scalar))
       return Element(scalar, element.getBytes() / getSize(scalar));
@@ -50,8 +49,8 @@ std::optional<Element> xpu::findCarrier(Arch arch, Operator op,
 bool xpu::canSum(Type type) {
   if (auto complex = dyn_cast<ComplexType>(type))
     return canSum(complex.getElementType());
-  return type.isF32() || type.isF16() || type.isBF16() || type.isIndex() ||
-         type.isInteger(32) || type.isInteger(64);
+  return type.isF32() || type.isF16() || type.isBF16() ||
+         (type.isIntOrIndex() && !type.isInteger(1));
 }
 
 std::string xpu::getRefusal(Arch arch, StringRef verb, Type type) {

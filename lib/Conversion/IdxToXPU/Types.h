@@ -29,6 +29,13 @@ struct Element {
   bool isHalf() const {
     return scalar == Scalar::F16 || scalar == Scalar::BF16;
   }
+  bool isByte() const { return getSize(scalar) == 1; }
+  bool isNarrow() const { return getSize(scalar) < 4; }
+
+  /// Returns the element of 32-bit scalars that stands in for a narrow one.
+  Element getWidened() const {
+    return {isHalf() ? Scalar::F32 : Scalar::I32, parts};
+  }
 
   Scalar scalar;
   int64_t parts;

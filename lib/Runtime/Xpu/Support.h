@@ -67,9 +67,9 @@ enum class Operator {
 inline constexpr int kMaxRank = 6;
 inline constexpr int kMaxTableRank = 5;
 
-/// One revision of Paddle avoids a crash by giving a `gather` along axis 0 no
-/// more indices than this.
-inline constexpr int64_t kMaxLeadingIndices = 32768;
+/// From about a million indices, `gather` and `gather_grad` exceed the device's
+/// grid and kill the process. Paddle's fix gives a call no more than this.
+inline constexpr int64_t kMaxGatherIndices = 32768;
 
 constexpr int64_t getMaxElements(Arch arch) {
   return arch == Arch::KL2 ? INT32_MAX : INT64_MAX;
@@ -97,7 +97,8 @@ struct OperatorRow {
 
 /// The types that Paddle enables, less those that idx has no use for. Sums of
 /// halves by `reduce_sum` are left out because the width of its accumulator is
-/// unknown, and floats by `select_grad` because it may multiply a NaN by 0.
+/// unknown, floats by `select_grad` because it may multiply a NaN by 0, and
+/// bools by `gather` because it gets them wrong.
 inline constexpr OperatorRow kOperators[] = {
     {Operator::Broadcast, kI8 | kI64, kI8 | kI64},
     {Operator::BroadcastAdd, kI64, kI64},
@@ -106,7 +107,7 @@ inline constexpr OperatorRow kOperators[] = {
     {Operator::Concat, kI64, kI64},
     {Operator::Constant, kWords | kF16 | kI8, kWords | kF16 | kI8},
     {Operator::Copy, kWords | kF16 | kI8, kWords | kF16 | kI8},
-    {Operator::Gather, kWords | kF16 | kBool, kWords | kF16 | kBool},
+    {Operator::Gather, kWords | kF16 | kI8, kWords | kF16 | kI8},
     {Operator::GatherGrad, kF32 | kF16, kF32 | kF16},
     {Operator::GatherNd, kWords | kF16, kWords | kHalves},
     {Operator::IndexAdd, 0, kWords | kHalves},
@@ -128,7 +129,7 @@ struct CastRow {
 };
 
 inline constexpr CastRow kCasts[] = {
-    {Scalar::I32, kI64, kI64},
+    {Scalar::I32, kI8 | kI16 | kI64, kI8 | kI16 | kI64},
     {Scalar::I64, kI8 | kI16 | kI32, kI8 | kI16 | kI32},
     {Scalar::F16, kF32, kF32},
     {Scalar::BF16, kF32, kF32},

@@ -16,22 +16,12 @@ func.func @sum_of_f64(
 
 // -----
 
-func.func @sum_of_i16(
-    %updates: memref<3xi16>, %ids: memref<3xi64>, %dest: memref<5xi16>) {
-  // expected-error-re @+1 {{'idx.scatter_add' op cannot sum elements of type 'i16' on kl{{[23]}}:}}
-  idx.scatter_add %updates into %dest[%ids]
-      : memref<3xi16> into memref<5xi16>[memref<3xi64>]
-  return
-}
-
-// -----
-
 func.func @broadcast_value(
-    %grad: memref<5xui8>, %ids: memref<3xi64>, %value: memref<ui8>) {
-  // expected-error-re @+1 {{'idx.index_put_grad' op cannot sum elements of type 'ui8' on kl{{[23]}}:}}
+    %grad: memref<5xf64>, %ids: memref<3xi64>, %value: memref<f64>) {
+  // expected-error-re @+1 {{'idx.index_put_grad' op cannot sum elements of type 'f64' on kl{{[23]}}:}}
   idx.index_put_grad %grad[%ids]
-      value_grad(%value : memref<ui8>)
-      : memref<5xui8>[memref<3xi64>]
+      value_grad(%value : memref<f64>)
+      : memref<5xf64>[memref<3xi64>]
   return
 }
 
@@ -44,26 +34,6 @@ func.func @broadcast_operand(
   idx.select_grad %cond, %grad
       y_grad(%y : memref<complex<f64>>)
       : memref<3xi1>, memref<3xcomplex<f64>>
-  return
-}
-
-// -----
-
-func.func @select_of_bytes(
-    %cond: memref<3xi1>, %grad: memref<3xi8>, %x: memref<3xi8>) {
-  // expected-error-re @+1 {{'idx.select_grad' op cannot select elements of type 'i8' on kl{{[23]}}:}}
-  idx.select_grad %cond, %grad
-      x_grad(%x : memref<3xi8>)
-      : memref<3xi1>, memref<3xi8>
-  return
-}
-
-// -----
-
-func.func @slice_of_bytes(%grad: memref<2xi1>, %dest: memref<5xi1>) {
-  // expected-error-re @+1 {{'idx.strided_slice_grad' op cannot slice elements of type 'i1' on kl{{[23]}}:}}
-  idx.strided_slice_grad %grad into %dest[1:3]
-      : memref<2xi1> into memref<5xi1>
   return
 }
 

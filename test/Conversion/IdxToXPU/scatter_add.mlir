@@ -22,6 +22,17 @@ func.func @into_zeros(
   return
 }
 
+// CHECK-LABEL: func @more_indices_than_gather_grad_takes(
+// CHECK: idx_rt.xpu constant<f32>(%[[DEST:[a-z0-9_]+]], 5, 0)
+// CHECK: idx_rt.xpu scatter_nd<f32, i64>({{.*}}, %[[DEST]], {{.*}}, [5, 1], [32769, 1], 0)
+func.func @more_indices_than_gather_grad_takes(
+    %updates: memref<32769xf32>, %ids: memref<32769xi64>, %dest: memref<5xf32>) {
+  idx.scatter_add %updates into %dest[%ids]
+      zero_init out_of_bounds(assume) no_wrap
+      : memref<32769xf32> into memref<5xf32>[memref<32769xi64>]
+  return
+}
+
 // CHECK-LABEL: func @integers_into_zeros(
 // CHECK: idx_rt.xpu constant<i32>(%[[DEST:[a-z0-9_]+]], 20, 0)
 // CHECK: idx_rt.xpu scatter_nd<i32, i64>({{.*}}, %[[DEST]], {{.*}}, [5, 4], [3, 1], 0)

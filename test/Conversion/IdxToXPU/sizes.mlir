@@ -15,10 +15,8 @@ func.func @static(%a: memref<2147483648xf32>, %b: memref<2147483648xf32>) {
 
 // KL2-LABEL: func @dynamic(
 // KL2: idx_rt.shape_error "{{.*}} operand #0 must have at most 2147483647 elements on kl2, but has %d"
-// KL2: idx_rt.xpu gather_grad<f32>
-// KL2-NOT: idx_rt.xpu scatter_nd
 
-// gather_grad takes i32 indices, which on kl3 may not reach every row.
+// gather_grad takes only so many indices, and its i32 may not reach every row.
 // KL3-LABEL: func @dynamic(
 // KL3: idx_rt.xpu gather_grad<f32>
 // KL3-NEXT: else

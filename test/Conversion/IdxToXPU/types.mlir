@@ -37,7 +37,7 @@ func.func @bf16(
 }
 
 // CHECK-LABEL: func @bytes(
-// CHECK: idx_rt.xpu gather<bool, i64>({{.*}}, [5, 4], 3, 0)
+// CHECK: idx_rt.xpu gather<i8, i64>({{.*}}, [5, 4], 3, 0)
 func.func @bytes(
     %table: memref<5x4xf8E5M2>, %ids: memref<3xi64>,
     %dest: memref<3x4xf8E5M2>) {
@@ -51,6 +51,30 @@ func.func @bytes(
 func.func @slice_of_i64(%grad: memref<2xi64>, %dest: memref<5xi64>) {
   idx.strided_slice_grad %grad into %dest[1:3]
       : memref<2xi64> into memref<5xi64>
+  return
+}
+
+// Bytes are widened, and come back as the first of each four.
+// CHECK-LABEL: func @slice_of_bytes(
+// CHECK: idx_rt.xpu cast<i8, i32>({{.*}}, 2)
+// CHECK: idx_rt.xpu strided_slice_grad<i32>({{.*}}, [5], [1], [3], [1])
+// CHECK: idx_rt.xpu constant<i64>(%[[FIRST:[a-z0-9_]+]], 1, 0)
+// CHECK: idx_rt.xpu gather<i8, i64>({{.*}}, %[[FIRST]], {{.*}}, [5, 4, 1], 1, 1)
+func.func @slice_of_bytes(%grad: memref<2xi1>, %dest: memref<5xi1>) {
+  idx.strided_slice_grad %grad into %dest[1:3]
+      : memref<2xi1> into memref<5xi1>
+  return
+}
+
+// CHECK-LABEL: func @sum_of_i16(
+// CHECK-COUNT-2: idx_rt.xpu cast<i16, i32>(
+// CHECK: idx_rt.xpu scatter_nd<i32, i64>({{.*}}, [5, 1], [3, 1], 0)
+// CHECK: idx_rt.xpu constant<i64>(
+// CHECK: idx_rt.xpu gather<f16, i64>({{.*}}, [5, 2, 1], 1, 1)
+func.func @sum_of_i16(
+    %updates: memref<3xi16>, %ids: memref<3xi64>, %dest: memref<5xi16>) {
+  idx.scatter_add %updates into %dest[%ids] out_of_bounds(assume) no_wrap
+      : memref<3xi16> into memref<5xi16>[memref<3xi64>]
   return
 }
 

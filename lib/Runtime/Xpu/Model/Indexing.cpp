@@ -170,8 +170,7 @@ int model::gather(const char *name, api::Context *context, Scalar type,
                   Scalar indexType, const void *x, const void *index, void *y,
                   const Shape &xshape, int64_t indexLen, int64_t axis) {
   Call call(name, context, Operator::Gather, type);
-  call.require(axis != 0 || indexLen <= kMaxLeadingIndices,
-               "there are too many indices for axis 0");
+  call.require(indexLen <= kMaxGatherIndices, "there are too many indices");
   return enqueueGather(
       call, selectAlong(call, type, indexType, index, xshape, indexLen, axis),
       x, y);
@@ -193,6 +192,7 @@ int model::gatherGrad(api::Context *context, Scalar type, Scalar indexType,
   Call call("gather_grad", context, Operator::GatherGrad, type);
   call.require(indexType == Scalar::I32, "'index' must be of int");
   call.require(!overwrite, "'overwrite' must be false");
+  call.require(indexLen <= kMaxGatherIndices, "there are too many indices");
   Selection selection =
       selectAlong(call, type, indexType, index, xshape, indexLen, axis);
   const char *dense = call.input("dy", dy, selection.countDense(), type);
