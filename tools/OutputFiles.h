@@ -26,12 +26,15 @@ struct OutputFile {
   std::function<void(llvm::raw_ostream &)> write;
 };
 
-/// Replaces the files only once all of them are written in full. What cannot
-/// be replaced, such as a device or a pipe, is written to just before that.
+/// Writes all the files, or leaves all as they were. Streams, which cannot be
+/// taken back, are written to just before the files are replaced.
 llvm::Error writeAll(llvm::ArrayRef<OutputFile> files);
 
 /// Returns whether `path` is "-", or another name of the standard output.
 bool isStandardOutput(llvm::StringRef path);
+
+/// Returns whether `path` is the standard output, a device or a pipe.
+bool isStream(llvm::StringRef path);
 
 /// Returns whether writing one path would replace the other. Either may not
 /// exist yet.
