@@ -133,6 +133,10 @@ static std::string getName(BlockArgument argument) {
 }
 
 FailureOr<Signature> Signature::get(func::FuncOp function) {
+  if (function.getName().empty() || function.getName().contains('\0'))
+    return emitError(function.getLoc(), "the name of a public function must ")
+           << "have one or more characters and no NUL, but is "
+           << function.getNameAttr();
   Signature signature;
   signature.name = function.getName();
   for (BlockArgument argument : function.getArguments()) {

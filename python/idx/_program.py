@@ -4,6 +4,7 @@
 
 import contextlib
 import functools
+import math
 import numbers
 import re
 from collections.abc import Callable
@@ -92,6 +93,19 @@ class Program:
         )
 
 
+def _convert(value: Any, dtype: np.dtype[Any]) -> np.ndarray[Any, Any] | None:
+    """Returns `value` as `dtype`, or None if it overflows or rounds to 0."""
+    if dtype.kind in "biu":
+        exact = np.array(int(value), dtype)
+        return exact if int(exact) == value else None
+    real = float(value)
+    with np.errstate(all="ignore"):
+        rounded = np.array(real, dtype)
+    # Types without an infinity or a 0 give NaN or their least number instead.
+    is_near = abs(float(rounded) - real) < abs(real)
+    return rounded if is_near or float(rounded) == value or math.isnan(real) else None
+
+
 def _encode_scalar(position: int, value: Any, element: str) -> bytes:
     dtype = get_dtype(element)
     if isinstance(value, np.generic):
@@ -101,9 +115,9 @@ def _encode_scalar(position: int, value: Any, element: str) -> bytes:
             f"argument #{position} must be a scalar of type {element}, "
             f"but is {type(value).__name__}"
         )
-    if dtype.kind != "b" or value in (0, 1):
-        with contextlib.suppress(OverflowError):
-            return np.array(value, dtype).tobytes()
+    with contextlib.suppress(OverflowError):
+        if (converted := _convert(value, dtype)) is not None:
+            return converted.tobytes()
     raise ValueError(f"argument #{position} must fit {element}, but is {value}")
 
 

@@ -4,6 +4,7 @@
 
 import itertools
 import re
+from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -158,6 +159,39 @@ def test_any_value_gives_a_result_or_a_documented_exception(function):
 def test_a_module_that_would_crash_the_compiler(text, message):
     with pytest.raises(idx.CompileError, match=message):
         idx.compile(text)
+
+
+def taking(element):
+    return idx.compile(f"""func.func @main(%x: {element}) -> tensor<{element}> {{
+      %0 = tensor.from_elements %x : tensor<{element}>
+      return %0 : tensor<{element}>
+    }}""")
+
+
+@pytest.mark.parametrize(
+    ("element", "good", "bad"),
+    [
+        ("f16", [65504, 2**-24, -0.0, -np.inf, np.nan], [70000, -65520.0, 2**-25]),
+        ("bf16", [2**127, 2**-133], [10**39, 1e-41]),
+        ("f32", [2**127, 2**-149, Fraction(1, 2)], [1e39, np.float64(-1e-46)]),
+        ("f64", [1e308, 5e-324], [10**309, Fraction(1, 10**400)]),
+        ("f8E5M2", [57344, np.inf], [61440, 1e-6]),
+        ("f8E4M3FN", [448, 0, np.nan], [500, np.inf, 1e-4]),
+        ("f8E8M0FNU", [0.5], [0, -1, 1e-60, 1e60]),
+        ("i8", [-128, 127], [128, np.int64(-129)]),
+        ("i64", [-(2**63)], [2**63]),
+    ],
+)
+def test_a_scalar_must_fit_its_type(element, good, bad):
+    program = taking(element)
+    np.testing.assert_equal([float(program(value)) for value in good], list(map(float, good)))
+    for value in bad:
+        with pytest.raises(ValueError, match=r"argument #0 must fit \w+, but is "):
+            program(value)
+
+
+def test_a_scalar_may_be_rounded():
+    assert taking("f16")(65519) == 65504
 
 
 def test_an_op_that_a_target_lacks_names_no_source():

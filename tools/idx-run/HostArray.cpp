@@ -121,8 +121,7 @@ std::string HostArray::formatScalar(size_t scalar) const {
   }
   if (elementType >= IdxElementI8 && elementType <= IdxElementI64)
     return std::to_string(SignExtend64(getBits(scalar), getScalarSize() * 8));
-  return formatv(elementType >= IdxElementF8E5M2 ? "{0:x2}" : "{0}",
-                 getBits(scalar));
+  return formatv(isFloat8(elementType) ? "{0:x2}" : "{0}", getBits(scalar));
 }
 
 Error idxrun::compare(const HostArray &actual, const HostArray &expected,

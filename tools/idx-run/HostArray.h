@@ -19,6 +19,10 @@ namespace idxrun {
 
 using Shape = llvm::SmallVector<int64_t, IDX_MAX_RANK>;
 
+inline bool isFloat8(int32_t elementType) {
+  return elementType >= IdxElementF8E5M2 && elementType <= IdxElementF8E8M0FNU;
+}
+
 /// Returns the format of a float type, or of a complex one's parts; otherwise
 /// null.
 const llvm::fltSemantics *getFloatFormat(int32_t elementType);

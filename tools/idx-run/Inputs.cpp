@@ -12,6 +12,7 @@
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
+#include <cerrno>
 #include <numeric>
 #include <random>
 
@@ -24,23 +25,54 @@ static bool isSigned(int32_t elementType) {
   return elementType >= IdxElementI8 && elementType <= IdxElementI64;
 }
 
+std::optional<double> idxrun::parseReal(StringRef text,
+                                        const fltSemantics &format) {
+  double value = 0;
+  errno = 0;
+  if (text.empty() || !to_float(text, value))
+    return std::nullopt;
+  bool isExactlySpecial = errno != ERANGE && !APFloat(value).isFiniteNonZero();
+  APFloat rounded(value);
+  bool losesInfo = false;
+  rounded.convert(format, APFloat::rmNearestTiesToEven, &losesInfo);
+  if (!isExactlySpecial && !rounded.isFiniteNonZero())
+    return std::nullopt;
+  return value;
+}
+
 static Expected<HostArray> parseScalar(StringRef text, int32_t elementType) {
   HostArray array = cantFail(HostArray::create(elementType, {}));
+  auto refuse = [&](const Twine &rule) {
+    return createStringError("'" + text + "' is not a number of type " +
+                             idxElementTypeGetName(elementType) + ", " + rule);
+  };
+  if (isFloat8(elementType))
+    return refuse("which must come from a .npy file");
+
+  if (const fltSemantics *format = getFloatFormat(elementType)) {
+    std::optional<double> real = parseReal(text, *format);
+    if (!real)
+      return refuse(formatv(
+          "whose magnitudes other than 0 and inf are from {0:e2} to {1:e4}",
+          APFloat::getSmallest(*format).convertToDouble(),
+          APFloat::getLargest(*format).convertToDouble()));
+    array.setReal(0, *real);
+    return array;
+  }
+
   unsigned bits = elementType == IdxElementI1 ? 1 : array.getScalarSize() * 8;
-  double real = 0;
-  int64_t integer = 0;
-  uint64_t natural = 0;
-  if (getFloatFormat(elementType) && to_float(text, real))
-    array.setReal(0, real);
-  else if (isSigned(elementType) && to_integer(text, integer, 10) &&
-           isIntN(bits, integer))
+  if (isSigned(elementType)) {
+    int64_t integer = 0;
+    if (!to_integer(text, integer, 10) || !isIntN(bits, integer))
+      return refuse(
+          formatv("an integer from {0} to {1}", minIntN(bits), maxIntN(bits)));
     array.setBits(0, integer);
-  else if (!isSigned(elementType) && elementType <= IdxElementU64 &&
-           to_integer(text, natural, 10) && isUIntN(bits, natural))
-    array.setBits(0, natural);
-  else
-    return createStringError(formatv("'{0}' is not a number of type {1}", text,
-                                     idxElementTypeGetName(elementType)));
+    return array;
+  }
+  uint64_t natural = 0;
+  if (!to_integer(text, natural, 10) || !isUIntN(bits, natural))
+    return refuse(formatv("an integer from 0 to {0}", maxUIntN(bits)));
+  array.setBits(0, natural);
   return array;
 }
 
@@ -51,7 +83,9 @@ createRandom(StringRef text, const IdxValueType &type, int64_t dynamicExtent) {
   replace(shape, int64_t{IDX_DYNAMIC}, dynamicExtent);
   if (text.consume_front("random:")) {
     shape.clear();
-    for (StringRef extent : split(text, 'x'))
+    SmallVector<StringRef> extents;
+    text.split(extents, 'x');
+    for (StringRef extent : extents)
       if (!to_integer(extent, shape.emplace_back(), 10))
         return createStringError("'" + text + "' is not a shape like 2x3");
   }

@@ -22,6 +22,11 @@ struct InputOptions {
   uint64_t seed;
 };
 
+/// Returns the number that all of `text` spells, unless `format` would round it
+/// to 0 or to an infinity.
+std::optional<double> parseReal(llvm::StringRef text,
+                                const llvm::fltSemantics &format);
+
 llvm::Expected<std::vector<HostArray>> makeInputs(IdxFunction function,
                                                   const InputOptions &options);
 

@@ -18,13 +18,17 @@ using namespace llvm;
 
 static constexpr StringLiteral kMagic = "\x93NUMPY";
 
+/// NumPy has no codes for the 8-bit floats, and skips this comment after the
+/// header's dictionary.
+static constexpr StringLiteral kFloat8Comment = " # idx: ";
+
 /// Returns NumPy's code for a type, without the byte order.
 static std::string getTypeCode(int32_t elementType) {
   StringRef name = idxElementTypeGetName(elementType);
   char kind = name.front();
   if (elementType == IdxElementI1)
     kind = 'b';
-  else if (elementType == IdxElementBF16 || name.starts_with("f8"))
+  else if (elementType == IdxElementBF16 || isFloat8(elementType))
     kind = 'V';
   return kind + std::to_string(idxElementTypeGetSize(elementType));
 }
@@ -34,6 +38,8 @@ struct Header {
   StringRef type;
   bool isFortranOrder;
   Shape shape;
+  /// The name of an 8-bit float, in a file that idx-run wrote.
+  StringRef float8;
 };
 } // namespace
 
@@ -80,7 +86,8 @@ static Expected<Header> consumeHeader(StringRef &contents) {
 
   Header header{type.drop_front().split(type.front()).first,
                 order.starts_with("True"),
-                {}};
+                {},
+                dictionary.split(kFloat8Comment).second.trim()};
   SmallVector<StringRef> extents;
   SplitString(shape.split(')').first, extents, ", L");
   for (StringRef extent : extents)
@@ -93,20 +100,33 @@ static Expected<Header> consumeHeader(StringRef &contents) {
   return header;
 }
 
+/// Fails if `header` shows that the elements are not of `elementType`.
+static Error checkElements(const Header &header, int32_t elementType) {
+  StringRef name = idxElementTypeGetName(elementType);
+  // ml_dtypes saves f8E5M2 as '<f1', and all its other bytes as '<V1'.
+  bool isE5M2 = elementType == IdxElementF8E5M2;
+  std::string wanted = isE5M2 ? "f1" : getTypeCode(elementType);
+  auto refuse = [&](const Twine &found) {
+    return createStringError("the elements must be " + name + " ('" + wanted +
+                             "'), but are " + found);
+  };
+  StringRef code = header.type.ltrim("<>|=");
+  if (code.starts_with("O"))
+    return refuse("pickled objects");
+  if (code == "V1" && !header.float8.empty())
+    return header.float8 == name ? Error::success() : refuse(header.float8);
+  // NumPy's own raw bytes, which have no byte order, claim no type.
+  if (code == wanted || (isE5M2 && header.type == "|V1"))
+    return Error::success();
+  return refuse("'" + header.type + "'" + (code == "f1" ? " (f8E5M2)" : ""));
+}
+
 Expected<HostArray> idxrun::parseNpy(StringRef contents, int32_t elementType) {
   Expected<Header> header = consumeHeader(contents);
   if (!header)
     return header.takeError();
-  std::string wanted = getTypeCode(elementType);
-  StringRef code = header->type.ltrim("<>|=");
-  if (code.starts_with("O"))
-    return createStringError(
-        formatv("the elements must be {0} ('{1}'), but are pickled objects",
-                idxElementTypeGetName(elementType), wanted));
-  if (code != wanted && !(wanted == "V1" && code == "f1"))
-    return createStringError(
-        formatv("the elements must be {0} ('{1}'), but are '{2}'",
-                idxElementTypeGetName(elementType), wanted, header->type));
+  if (Error error = checkElements(*header, elementType))
+    return error;
 
   uint64_t size = idxElementTypeGetSize(elementType);
   for (int64_t extent : header->shape)
@@ -150,6 +170,9 @@ void idxrun::writeNpy(raw_ostream &os, const HostArray &array) {
   for (int64_t extent : array.getShape())
     dictionary += std::to_string(extent) + ", ";
   dictionary += ")}";
+  if (isFloat8(array.getElementType()))
+    dictionary +=
+        kFloat8Comment.str() + idxElementTypeGetName(array.getElementType());
   // The data starts at a multiple of 64 bytes.
   size_t prefix = kMagic.size() + 4;
   dictionary.resize(alignTo(prefix + dictionary.size() + 1, 64) - prefix, ' ');

@@ -15,8 +15,26 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/InitLLVM.h"
 
+#include <cmath>
+
 using namespace idxrun;
 using namespace llvm;
+
+namespace {
+/// LLVM's own parser takes an empty value for 0, and one that overflows for an
+/// infinity.
+struct ToleranceParser : cl::parser<double> {
+  using parser::parser;
+
+  bool parse(cl::Option &option, StringRef, StringRef text, double &value) {
+    value = parseReal(text, APFloat::IEEEdouble()).value_or(-1);
+    if (std::isfinite(value) && value >= 0)
+      return false;
+    return option.error("must be a finite number of at least 0, but is '" +
+                        text + "'");
+  }
+};
+} // namespace
 
 static cl::OptionCategory category("idx-run options");
 
@@ -53,7 +71,7 @@ static cl::opt<uint64_t> seed("seed", cl::desc("The seed of random inputs"),
 static cl::opt<bool> compareWithCpu("compare",
                                     cl::desc("Compare the outputs with cpu's"),
                                     cl::cat(category));
-static cl::opt<double>
+static cl::opt<double, false, ToleranceParser>
     tolerance("tolerance", cl::init(-1),
               cl::desc("The error that --compare allows in floats, relative to "
                        "the largest one (default: a few roundings)"),
@@ -111,6 +129,8 @@ static Error run() {
   auto file = MemoryBuffer::getFileOrSTDIN(path);
   if (!file)
     return createFileError(path, file.getError());
+  if (functionName.getNumOccurrences() != 0 && functionName.empty())
+    return createStringError("--function must name a function, but is empty");
   if (printPTX && target != "cuda")
     return createStringError("--print-ptx needs --target=cuda");
   Expected<Runner> runner =

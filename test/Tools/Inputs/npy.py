@@ -35,6 +35,7 @@ ARRAYS = {
     "records": np.zeros(3, dtype=[("a", "f4")]),
     "objects": np.array([1.5, None]),
     "rank-9": np.zeros((1,) * 9, dtype=np.float32),
+    "raw-bytes": np.array([0x3C, 0x42], dtype=np.uint8).view("V1"),
     "bad-ids": np.array([0, 4]),
 }
 
@@ -52,6 +53,9 @@ def make(directory):
         "version-2": encode(TABLE, (2, 0)),
         "version-3": encode(TABLE, (3, 0)),
         "version-9": good[:6] + b"\x09" + good[7:],
+        # These two are as ml_dtypes saves them.
+        "ml-e5m2": encode(ARRAYS["raw-bytes"]).replace(b"|V1", b"<f1"),
+        "ml-e4m3fn": encode(ARRAYS["raw-bytes"]).replace(b"|V1", b"<V1"),
         "empty": b"",
         "cut-in-length": good[:9],
         "cut-in-header": good[:40],
