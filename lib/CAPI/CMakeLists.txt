@@ -4,6 +4,7 @@ add_idx_objects(obj.IdxCompiler
   AheadOfTime.cpp
   Cache.cpp
   Compiler.cpp
+  Constants.cpp
   Executable.cpp
   MachineCode.cpp
   Program.cpp

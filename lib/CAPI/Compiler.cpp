@@ -9,8 +9,10 @@
 #include "Compiler.h"
 
 #include "AheadOfTime.h"
+#include "Constants.h"
 #include "Conversion/GPUToNVVM/Chips.h"
 #include "Runtime/Xpu/XpuDevice.h"
+#include "Support/SourceLimits.h"
 #include "Support/SourceText.h"
 #include "idx/Pipelines.h"
 #include "idx/Registration.h"
@@ -196,7 +198,8 @@ static LogicalResult lower(ModuleOp module, PassManager &pm,
     if (failed(pm.run(module)))
       return failure();
   }
-  if (failed(checkIsLowered(module, source.target)))
+  if (failed(checkIsLowered(module, source.target)) ||
+      failed(prepareConstants(module)))
     return failure();
   auto code = source.prefix.empty()
                   ? MachineCode::emit(module, source.target, result.signatures)
@@ -246,6 +249,8 @@ static Error runCompiler(const Source &source,
   if (visit)
     pm.addInstrumentation(std::make_unique<StagePrinter>(visit));
 
+  if (llvm::Error error = checkLimits(**text, context))
+    return {IdxStatusCompileError, toString(std::move(error))};
   llvm::SourceMgr sources;
   sources.AddNewSourceBuffer(
       llvm::MemoryBuffer::getMemBufferCopy((*text)->getBuffer(), source.name),

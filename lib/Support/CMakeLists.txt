@@ -1,1 +1,1 @@
-add_idx_objects(obj.IdxSupport SourceText.cpp)
+add_idx_objects(obj.IdxSupport SourceLimits.cpp SourceText.cpp Stack.cpp)

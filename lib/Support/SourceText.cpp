@@ -13,7 +13,8 @@
 
 using namespace mlir;
 
-/// The parser takes stack for each open bracket, and sets no limit itself.
+/// The parser takes stack for each open bracket, and scans a dialect's type to
+/// its end again at each level, so `checkLimits` could not stop it in time.
 static constexpr int kMaxDepth = 200;
 
 static constexpr StringLiteral kByteOrderMark = "\xEF\xBB\xBF";

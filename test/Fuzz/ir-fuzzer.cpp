@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Fuzzer.h"
+#include "Support/SourceLimits.h"
 #include "Support/SourceText.h"
 #include "idx-c/Program.h"
 #include "idx/Registration.h"
@@ -97,6 +98,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     return -1;
 
   MLIRContext context(getRegistry(), MLIRContext::Threading::DISABLED);
+  if (llvm::errorToBool(idx::checkLimits(**text, context)))
+    return -1;
   std::string errors;
   ScopedDiagnosticHandler handler(&context, [&](Diagnostic &diagnostic) {
     if (diagnostic.getSeverity() == DiagnosticSeverity::Error)

@@ -8,9 +8,11 @@
 
 #include "../Exit.h"
 #include "../OutputFiles.h"
+#include "Support/SourceLimits.h"
 #include "Support/SourceText.h"
 #include "idx/Registration.h"
 #include "mlir/IR/DialectRegistry.h"
+#include "mlir/IR/MLIRContext.h"
 #include "mlir/InitAllDialects.h"
 #include "mlir/InitAllExtensions.h"
 #include "mlir/InitAllPasses.h"
@@ -24,6 +26,24 @@ static int fail(Error error) {
   return idx::exitWith(std::move(error), "idx-opt");
 }
 
+static Error checkLimitsOfEachPart(const MemoryBuffer &source,
+                                   const mlir::DialectRegistry &registry,
+                                   StringRef splitMarker) {
+  mlir::MLIRContext context(registry, mlir::MLIRContext::Threading::DISABLED);
+  // The options may allow or define more dialects.
+  context.allowUnregisteredDialects();
+  Error errors = Error::success();
+  auto check = [&](std::unique_ptr<MemoryBuffer> part, raw_ostream &) {
+    errors =
+        joinErrors(std::move(errors), mlir::idx::checkLimits(*part, context));
+    return success();
+  };
+  std::ignore = mlir::splitAndProcessBuffer(
+      MemoryBuffer::getMemBuffer(source, /*RequiresNullTerminator=*/false),
+      check, nulls(), splitMarker);
+  return errors;
+}
+
 /// Unlike upstream's driver, this takes a byte-order mark, and leaves the
 /// output file as it was if a pass fails: that file may be the input.
 static int optimize(StringRef input, StringRef output,
@@ -35,6 +55,9 @@ static int optimize(StringRef input, StringRef output,
   auto source = mlir::idx::getParsable(**file);
   if (!source)
     return fail(source.takeError());
+  if (Error error =
+          checkLimitsOfEachPart(**source, registry, config.inputSplitMarker()))
+    return fail(std::move(error));
 
   std::string result;
   raw_string_ostream pending(result);
