@@ -23,8 +23,7 @@
 using namespace mlir;
 
 static void addBufferization(OpPassManager &pm, bool fuse) {
-  // The gradients' upstream forms run as they are, and an XPU takes more of
-  // their types.
+  // The gradients' upstream forms run as they are.
   idx::ConvertTensorToIdxPassOptions importing;
   importing.raiseGradients = false;
   pm.addPass(idx::createConvertTensorToIdxPass(importing));
