@@ -259,9 +259,14 @@ Lease::Lease(Framework &framework, int device) {
 }
 
 Lease::~Lease() {
-  // If this fails, so does whatever next uses the device.
+  // Enough that small calls need not ask the driver for memory again.
+  constexpr size_t kKeptBytes = 128 << 20;
+  // If one of these fails, so does whatever next uses the device.
   if (pool->marksEachLease)
     (void)idxContextSetMark(context->handle);
+  if (!pool->lender && pool->target == "cuda")
+    (void)withoutGIL(
+        [&] { return idxContextTrim(context->handle, kKeptBytes); });
   context->blocks.clear();
   context->failure = nullptr;
   context->holder = {};

@@ -29,9 +29,6 @@ Outcome Staging::release() {
   Outcome first;
   for (void *block : std::exchange(blocks, {}))
     first.add(idxContextFree(context, block));
-  // Enough that small calls need not ask the driver for memory again.
-  constexpr size_t kKeptBytes = 128 << 20;
-  first.add(idxContextTrim(context, kKeptBytes));
   return first;
 }
 

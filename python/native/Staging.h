@@ -44,7 +44,7 @@ public:
   /// Copies what `device` now holds back to `host`.
   Outcome download(const IdxBuffer &host, const IdxBuffer &device) const;
 
-  /// Frees the copies, and gives their memory back to the device.
+  /// Frees the copies.
   Outcome release();
 
 private:

@@ -16,7 +16,7 @@ on_gpu_targets = pytest.mark.targets("cuda-sim", "cuda")
 off_the_gpu = pytest.mark.targets("cpu", "cuda-sim", "xpu-sim:kl2", "xpu-sim:kl3", "xpu")
 
 FALSE_ORDER = "'order' must be the sort of these indices"
-# From this count on, a GPU compares checksums.
+# From this count on, a GPU compares checksums however many rows there are.
 MANY = 2**18 + 1
 
 
@@ -116,11 +116,11 @@ FALSE_ORDERS = {
 }
 
 
-@pytest.mark.parametrize("count", [300, MANY])
+@pytest.mark.parametrize("count", [12, 3000])
 @pytest.mark.parametrize("name", FALSE_ORDERS)
 def test_false_orders(runner, name, count):
     index = rng.integers(0, 50, count)
-    index[count // 2] = -25
+    index[:3] = [49, -25, 0]
     case = scatter_add((50,), index, data((count,), limit=2), FALSE_ORDERS[name](index))
     runner.run(case, DYNAMIC, index_error=FALSE_ORDER)
 
@@ -128,14 +128,18 @@ def test_false_orders(runner, name, count):
 @on_gpu_targets
 @pytest.mark.parametrize("options", ["", "max-blocks=3 index-bits=64"])
 def test_checksums(runner, options):
-    index, updates = indices((MANY,), 50), data((MANY,), limit=2)
-    index[7] = 50
+    rows = 8 * MANY
+    index, updates = indices((MANY,), rows), data((MANY,), limit=2)
+    index[7] = rows
+    other = np.where(np.arange(MANY) == 7, 0, index)
 
     def scatter_with(order):
-        return scatter_add((50,), index, updates, order, out_of_bounds="drop")
+        return scatter_add((rows,), index, updates, order, out_of_bounds="drop")
 
-    runner.check(scatter_with(order_of(index, 50)), MEMREF, options=options)
-    runner.run(scatter_with(_changed(index)), MEMREF, options=options, index_error=FALSE_ORDER)
+    runner.check(scatter_with(order_of(index, rows)), MEMREF, options=options)
+    runner.run(
+        scatter_with(order_of(other, rows)), MEMREF, options=options, index_error=FALSE_ORDER
+    )
 
 
 def test_an_order_that_unique_leaves_unused(runner):

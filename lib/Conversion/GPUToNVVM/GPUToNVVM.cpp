@@ -214,6 +214,13 @@ static LogicalResult convertKernels(gpu::GPUModuleOp module, Chip chip) {
   if (failed(applyFullConversion(module, target, std::move(patterns))))
     return failure();
 
+  // Barriers and the ends of kernels order all else, so no atomic needs a
+  // fence.
+  module.walk([](LLVM::AtomicRMWOp atomic) {
+    atomic.setOrdering(LLVM::AtomicOrdering::monotonic);
+    atomic.setSyncscope("device");
+  });
+
   // Upstream defines dynamic shared memory as an empty array of the module,
   // which takes a byte of static memory. PTX wants it declared `.extern`.
   for (auto global : module.getOps<LLVM::GlobalOp>())

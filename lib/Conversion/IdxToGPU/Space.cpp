@@ -54,8 +54,9 @@ void Buffer::clear(ImplicitLocOpBuilder &b) const {
 }
 
 Buffer Buffer::viewAs(ImplicitLocOpBuilder &b, Type scalarType) const {
-  Int count =
-      size * (getScalarBytes() * 8 / scalarType.getIntOrFloatBitWidth());
+  unsigned own = getScalarBytes(),
+           other = scalarType.getIntOrFloatBitWidth() / 8;
+  Int count = own < other ? udiv(size, other / own) : size * (own / other);
   Value start = Int(0).asIndex(b);
   Value view = rt::ViewOp::create(b, getFlatType(scalarType), memref, start,
                                   count.asIndex(b));

@@ -77,9 +77,6 @@ bool ConstantIndices::holdsInEachBatch(
     function_ref<bool(MutableArrayRef<ArrayRef<int64_t>>)> holds) const {
   if (llvm::is_contained(indexShape, 0))
     return true;
-  // The promises say nothing of an index that is still negative.
-  if (llvm::any_of(components, [](int64_t index) { return index < 0; }))
-    return false;
   auto tuples =
       llvm::map_to_vector(llvm::seq(ShapedType::getNumElements(indexShape)),
                           [&](int64_t position) { return getTuple(position); });

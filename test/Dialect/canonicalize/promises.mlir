@@ -38,7 +38,7 @@ func.func @past_the_end(%u: !u, %t: !t) -> !t {
 }
 
 // CHECK-LABEL: @before_the_start(
-// CHECK: idx.scatter_add %arg0 into %arg1[%{{.*}}] :
+// CHECK: idx.scatter_add %arg0 into %arg1[%{{.*}}] sorted unique :
 func.func @before_the_start(%u: !u, %t: !t) -> !t {
   %ids = arith.constant dense<[-6, 0, 1]> : !i
   %0 = idx.scatter_add %u into %t[%ids] : !u into !t[!i]
@@ -46,7 +46,7 @@ func.func @before_the_start(%u: !u, %t: !t) -> !t {
 }
 
 // CHECK-LABEL: @no_wrap(
-// CHECK: idx.scatter_add %arg0 into %arg1[%{{.*}}] no_wrap :
+// CHECK: idx.scatter_add %arg0 into %arg1[%{{.*}}] no_wrap unique :
 func.func @no_wrap(%u: !u, %t: !t) -> !t {
   %ids = arith.constant dense<[0, 1, -1]> : !i
   %0 = idx.scatter_add %u into %t[%ids] no_wrap : !u into !t[!i]

@@ -9,6 +9,7 @@
 #include "Emitters.h"
 
 #include "Dialect/Utils/ControlFlow.h"
+#include "Order.h"
 #include "Promises.h"
 
 using namespace mlir;
@@ -45,15 +46,12 @@ static void emitPointwise(const ScatterJob &job) {
   });
 }
 
-/// Returns whether `strategy` goes through an `Order`, which checks the promise
-/// that spares it a sort.
-static bool needsOrder(Strategy strategy) {
-  return strategy == Strategy::Sorted || strategy == Strategy::Staged;
-}
-
 static void emitJob(const ScatterJob &job) {
-  if (job.scatter.order && !needsOrder(job.plan.strategy))
-    emitOrderCheck(job, [](Kernel &, const Ranked &) {});
+  if (job.scatter.order && !needsOrder(job.plan.strategy)) {
+    ScatterJob onlyCheck = job;
+    onlyCheck.goesByRows = false;
+    Order order(onlyCheck, Order::Use::Updates);
+  }
   switch (job.plan.strategy) {
   case Strategy::Cached:
     return emitCached(job);
@@ -100,7 +98,11 @@ static Bool testChosen(ArrayRef<Candidate> candidates,
 static void checkUnusedPromises(Lowering &lowering,
                                 const ScatterDescription &scatter,
                                 ArrayRef<Candidate> candidates) {
-  if (IndexedOpInterface(scatter.addressing.op).getSorted()) {
+  IndexedOpInterface op = scatter.addressing.op;
+  // It stores only zeros, so none can change its result.
+  if (isa<IndexPutGradOp>(op))
+    return;
+  if (op.getSorted()) {
     Bool isChecked = testChosen(candidates, [&](const Candidate &candidate) {
       return needsOrder(candidate.strategy) && scatter.hasSortedRows &&
              !scatter.order;

@@ -129,10 +129,15 @@ void Order::sort(const std::optional<Payload> &payload) {
 }
 
 void Order::allocateRuns() {
-  if (job.goesByRows.is(false))
+  Bool hasTally =
+      scatter.order ? takesChecksum(scatter, job.goesByRows) : false;
+  Bool isNeeded = job.goesByRows | hasTally;
+  if (isNeeded.is(false))
     return;
-  runs = allocate(select(job.goesByRows, scatter.numRows * 2, 0));
-  emitIf(job.goesByRows, [&] { runs.clear(job.lowering.b); });
+  Int numPairs =
+      select(job.goesByRows, scatter.numRows, 0) + select(hasTally, 1, 0);
+  runs = allocate(numPairs * 2);
+  emitIf(isNeeded, [&] { runs.clear(job.lowering.b); });
 }
 
 /// Notes the runs that end and begin at `rank`, given its row and the one
@@ -189,7 +194,7 @@ void Order::findRuns(Use use) {
     noteRuns(kernel, rank, rowBefore, row);
   };
   if (scatter.order)
-    return emitOrderCheck(job, [&](Kernel &kernel, const Ranked &entry) {
+    return emitOrderCheck(job, runs, [&](Kernel &kernel, const Ranked &entry) {
       emitIf(job.goesByRows,
              [&] { note(kernel, entry.rank, entry.rowBefore, entry.row); });
     });

@@ -86,7 +86,7 @@ private:
   /// Its buffer is null if each position is its own rank.
   Array positions;
   Buffer payloads;
-  /// The begin and end of each row's run.
+  /// The begin and end of each row's run, then any tally of `emitOrderCheck`.
   Buffer runs;
   Buffer ranks;
 };

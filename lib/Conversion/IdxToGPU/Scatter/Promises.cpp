@@ -89,14 +89,10 @@ void kernels::emitUniqueCheck(Lowering &lowering,
 // Orders
 //===----------------------------------------------------------------------===//
 
-/// Past this many positions, looking each one up costs more than a checksum and
-/// the clearing of its word.
-static Bool takesChecksum(const ScatterDescription &scatter) {
-  return ult(1 << 18, scatter.numPositions);
-}
-
-Int kernels::getOrderCheckBytes(const ScatterDescription &scatter) {
-  return select(takesChecksum(scatter), sizeof(int64_t), 0);
+/// Looking up few positions costs less than a call to clear the tally.
+Bool kernels::takesChecksum(const ScatterDescription &scatter,
+                            Bool clearsAnyway) {
+  return clearsAnyway | ult(1 << 18, scatter.numPositions);
 }
 
 /// Returns 32 bits that depend on all of those of a pair.
@@ -136,9 +132,9 @@ public:
 
   /// check that the sum of hash(row, position) over the indices is that over
   /// the order
-  void launchChecksum() const {
-    Buffer tally = Buffer::allocate(b, b.getI64Type(), 1);
-    tally.clear(b);
+  void launchChecksum(const Buffer &zeros) const {
+    Buffer words = zeros.viewAs(b, b.getI64Type());
+    Int tally = words.size - 1;
     Plan plan;
     plan.threads = kFanIn * kFanIn;
     plan.batchSize = kBatchSize;
@@ -153,11 +149,10 @@ public:
                           Int(b, kernel.load(sums, thread)) + excess);
         });
       });
-      addToTally(kernel, sums, tally);
+      addToTally(kernel, sums, words, tally);
     };
     job.lowering.launch("checksum", plan, {job.indexBits, /*lanes=*/1},
                         scatter.numPositions, body);
-    tally.free(b);
   }
 
 private:
@@ -205,8 +200,8 @@ private:
 
   /// The tally has the blocks' sum in its high half and their count in its low
   /// half, so the last block to add to it knows that it has the total.
-  void addToTally(Kernel &kernel, const Buffer &sums,
-                  const Buffer &tally) const {
+  void addToTally(Kernel &kernel, const Buffer &sums, const Buffer &words,
+                  Int tally) const {
     auto addUp = [&](Int first, int64_t step) {
       Int sum = 0;
       for (int64_t term : llvm::seq(kFanIn))
@@ -220,7 +215,7 @@ private:
     kernel.barrier();
     kernel.forEachInBlock(1, [&](Int) {
       Int share = (addUp(0, 1).castTo(b.getI64Type()) << 32) + 1;
-      Int total = kernel.fetchAndAdd(tally, 0, share) + share;
+      Int total = kernel.fetchAndAdd(words, tally, share) + share;
       Bool isLast = total.castTo(b.getI32Type()) ==
                     kernel.getNumBlocks().castTo(b.getI32Type());
       reportIf(kernel, scatter, isLast & (lshr(total, 32) != 0),
@@ -236,9 +231,10 @@ private:
 } // namespace
 
 void kernels::emitOrderCheck(
-    const ScatterJob &job, function_ref<void(Kernel &, const Ranked &)> visit) {
+    const ScatterJob &job, const Buffer &zeros,
+    function_ref<void(Kernel &, const Ranked &)> visit) {
   OrderChecker checker(job, visit);
   emitIf(
-      takesChecksum(job.scatter), [&] { checker.launchChecksum(); },
-      [&] { checker.launchLookups(); });
+      takesChecksum(job.scatter, job.goesByRows),
+      [&] { checker.launchChecksum(zeros); }, [&] { checker.launchLookups(); });
 }

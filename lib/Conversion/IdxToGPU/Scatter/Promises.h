@@ -32,13 +32,15 @@ struct Ranked {
   Int rowBefore;
 };
 
-/// Launches a kernel that reports a false `order` and bad indices. So that the
-/// order is read only once, the kernel also calls `visit` for each rank.
-void emitOrderCheck(const ScatterJob &job,
-                    function_ref<void(Kernel &, const Ranked &)> visit);
+/// Returns whether an order is checked by a checksum, which needs a *tally*.
+/// `clearsAnyway` says that the tally would cost no clearing of its own.
+Bool takesChecksum(const ScatterDescription &scatter, Bool clearsAnyway);
 
-/// Returns the scratch of that kernel.
-Int getOrderCheckBytes(const ScatterDescription &scatter);
+/// Launches a kernel that reports a false `order` and bad indices. The tally,
+/// if it needs one, is the last 8 bytes of `zeros`. So that the order is read
+/// only once, the kernel also calls `visit` for each rank.
+void emitOrderCheck(const ScatterJob &job, const Buffer &zeros,
+                    function_ref<void(Kernel &, const Ranked &)> visit);
 
 } // namespace mlir::idx::kernels
 

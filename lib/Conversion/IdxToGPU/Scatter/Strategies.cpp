@@ -263,7 +263,10 @@ static void addSizes(Plan &plan, const ScatterDescription &scatter,
     amount = positions * columns;
   }
   if (scatter.order)
-    scratch = scratch + getOrderCheckBytes(scatter);
+    scratch =
+        scratch +
+        select(takesChecksum(scatter, goesByRows && needsOrder(plan.strategy)),
+               2 * wordBytes, 0);
   plan.amount = amount.getConstant();
   plan.scratchBytes = scratch.getConstant();
 }

@@ -75,6 +75,12 @@ struct BinFormat {
   Int numFinite;
 };
 
+/// Returns whether `strategy` goes through an `Order`, which checks the promise
+/// that spares it a sort.
+inline bool needsOrder(Strategy strategy) {
+  return strategy == Strategy::Sorted || strategy == Strategy::Staged;
+}
+
 } // namespace mlir::idx::kernels
 
 #endif // IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_STRATEGIES_H
