@@ -43,6 +43,22 @@ def test_a_cast_to_a_static_layout(runner):
     assert_same(y, x[:, :3])
 
 
+def test_collapsed_axes(runner):
+    program = runner.compile("""
+      !any = memref<?x?xf32, strided<[?, ?]>>
+      !flat = memref<?xf32, strided<[?]>>
+      func.func @main(%x: !any, %y: memref<?xf32>) {
+        %flat = memref.collapse_shape %x [[0, 1]] : !any into !flat
+        memref.copy %flat, %y : !flat to memref<?xf32>
+        return
+      }""")
+    x, y = data((4, 6)), np.zeros(12, np.float32)
+    fails(program, "stride 3 on axis 0 to join it to the next, but has 6$", x[:, :3], y)
+    for view in [x[:, ::2], x[:1, :4], x[:, :1]]:
+        program(view, y[: view.size])
+        assert_same(y[: view.size], view.ravel())
+
+
 SLICES = {
     "extract": """
       %part = tensor.extract_slice %x[%offset] [%size] [%step] : tensor<8xf32> to tensor<?xf32>
@@ -205,6 +221,7 @@ SCALARS = {
     "arith": "%size = arith.divui %c8, %n : index",
     "index": "%size = index.ceildivs %c8, %n",
     "affine": "%size = affine.apply affine_map<()[n] -> (8 floordiv n)>()[%n]",
+    "delinearize": "%size, %rest = affine.delinearize_index %c8 into (%n) : index, index",
     "vector": """
       %eights = arith.constant dense<8> : vector<2xindex>
       %both = vector.from_elements %c8, %n : vector<2xindex>

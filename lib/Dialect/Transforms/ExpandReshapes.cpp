@@ -1,4 +1,4 @@
-//===- ExpandReshapes.cpp - Reshapes into several dynamic extents ---------===//
+//===- ExpandReshapes.cpp - Reshapes that upstream lowers wrongly ---------===//
 //
 // Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 // See LICENSE for license information.
@@ -10,6 +10,7 @@
 #include "idx/Dialect/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::idx {
 #define GEN_PASS_DEF_IDXEXPANDRESHAPESPASS
@@ -19,46 +20,88 @@ namespace mlir::idx {
 using namespace mlir;
 using namespace mlir::idx;
 
+/// Replaces the view `op` with one of its source that has this shape and these
+/// strides.
+static void replaceWithCast(ImplicitLocOpBuilder &b, Operation *op,
+                            ArrayRef<Int> shape, ArrayRef<Int> strides) {
+  // The cast must state a number as a constant just where its type does.
+  auto spell = [&](ArrayRef<int64_t> inType, ArrayRef<Int> numbers) {
+    SmallVector<OpFoldResult> spelt;
+    for (auto [stated, number] : llvm::zip_equal(inType, numbers))
+      spelt.push_back(ShapedType::isStatic(stated)
+                          ? OpFoldResult(b.getIndexAttr(stated))
+                          : number.asIndex(b));
+    return spelt;
+  };
+  auto type = cast<MemRefType>(op->getResult(0).getType());
+  auto [typeStrides, typeOffset] = type.getStridesAndOffset();
+  auto source = memref::ExtractStridedMetadataOp::create(b, op->getOperand(0));
+  OpFoldResult offset = spell(typeOffset, Int(b, source.getOffset())).front();
+  SmallVector<OpFoldResult> sizes = spell(type.getShape(), shape);
+  op->replaceAllUsesWith(
+      memref::ReinterpretCastOp::create(b, type, source.getBaseBuffer(), offset,
+                                        sizes, spell(typeStrides, strides)));
+  op->erase();
+}
+
+static Shape getStrides(ImplicitLocOpBuilder &b, Value memref) {
+  Shape strides;
+  for (Value stride :
+       memref::ExtractStridedMetadataOp::create(b, memref).getStrides())
+    strides.emplace_back(b, stride);
+  return strides;
+}
+
 static void expand(memref::ExpandShapeOp op) {
-  MemRefType type = op.getResultType();
   SmallVector<ReassociationIndices> groups = op.getReassociationIndices();
   auto hasTwoDynamic = [&](ArrayRef<int64_t> group) {
     return llvm::count_if(group, [&](int64_t axis) {
-             return type.isDynamicDim(axis);
+             return op.getResultType().isDynamicDim(axis);
            }) > 1;
   };
   if (llvm::none_of(groups, hasTwoDynamic))
     return;
 
   ImplicitLocOpBuilder b(op.getLoc(), op);
-  // The cast must state a number as a constant just where its type does.
-  auto spell = [&](int64_t inType, Int number) -> OpFoldResult {
-    if (ShapedType::isStatic(inType))
-      return b.getIndexAttr(inType);
-    return number.asIndex(b);
-  };
-  auto source = memref::ExtractStridedMetadataOp::create(b, op.getSrc());
-  auto [typeStrides, typeOffset] = type.getStridesAndOffset();
-  SmallVector<OpFoldResult> sizes = op.getMixedOutputShape();
-  SmallVector<OpFoldResult> strides(sizes.size());
-  for (auto [group, innermost] : llvm::zip_equal(groups, source.getStrides())) {
-    Int stride(b, innermost);
-    for (int64_t axis : llvm::reverse(group)) {
-      Int size(b, sizes[axis]);
-      sizes[axis] = spell(type.getDimSize(axis), size);
-      strides[axis] = spell(typeStrides[axis], stride);
-      stride = stride * size;
-    }
+  Shape shape, strides;
+  for (OpFoldResult extent : op.getMixedOutputShape())
+    shape.emplace_back(b, extent);
+  for (auto [group, innermost] :
+       llvm::zip_equal(groups, getStrides(b, op.getSrc())))
+    for (Int stride :
+         getDenseStrides(ArrayRef(shape).slice(group.front(), group.size())))
+      strides.push_back(stride * innermost);
+  replaceWithCast(b, op, shape, strides);
+}
+
+static void expand(memref::CollapseShapeOp op) {
+  MemRefType type = op.getSrcType();
+  if (type.getLayout().isIdentity() || type.hasStaticShape())
+    return;
+
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  Shape extents = getShape(b, op.getSrc()), steps = getStrides(b, op.getSrc());
+  Shape shape, strides;
+  for (ArrayRef<int64_t> group : op.getReassociationIndices()) {
+    shape.push_back(
+        product(ArrayRef(extents).slice(group.front(), group.size())));
+    Int stride = steps[group.front()];
+    for (int64_t axis : group.drop_front())
+      stride = select(extents[axis] == 1, stride, steps[axis]);
+    strides.push_back(stride);
   }
-  OpFoldResult offset = spell(typeOffset, Int(b, source.getOffset()));
-  op->replaceAllUsesWith(memref::ReinterpretCastOp::create(
-      b, type, source.getBaseBuffer(), offset, sizes, strides));
-  op.erase();
+  replaceWithCast(b, op, shape, strides);
 }
 
 namespace {
 struct IdxExpandReshapesPass
     : idx::impl::IdxExpandReshapesPassBase<IdxExpandReshapesPass> {
-  void runOnOperation() override { getOperation()->walk(expand); }
+  void runOnOperation() override {
+    getOperation()->walk([](Operation *op) {
+      TypeSwitch<Operation *>(op)
+          .Case<memref::CollapseShapeOp, memref::ExpandShapeOp>(
+              [](auto reshape) { expand(reshape); });
+    });
+  }
 };
 } // namespace

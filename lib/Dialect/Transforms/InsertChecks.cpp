@@ -73,6 +73,17 @@ static void checkAccess(ImplicitLocOpBuilder &b, Operation *op, Value memref,
   }
 }
 
+static void checkDivisor(ImplicitLocOpBuilder &b, Operation *op, Int divisor) {
+  emitShapeCheck(b, op, slt(0, divisor),
+                 "must have a positive divisor, but has %d", divisor);
+}
+
+static void check(ImplicitLocOpBuilder &b,
+                  affine::AffineDelinearizeIndexOp op) {
+  for (OpFoldResult extent : op.getEffectiveBasis())
+    checkDivisor(b, op, Int(b, extent));
+}
+
 /// Checks the divisors of `map`, which may be symbols.
 static void checkDivisors(ImplicitLocOpBuilder &b, Operation *op, AffineMap map,
                           ValueRange operands) {
@@ -85,10 +96,13 @@ static void checkDivisors(ImplicitLocOpBuilder &b, Operation *op, AffineMap map,
         b, b.getLoc(), binary.getRHS(), operands.take_front(map.getNumDims()),
         operands.drop_front(map.getNumDims()));
     if (divisor)
-      emitShapeCheck(b, op, slt(0, Int(b, divisor)),
-                     "must have a positive divisor, but has %d",
-                     Int(b, divisor));
+      checkDivisor(b, op, Int(b, divisor));
   });
+}
+
+static void check(ImplicitLocOpBuilder &b, affine::AffineForOp op) {
+  checkDivisors(b, op, op.getLowerBoundMap(), op.getLowerBoundOperands());
+  checkDivisors(b, op, op.getUpperBoundMap(), op.getUpperBoundOperands());
 }
 
 template <typename Op>
@@ -160,6 +174,29 @@ static void check(ImplicitLocOpBuilder &b, memref::ExpandShapeOp op) {
     checkProduct(b, op, extent, llvm::map_to_vector(group, [&](int64_t axis) {
                    return Int(b, sizes[axis]);
                  }));
+}
+
+static void check(ImplicitLocOpBuilder &b, memref::CollapseShapeOp op) {
+  if (op.getSrcType().getLayout().isIdentity())
+    return;
+  Shape shape = getShape(b, op.getSrc());
+  Shape strides = getLayout(b, op.getSrc(), shape).strides;
+  Bool isEmpty = product(shape) == 0;
+  for (ArrayRef<int64_t> group : op.getReassociationIndices()) {
+    // The first axis on which a step is taken may have any stride.
+    Bool isFirst = true;
+    Int wanted = 0;
+    for (int64_t axis : llvm::reverse(group)) {
+      Bool isUnit = shape[axis] == 1;
+      emitShapeCheck(b, op,
+                     isEmpty | isFirst | isUnit | (strides[axis] == wanted),
+                     "must have the stride %d on axis " + Twine(axis) +
+                         " to join it to the next, but has %d",
+                     {wanted, strides[axis]});
+      wanted = select(isUnit, wanted, strides[axis] * shape[axis]);
+      isFirst = isFirst & isUnit;
+    }
+  }
 }
 
 /// Checks that an extent is the one that the result's type has, if any.
@@ -315,9 +352,10 @@ static void insertChecks(Operation *op) {
           [&](auto apply) {
             checkDivisors(b, op, apply.getMap(), apply.getMapOperands());
           })
-      .Case<memref::CastOp, memref::DimOp, memref::ExpandShapeOp,
-            memref::ReshapeOp, memref::SubViewOp, scf::ForOp>(
-          [&](auto typed) { check(b, typed); })
+      .Case<affine::AffineDelinearizeIndexOp, affine::AffineForOp,
+            memref::CastOp, memref::CollapseShapeOp, memref::DimOp,
+            memref::ExpandShapeOp, memref::ReshapeOp, memref::SubViewOp,
+            scf::ForOp>([&](auto typed) { check(b, typed); })
       .Case<arith::CeilDivUIOp, arith::DivUIOp, arith::RemUIOp,
             index::CeilDivUOp, index::DivUOp, index::RemUOp>(
           [&](auto) { checkDivision(b, op, Division::Unsigned); })

@@ -86,11 +86,12 @@ def IdxInsertChecksPass : Pass<"idx-insert-checks", "ModuleOp"> {
 }
 
 def IdxExpandReshapesPass : Pass<"idx-expand-reshapes"> {
-  let summary = "Restate reshapes into several dynamic extents by their strides";
+  let summary = "Restate the reshapes that upstream lowers wrongly";
   let description = [{
-    Turns a `memref.expand_shape` that splits an axis into two or more dynamic
-    ones into a `memref.reinterpret_cast`. Upstream's `expand-strided-metadata`,
-    which lowers the other views, crashes on these.
+    Turns two kinds of view into `memref.reinterpret_cast`, ahead of upstream's
+    `expand-strided-metadata`. That pass crashes on an `expand_shape` that splits
+    an axis into several dynamic ones. For a `collapse_shape` of a strided memref,
+    it takes the stride of a dynamic axis even if that turns out to be 1 long.
   }];
   let dependentDialects = ["arith::ArithDialect", "memref::MemRefDialect"];
 }
