@@ -70,8 +70,7 @@ class Program:
     def __call__(self, *arguments: Any) -> Any:
         """Calls the function; returns None, its one result, or a tuple of its results.
 
-        Arrays are taken, and results given, as by `idx.gather`. To capture the call
-        in a CUDA graph, keep the program for as long as the graph.
+        Arrays are taken, and results given, as by `idx.gather`.
         """
         results = self._native.call(self._encode(arguments))
         return results[0] if len(results) == 1 else tuple(results) or None

@@ -105,9 +105,10 @@ struct idxpy::Pool {
   std::string target;
   int device;
   Framework *lender;
-  /// Whether each lease leaves a mark, as the stream may be destroyed before
-  /// anyone waits for it.
-  bool marksEachLease = false;
+  /// For a stream that may be destroyed before anyone waits for it, so that
+  /// each lease leaves a mark: its handle, and what `watchStream` gave.
+  void *ownStream = nullptr;
+  nb::object watcher;
   std::list<Context> contexts;
 
 private:
@@ -166,12 +167,18 @@ struct Streams {
       return defaultStream;
     if (auto found = others.find(info.id); found != others.end())
       return found->second;
+    // Python code may let another thread get here first.
+    nb::object watcher = framework.watchStream(device);
     recycle();
-    PoolPtr pool = makePool();
-    pool->marksEachLease = true;
+    PoolPtr &pool = others[info.id];
+    if (pool)
+      return pool;
+    pool = makePool();
+    pool->ownStream = stream;
+    pool->watcher = std::move(watcher);
     if (!spare.empty())
       pool->contexts.splice(pool->contexts.end(), spare, spare.begin());
-    return others[info.id] = pool;
+    return pool;
   }
 
   Framework &framework;
@@ -262,7 +269,7 @@ Lease::~Lease() {
   // Enough that small calls need not ask the driver for memory again.
   constexpr size_t kKeptBytes = 128 << 20;
   // If one of these fails, so does whatever next uses the device.
-  if (pool->marksEachLease)
+  if (pool->ownStream)
     (void)idxContextSetMark(context->handle);
   if (!pool->lender && pool->target == "cuda")
     (void)withoutGIL(
@@ -293,6 +300,11 @@ static void drainStreams(bool (*isWanted)(const PoolPtr &),
     for (auto &[id, pool] : streams.others)
       if (isWanted(pool))
         due.push_back(pool);
+    // A stream that is still there may have replayed a graph since its mark.
+    for (const PoolPtr &pool : due)
+      if (nb::object owner = pool->ownStream ? pool->watcher() : nb::none();
+          !owner.is_none())
+        pool->mark(pool->ownStream);
     due.push_back(streams.graphs);
     for (const PoolPtr &pool : due)
       first.add(pool->wait(deadline));

@@ -60,6 +60,9 @@ public:
   /// Whether it lets idx queue work on its streams.
   bool hasStreams() const { return getStreamMethod.is_valid(); }
   void *getStream(int device) const;
+  nb::object watchStream(int device) const {
+    return adapter.attr("watch_stream")(device);
+  }
 
   std::string getName() const { return nb::str(adapter.attr("name")).c_str(); }
 

@@ -135,6 +135,9 @@ READS = {
     "vector": """
       %pair = vector.load %memory[%i] : memref<8xf32>, vector<2xf32>
       %value = vector.extract %pair[0] : f32 from vector<2xf32>""",
+    "affine-vector": """
+      %pair = affine.vector_load %memory[symbol(%i)] : memref<8xf32>, vector<2xf32>
+      %value = vector.extract %pair[0] : f32 from vector<2xf32>""",
     "in-a-body": """
       %e = tensor.empty() : tensor<f32>
       %one = linalg.generic {indexing_maps = [affine_map<() -> ()>], iterator_types = []}
@@ -227,6 +230,28 @@ SCALARS = {
       %both = vector.from_elements %c8, %n : vector<2xindex>
       %sizes = arith.divsi %eights, %both : vector<2xindex>
       %size = vector.extract %sizes[1] : index from vector<2xindex>""",
+    "affine-if": """
+      %size = affine.if affine_set<(i)[n] : (i mod n == 0)>(%c8)[%n] -> index {
+        %c4 = arith.constant 4 : index
+        affine.yield %c4 : index
+      } else {
+        affine.yield %c0 : index
+      }""",
+    "affine-parallel": """
+      %count = affine.parallel (%i) = (0) to (8 floordiv symbol(%n)) reduce ("addi") -> i64 {
+        %one = arith.constant 1 : i64
+        affine.yield %one : i64
+      }
+      %size = arith.index_cast %count : i64 to index""",
+    "parallel-step": """
+      %c1 = arith.constant 1 : index
+      %size = scf.parallel (%i) = (%c0) to (%c8) step (%n) init (%c0) -> index {
+        scf.reduce(%c1 : index) {
+        ^bb0(%left: index, %right: index):
+          %sum = arith.addi %left, %right : index
+          scf.reduce.return %sum : index
+        }
+      }""",
     "step": """
       %size = scf.for %i = %c0 to %c8 step %n iter_args(%count = %c0) -> index {
         %c1 = arith.constant 1 : index
@@ -275,3 +300,25 @@ def test_operands_of_a_concatenation(runner):
     for other in [(1, 2), (1, 4)]:
         fails(program, "extent", x, data(other))
     assert_same(program(x, x[:1]), np.concatenate([x, x[:1]]))
+
+
+JOINS = {
+    "concat": "tensor.concat dim(0) %x, %x : (tensor<?xf32>, tensor<?xf32>) -> tensor<8xf32>",
+    "pad": """tensor.pad %x low[0] high[4] {
+      ^bb0(%i: index):
+        tensor.yield %zero : f32
+      } : tensor<?xf32> to tensor<8xf32>""",
+}
+
+
+@pytest.mark.parametrize("name", JOINS)
+def test_an_extent_that_only_the_result_states(runner, name):
+    program = runner.compile(f"""
+      func.func @main(%x: tensor<?xf32>) -> tensor<8xf32> {{
+        %zero = arith.constant 0.0 : f32
+        %y = {JOINS[name]}
+        return %y : tensor<8xf32>
+      }}""")
+    x = data((4,))
+    fails(program, "extent 8 on axis 0", x[:2])
+    assert_same(program(x), np.concatenate([x, x if name == "concat" else np.zeros_like(x)]))

@@ -185,6 +185,19 @@ def test_the_error_of_a_replay_is_raised_once(torch, raiser):
         idx.synchronize()
 
 
+def test_synchronize_waits_for_a_replay_on_a_stream_that_it_has_used(torch):
+    x, index = on_gpu(torch)
+    stream, graph, bad = torch.cuda.Stream(), torch.cuda.CUDAGraph(), index + 1
+    with torch.cuda.graph(graph):
+        torch.cuda._sleep(10**9)
+        idx.gather(x, bad)
+    with torch.cuda.stream(stream):
+        idx.gather(x, index)
+        graph.replay()
+    with pytest.raises(IndexError, match="index 6 "):
+        idx.synchronize()
+
+
 @pytest.mark.parametrize("mode", ["global", "thread_local"])
 def test_other_threads_spare_a_capture(torch, mode):
     x, index = on_gpu(torch)
@@ -273,9 +286,10 @@ def run_script(text):
 
 def test_exit_warns_of_an_error_but_does_not_wait_for_work_without_end(torch):
     done = run_script("""if True:
-        import atexit, os, sys
-        # This runs after idx's own handler, and spares the test CUDA's shutdown.
-        atexit.register(lambda: (print(torch.cuda.current_stream().query(), flush=True), os._exit(0)))
+        import atexit, os
+        # These run after idx's own handler, and spare the test CUDA's shutdown.
+        atexit.register(os._exit, 0)
+        atexit.register(lambda: print(torch.cuda.current_stream().query(), flush=True))
         import idx, torch
         x, bad = torch.ones(4, device="cuda"), torch.full((1,), 9, device="cuda")
         torch.cuda._sleep(1)

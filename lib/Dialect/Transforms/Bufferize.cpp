@@ -114,6 +114,25 @@ static void allocateForEachUse(tensor::EmptyOp empty) {
   empty.erase();
 }
 
+/// The type of a `concat` or a `pad` may state an extent that its operands do
+/// not. As a cast, that claim is checked at run time.
+static void castToStatedType(Operation *op) {
+  RankedTensorType inferred;
+  if (auto concat = dyn_cast<tensor::ConcatOp>(op))
+    inferred = tensor::ConcatOp::inferResultType(concat.getDim(),
+                                                 concat.getOperandTypes());
+  else if (auto pad = dyn_cast<tensor::PadOp>(op))
+    inferred = tensor::PadOp::inferResultType(
+        pad.getSourceType(), pad.getStaticLow(), pad.getStaticHigh());
+  if (!inferred || inferred == op->getResult(0).getType())
+    return;
+  Value result = op->getResult(0);
+  ImplicitLocOpBuilder b(op->getLoc(), op->getNextNode());
+  auto cast = tensor::CastOp::create(b, result.getType(), result);
+  result.setType(inferred);
+  result.replaceAllUsesExcept(cast, cast);
+}
+
 /// Nothing says which buffers an unregistered op reads, writes or keeps.
 static WalkResult checkIsRegistered(Operation *op) {
   if (op->isRegistered())
@@ -138,6 +157,7 @@ static LogicalResult prepareBody(func::FuncOp function, bool isCalled) {
       failed(idx::structureBranches(function)))
     return failure();
   idx::markManualBuffers(function);
+  function.walk(castToStatedType);
   convertSplatsToFills(function);
   function.walk(allocateForEachUse);
   idx::copySharedResults(function, isCalled);

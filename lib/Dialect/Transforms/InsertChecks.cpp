@@ -26,6 +26,7 @@
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/IndexingUtils.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/IntegerSet.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -56,9 +57,14 @@ static void checkRange(ImplicitLocOpBuilder &b, Operation *op, size_t axis,
                  {extent, offset, count, step});
 }
 
-/// Checks an access of the shape `sizes`, which lies along the last axes.
+/// Checks an access to one element or, if `accessed` is a vector of them, to a
+/// box along the last axes.
 static void checkAccess(ImplicitLocOpBuilder &b, Operation *op, Value memref,
-                        ValueRange indices, ArrayRef<int64_t> sizes = {}) {
+                        ValueRange indices, Type accessed = {}) {
+  ArrayRef<int64_t> sizes;
+  if (isa_and_present<VectorType>(accessed) &&
+      !isa<VectorType>(getElementTypeOrSelf(memref)))
+    sizes = cast<VectorType>(accessed).getShape();
   for (auto [axis, index, extent] :
        llvm::enumerate(indices, getShape(b, memref))) {
     Int offset(b, index);
@@ -105,20 +111,25 @@ static void check(ImplicitLocOpBuilder &b, affine::AffineForOp op) {
   checkDivisors(b, op, op.getUpperBoundMap(), op.getUpperBoundOperands());
 }
 
-template <typename Op>
-static void checkAffineAccess(ImplicitLocOpBuilder &b, Op op) {
-  checkDivisors(b, op, op.getAffineMap(), op.getMapOperands());
-  if (auto indices = affine::expandAffineMap(b, b.getLoc(), op.getAffineMap(),
-                                             op.getMapOperands()))
-    checkAccess(b, op, op.getMemRef(), *indices);
+static void check(ImplicitLocOpBuilder &b, affine::AffineParallelOp op) {
+  checkDivisors(b, op, op.getLowerBoundsMap(), op.getLowerBoundsOperands());
+  checkDivisors(b, op, op.getUpperBoundsMap(), op.getUpperBoundsOperands());
+}
+
+static void check(ImplicitLocOpBuilder &b, affine::AffineIfOp op) {
+  IntegerSet set = op.getIntegerSet();
+  checkDivisors(b, op,
+                AffineMap::get(set.getNumDims(), set.getNumSymbols(),
+                               set.getConstraints(), b.getContext()),
+                op.getOperands());
 }
 
 template <typename Op>
-static void checkVectorAccess(ImplicitLocOpBuilder &b, Op op) {
-  bool takesOneElement = isa<VectorType>(getElementTypeOrSelf(op.getBase()));
-  checkAccess(b, op, op.getBase(), op.getIndices(),
-              takesOneElement ? ArrayRef<int64_t>()
-                              : op.getVectorType().getShape());
+static void checkAffineAccess(ImplicitLocOpBuilder &b, Op op, Type accessed) {
+  checkDivisors(b, op, op.getAffineMap(), op.getMapOperands());
+  if (auto indices = affine::expandAffineMap(b, b.getLoc(), op.getAffineMap(),
+                                             op.getMapOperands()))
+    checkAccess(b, op, op.getMemRef(), *indices, accessed);
 }
 
 //===----------------------------------------------------------------------===//
@@ -324,13 +335,19 @@ static void checkDivision(ImplicitLocOpBuilder &b, Operation *op,
                         b, isBad, getConstant(APInt(bits, 1)), divisor));
 }
 
-static void check(ImplicitLocOpBuilder &b, scf::ForOp op) {
-  if (op.getConstantStep().value_or(APInt()).isStrictlyPositive())
-    return;
-  Int step(b, getValueOrCreateCastToIndexLike(b, b.getLoc(), b.getIndexType(),
-                                              op.getStep()));
-  emitShapeCheck(b, op, op.getUnsignedCmp() ? step != 0 : slt(0, step),
-                 "must have a positive step, but has %d", step);
+static void checkSteps(ImplicitLocOpBuilder &b, LoopLikeOpInterface op) {
+  auto loop = dyn_cast<scf::ForOp>(*op);
+  bool isUnsigned = loop && loop.getUnsignedCmp();
+  for (OpFoldResult written :
+       op.getLoopSteps().value_or(SmallVector<OpFoldResult>())) {
+    if (getConstantIntValue(written).value_or(0) > 0)
+      continue;
+    Int step(b, getValueOrCreateCastToIndexLike(
+                    b, b.getLoc(), b.getIndexType(),
+                    getValueOrCreateConstantIndexOp(b, b.getLoc(), written)));
+    emitShapeCheck(b, op, isUnsigned ? step != 0 : slt(0, step),
+                   "must have a positive step, but has %d", step);
+  }
 }
 
 //===----------------------------------------------------------------------===//
@@ -344,18 +361,27 @@ static void insertChecks(Operation *op) {
             memref::GenericAtomicRMWOp>([&](auto access) {
         checkAccess(b, op, access.getMemref(), access.getIndices());
       })
-      .Case<affine::AffineLoadOp, affine::AffineStoreOp>(
-          [&](auto access) { checkAffineAccess(b, access); })
-      .Case<vector::LoadOp, vector::StoreOp>(
-          [&](auto access) { checkVectorAccess(b, access); })
+      .Case<affine::AffineLoadOp, affine::AffineVectorLoadOp>(
+          [&](auto load) { checkAffineAccess(b, load, load.getType()); })
+      .Case<affine::AffineStoreOp, affine::AffineVectorStoreOp>(
+          [&](auto store) {
+            checkAffineAccess(b, store, store.getValue().getType());
+          })
+      .Case<vector::LoadOp, vector::StoreOp>([&](auto access) {
+        checkAccess(b, op, access.getBase(), access.getIndices(),
+                    access.getVectorType());
+      })
+      .Case<scf::ForOp, scf::ForallOp, scf::ParallelOp>(
+          [&](auto loop) { checkSteps(b, loop); })
       .Case<affine::AffineApplyOp, affine::AffineMaxOp, affine::AffineMinOp>(
           [&](auto apply) {
             checkDivisors(b, op, apply.getMap(), apply.getMapOperands());
           })
       .Case<affine::AffineDelinearizeIndexOp, affine::AffineForOp,
-            memref::CastOp, memref::CollapseShapeOp, memref::DimOp,
-            memref::ExpandShapeOp, memref::ReshapeOp, memref::SubViewOp,
-            scf::ForOp>([&](auto typed) { check(b, typed); })
+            affine::AffineIfOp, affine::AffineParallelOp, memref::CastOp,
+            memref::CollapseShapeOp, memref::DimOp, memref::ExpandShapeOp,
+            memref::ReshapeOp, memref::SubViewOp>(
+          [&](auto typed) { check(b, typed); })
       .Case<arith::CeilDivUIOp, arith::DivUIOp, arith::RemUIOp,
             index::CeilDivUOp, index::DivUOp, index::RemUOp>(
           [&](auto) { checkDivision(b, op, Division::Unsigned); })

@@ -3,6 +3,7 @@
 """What the extension needs of an array library, beyond DLPack."""
 
 import abc
+from collections.abc import Callable
 from typing import Any
 
 Shape = tuple[int, ...]
@@ -39,6 +40,13 @@ class Adapter(abc.ABC):
 
     def get_stream(self, device: int) -> int:
         """Returns the address of the calling thread's current stream."""
+        raise NotImplementedError
+
+    def watch_stream(self, device: int) -> Callable[[], object]:
+        """Returns a weak reference to what keeps the current stream alive.
+
+        It gives None if the stream may be gone, or has no address that other threads can use.
+        """
         raise NotImplementedError
 
 

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """CuPy arrays."""
 
+import weakref
+from collections.abc import Callable
 from typing import Any
 
 import cupy
@@ -37,6 +39,11 @@ class CuPyAdapter(Adapter):
 
     def get_stream(self, device: int) -> int:
         return int(cupy.cuda.get_current_stream(device).ptr)
+
+    def watch_stream(self, device: int) -> Callable[[], object]:
+        stream = cupy.cuda.get_current_stream(device)
+        is_own = isinstance(stream, cupy.cuda.Stream) and stream != cupy.cuda.Stream.ptds
+        return weakref.ref(stream) if is_own else lambda: None
 
 
 ADAPTER = CuPyAdapter()

@@ -4,6 +4,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -88,6 +89,11 @@ class TorchAdapter(Adapter):
 
     def get_stream(self, device: int) -> int:
         return int(torch.cuda.current_stream(device).cuda_stream)
+
+    def watch_stream(self, device: int) -> Callable[[], object]:
+        stream = torch.cuda.current_stream(device)
+        # PyTorch never destroys its own streams. The id of another's is its address.
+        return lambda: stream if stream.stream_id != stream.cuda_stream else None
 
 
 ADAPTER = TorchAdapter()
