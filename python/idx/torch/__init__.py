@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """idx's ops for PyTorch: differentiable functions, and the `torch.compile` backend "idx"."""
 
+from idx.torch import _versions  # noqa: F401 - first, as it refuses an unsupported PyTorch.
 from idx.torch._functions import (
     embedding,
     gather,
