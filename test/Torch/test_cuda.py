@@ -4,14 +4,17 @@
 
 import copy
 import gc
+from functools import partial
 
 import pytest
 import torch
+from torch._dynamo.utils import counters
 
 import idx
 import idx.torch as ops
 
-from .support import load_example, record_calls
+from .support import assert_same, load_example, record_calls
+from .test_masks import each_form, either_way, get_inputs, put_with_pytorch
 
 pytestmark = pytest.mark.skipif(
     not torch.cuda.is_available(), reason="PyTorch finds no CUDA device"
@@ -56,6 +59,59 @@ def test_graph_capture():
         expected = expected_sum(index, updates)[index]
         assert torch.equal(rows, expected)
         assert torch.equal(gradient, expected)
+
+
+def put_and_differentiate(put, x, value, *indices):
+    x, value = x.detach().requires_grad_(), value.detach().requires_grad_()
+    result = put(x, indices, value)
+    return result.detach(), *torch.autograd.grad(result, (x, value), x.detach())
+
+
+def change_inputs(inputs):
+    """Gives new data and moves the masks, whose counts stay."""
+    for tensor in inputs:
+        tensor.copy_(tensor.flip(tuple(range(tensor.ndim))))
+
+
+@each_form
+@either_way
+def test_capture_of_a_masked_put(name, accumulate):
+    def step():
+        return put_and_differentiate(partial(ops.index_put, accumulate=accumulate), *inputs)
+
+    inputs = [x.detach().cuda() for x in get_inputs(name)]
+    stream = torch.cuda.Stream()
+    stream.wait_stream(torch.cuda.current_stream())
+    with torch.cuda.stream(stream):
+        step()  # Compiles the kernels.
+    torch.cuda.synchronize()
+
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph, stream=stream):
+        captured = step()
+    change_inputs(inputs)
+    graph.replay()
+    reference = partial(put_with_pytorch, accumulate=accumulate)
+    expected = put_and_differentiate(reference, *(x.cpu() for x in inputs))
+    torch.testing.assert_close(captured, expected, check_device=False)
+    idx.synchronize()
+
+
+@pytest.mark.usefixtures("fresh_compiler")
+@pytest.mark.parametrize("name", ["row", "one-each", "then-integers", "two"])
+def test_masked_put_under_reduce_overhead(name):
+    def model(x, value, *indices):
+        return ops.index_put(x, indices, value, accumulate=True)
+
+    def reference(x, value, *indices):
+        return x.index_put(indices, value, accumulate=True)
+
+    skips = counters["inductor"]["cudagraph_skips"]
+    compiled = torch.compile(model, backend="idx", mode="reduce-overhead", fullgraph=True)
+    for _ in range(4):
+        torch.compiler.cudagraph_mark_step_begin()
+        assert_same(compiled, reference, get_inputs(name), "cuda")
+    assert counters["inductor"]["cudagraph_skips"] == skips
 
 
 def test_side_stream():

@@ -10,7 +10,8 @@ from torch import Tensor
 
 import idx
 from idx.torch._library import define, differentiate
-from idx.torch._shapes import SUMMED_FLOATS, Shape, addressed_shape, broadcast, check_shape
+from idx.torch._puts import fake_put, put
+from idx.torch._shapes import Shape, broadcast
 
 Pair = tuple[Tensor | None, Tensor | None]
 
@@ -26,38 +27,6 @@ def _fake_pair(like: Tensor, shapes: Sequence[Shape], need: Sequence[bool]) -> t
 
 def _drop_absent(gradients: Sequence[Tensor], need: Sequence[bool]) -> Pair:
     return (gradients[0] if need[0] else None, gradients[1] if need[1] else None)
-
-
-def _check_index_put(x: Tensor, value: Tensor, indices: Sequence[Tensor]) -> Shape | None:
-    """Returns the addressed shape, or None if it depends on the values of a mask."""
-    axis = 0
-    for index in indices:
-        is_mask = index.dtype == torch.bool
-        axes = index.ndim if is_mask else 1
-        if axis + axes > x.ndim:
-            raise ValueError(f"too many indices for a tensor of rank {x.ndim}")
-        if is_mask:
-            check_shape(index.shape, x.shape[axis : axis + axes], f"the mask at axis {axis}")
-        axis += axes
-    if any(index.dtype == torch.bool for index in indices):
-        return None
-    shape = addressed_shape(x.shape, indices, 0, 0)
-    joint = broadcast(value.shape, shape, what="value and x[indices]")
-    check_shape(joint, shape, "value, once broadcast,")
-    return shape
-
-
-def _index_put(x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool) -> Any:
-    shape = _check_index_put(x, value, indices)
-    if accumulate and shape is not None and x.dtype in SUMMED_FLOATS:
-        return idx.scatter_add(x, tuple(indices), value.expand(shape))
-    result = x.clone(memory_format=torch.contiguous_format)
-    return result.index_put_(tuple(indices), value, accumulate)
-
-
-def _fake_index_put(x: Tensor, value: Tensor, indices: Sequence[Tensor], _: bool) -> Tensor:
-    _check_index_put(x, value, indices)
-    return x.new_empty(x.shape)
 
 
 def _index_put_grad(
@@ -76,9 +45,7 @@ def _fake_index_put_grad(
 
 
 index_put = define(
-    "index_put(Tensor x, Tensor value, Tensor[] indices, bool accumulate) -> Tensor",
-    _index_put,
-    _fake_index_put,
+    "index_put(Tensor x, Tensor value, Tensor[] indices, bool accumulate) -> Tensor", put, fake_put
 )
 index_put_grad = define(
     "index_put_grad(Tensor grad, Tensor[] indices, SymInt[] value_shape, bool accumulate, "

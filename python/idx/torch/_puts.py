@@ -1,0 +1,82 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""The forward pass of `index_put`, in which the host waits for nothing."""
+
+from collections.abc import Sequence
+
+import torch
+from torch import Tensor
+
+import idx
+from idx.torch._masks import count_axes, is_mask, list_masks
+from idx.torch._shapes import SUMMED_FLOATS, Shape, addressed_shape, broadcast, check_shape
+
+
+def put(x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool) -> Tensor:
+    _check_masks(x, indices)
+    if not any(map(is_mask, indices)):
+        return _put_at_integers(x, value, indices, accumulate)
+    inner = x.shape[count_axes(indices) :]
+    if len(indices) == 1 and (value.ndim <= len(inner) or value.shape[0] == 1):
+        return _put_one_row(x, value, indices[0], accumulate)
+    return _put_at_listed_masks(x, value, indices, accumulate)
+
+
+def fake_put(x: Tensor, value: Tensor, indices: Sequence[Tensor], _accumulate: bool) -> Tensor:
+    _check_masks(x, indices)
+    if not any(map(is_mask, indices)):
+        _check_value(value, addressed_shape(x.shape, indices, 0, 0))
+    return x.new_empty(x.shape)
+
+
+def _check_masks(x: Tensor, indices: Sequence[Tensor]) -> None:
+    if count_axes(indices) > x.ndim:
+        raise ValueError(f"too many indices for a tensor of rank {x.ndim}")
+    for position, index in enumerate(indices):
+        if is_mask(index):
+            axis = count_axes(indices[:position])
+            check_shape(index.shape, x.shape[axis : axis + index.ndim], f"the mask at axis {axis}")
+
+
+def _check_value(value: Tensor, addressed: Shape) -> None:
+    joint = broadcast(value.shape, addressed, what="value and x[indices]")
+    check_shape(joint, addressed, "value, once broadcast,")
+
+
+def _put_at_integers(
+    x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool
+) -> Tensor:
+    addressed = addressed_shape(x.shape, indices, 0, 0)
+    _check_value(value, addressed)
+    if accumulate and x.dtype in SUMMED_FLOATS:
+        return idx.scatter_add(x, tuple(indices), value.expand(addressed))
+    result = x.clone(memory_format=torch.contiguous_format)
+    return result.index_put_(tuple(indices), value, accumulate)
+
+
+def _put_one_row(x: Tensor, value: Tensor, mask: Tensor, accumulate: bool) -> Tensor:
+    inner = x.shape[mask.ndim :]
+    _check_value(value, (1, *inner))
+    row = value.expand(1, *inner)[0]
+    by_row = mask.view((*mask.shape, *[1] * len(inner)))
+    return torch.where(by_row, x + row if accumulate else row, x, out=x.new_empty(x.shape))
+
+
+def _put_at_listed_masks(
+    x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool
+) -> Tensor:
+    shape, listed, is_real = list_masks(x, indices, value)
+    _check_value(value, addressed_shape(shape, listed, 0, 0))
+    if x.numel() == 0:
+        return x.new_empty(x.shape)
+    table = x.reshape(shape)
+    # The padding must change nothing. It repeats the first write, unless there is none.
+    if is_real is not None and accumulate:
+        by_row = is_real.view(-1, *[1] * (table.ndim - len(listed)))
+        value = torch.where(by_row, value, value.new_zeros(()))
+    elif is_real is not None:
+        value = torch.where(is_real[0], value, idx.gather(table, tuple(listed)))
+    merged = _put_at_integers(table, value, listed, accumulate)
+    # Autograd would not let the caller change a true view in place.
+    result: Tensor = torch.ops.aten._unsafe_view(merged, x.shape)
+    return result

@@ -1,0 +1,126 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""`idx.torch.index_put` with masks, which must not make the host wait."""
+
+import pytest
+import torch
+from torch.utils._python_dispatch import TorchDispatchMode
+
+import idx
+import idx.torch as ops
+from idx.torch import _puts
+
+from .support import assert_same, copy_to, data
+
+SHAPE = (4, 5, 3)
+
+
+def mask(length, *true):
+    return torch.zeros(length, dtype=torch.bool).index_fill(0, torch.tensor(true).long(), True)
+
+
+ROWS, GRID = mask(4, 0, 2, 3), mask(20, 1, 7, 8, 19).view(4, 5)
+
+# Each case: the shape of the value, and the indices.
+FORMS = {
+    "number": ((), GRID),
+    "row": ((3,), GRID),
+    "row-of-one": ((1, 5, 1), ROWS),
+    "one-each": ((3, 5, 3), ROWS),
+    "one-each-broadcast": ((4, 1), GRID),
+    "every-axis": ((12,), GRID[..., None].expand(SHAPE)),
+    "all-false": ((3,), mask(4)),
+    "all-false-no-values": ((0, 5, 3), mask(4)),
+    "0d": ((5, 1), torch.tensor(True)),
+    "0d-false-then-integers": ((), torch.tensor(False), torch.tensor([1])),
+    "then-integers": ((3, 3), ROWS, torch.tensor([4, -5, 4])),
+    "after-integers": ((3,), torch.tensor([[0, 1], [2, -1]]).int(), mask(5, 1, 4)),
+    "one-true-broadcast": ((3, 1), mask(4, 2), torch.tensor([0, 3, 1])),
+    "then-a-scalar": ((3,), ROWS, torch.tensor(-2)),
+    "then-a-column": ((2, 1, 3), ROWS, torch.tensor([[1], [3]])),
+    "all-false-then-a-scalar": ((3,), mask(4), torch.tensor(2)),
+    "two": ((), ROWS, mask(5, 1, 2, 4)),
+    "two-one-each": ((3, 3), ROWS, mask(5, 1, 2, 4)),
+    "two-one-true": ((3,), mask(4, 1), mask(5, 0, 2, 3, 4)),
+    "two-one-and-none": ((3,), mask(4, 1), mask(5)),
+}
+each_form = pytest.mark.parametrize("name", FORMS)
+either_way = pytest.mark.parametrize("accumulate", [False, True], ids=["overwrite", "accumulate"])
+
+
+def get_inputs(name):
+    value_shape, *indices = FORMS[name]
+    return [data(*SHAPE), data(*value_shape), *indices]
+
+
+def put_with_pytorch(x, indices, value, accumulate):
+    if indices[0].ndim == 0:  # PyTorch's index_put takes such a mask only for a new axis.
+        return x[None].index_put((indices[0][None], *indices[1:]), value, accumulate)[0]
+    return x.index_put(indices, value, accumulate)
+
+
+@each_form
+@either_way
+def test_values_and_gradients(name, accumulate, device):
+    def reference(x, value, *indices):
+        return put_with_pytorch(x, indices, value, accumulate)
+
+    def ours(x, value, *indices):
+        return ops.index_put(x, indices, value, accumulate).mul_(1)  # It is no view.
+
+    assert_same(ours, reference, get_inputs(name), device)
+
+
+@pytest.mark.parametrize("name", ["row", "one-each", "two", "all-false-then-a-scalar"])
+@pytest.mark.parametrize("dtype", [torch.bool, torch.int16, torch.bfloat16, torch.cfloat], ids=str)
+@either_way
+def test_dtypes(name, dtype, accumulate, device):
+    x, value, *indices = copy_to(device, get_inputs(name))
+    x, value = (t.detach().round().to(dtype) for t in (x, value))
+    expected = x.index_put(indices, value, accumulate)
+    assert torch.equal(ops.index_put(x, indices, value, accumulate), expected)
+
+
+class WaitRefuser(TorchDispatchMode):
+    """Fails at each operator for whose result a host would wait."""
+
+    def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
+        if "index_put" in operator.name():
+            assert all(index.dtype != torch.bool for index in args[1])
+        assert torch.Tag.dynamic_output_shape not in operator.tags, operator
+        assert torch.Tag.data_dependent_output not in operator.tags, operator
+        return operator(*args, **(kwargs or {}))
+
+
+@each_form
+@either_way
+def test_no_operator_waits(name, accumulate):
+    x, value, *indices = (t.detach() for t in get_inputs(name))
+    with WaitRefuser():
+        result = _puts.put(x, value, indices, accumulate)
+    assert torch.equal(result, ops.index_put(x, indices, value, accumulate))
+
+
+@pytest.mark.parametrize(
+    ("value_shape", "indices"),
+    [
+        ((2, 5, 3), [ROWS]),
+        ((2, 5, 3), [mask(4, 1)]),
+        ((), [ROWS, mask(5, 1, 2)]),
+        ((), [ROWS, torch.tensor([0, 1])]),
+        ((2,), [ROWS]),
+        ((3, 2), [ROWS, torch.tensor(1)]),
+    ],
+)
+def test_counts_that_do_not_fit(value_shape, indices, device):
+    x, value, *indices = copy_to(device, [data(*SHAPE), data(*value_shape), *indices])
+    with pytest.raises((IndexError, RuntimeError)):
+        x.index_put(indices, value)
+    with pytest.raises(ValueError):  # noqa: PT011, PT012 - a GPU reports a count at the wait.
+        ops.index_put(x, indices, value)
+        idx.synchronize()
+
+
+def test_empty_table(device):
+    x, none = torch.ones(0, 3, device=device), torch.ones(0, dtype=torch.bool, device=device)
+    assert ops.index_put(x, (none, x.new_zeros(1).long()), x.new_ones(())).shape == (0, 3)
