@@ -41,8 +41,6 @@ def check_order(order: object) -> None:
 
 
 def check_alike(x: Tensor, y: Tensor, x_name: str, y_name: str) -> None:
-    check_tensor(x, x_name)
-    check_tensor(y, y_name)
     if x.dtype != y.dtype:
         raise TypeError(f"{y_name} is {y.dtype}, but {x_name} is {x.dtype}")
     check_device(x, y, x_name, y_name)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from idx.torch import _arguments, _gradient_ops, _indexed_ops
+from idx.torch import _arguments, _autocast, _gradient_ops, _indexed_ops
 from idx.torch._arguments import Index, OutOfBounds, SliceItem
 
 
@@ -62,6 +62,8 @@ def scatter_add(
     """
     _arguments.check_tensor(updates, "updates")
     _arguments.check_order(order)
+    if isinstance(dest, Tensor):
+        dest, updates = _autocast.promote_on_cuda(dest, updates)
     result: Tensor = _indexed_ops.scatter_add(
         dest if isinstance(dest, Tensor) else None,
         updates,
@@ -90,6 +92,8 @@ def index_add(
     >>> idx.torch.index_add(torch.ones(3), 0, torch.tensor([1, 1]), torch.ones(2), alpha=2)
     tensor([1., 5., 1.])
     """
+    _arguments.check_tensor(x, "x")
+    _arguments.check_tensor(source, "source")
     _arguments.check_alike(x, source, "x", "source")
     _arguments.check_tensor(index, "index")
     _arguments.check_integer(dim, "dim")
@@ -164,6 +168,9 @@ def index_put(x: Tensor, indices: Index, value: Tensor, accumulate: bool = False
     >>> value.grad
     tensor(2.)
     """
+    _arguments.check_tensor(x, "x")
+    _arguments.check_tensor(value, "value")
+    x, value = _autocast.promote_on_cuda(x, value)
     _arguments.check_alike(x, value, "x", "value")
     parts = _arguments.index_list(indices, "indices")
     for part in parts:
@@ -191,7 +198,7 @@ def strided_slice(x: Tensor, slices: SliceItem | tuple[SliceItem, ...]) -> Tenso
 
 
 def where(condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
-    """`torch.where` on tensors of one dtype, with idx's backward pass.
+    """`torch.where` on tensors of one dtype (or floats, under autocast), with idx's backward pass.
 
     >>> y = torch.tensor(0.0, requires_grad=True)
     >>> idx.torch.where(torch.tensor([True, False, False]), torch.ones(3), y).sum().backward()
@@ -199,6 +206,9 @@ def where(condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
     tensor(2.)
     """
     _arguments.check_tensor(condition, "condition")
+    _arguments.check_tensor(x, "x")
+    _arguments.check_tensor(y, "y")
+    x, y = _autocast.promote_like_where(x, y)
     _arguments.check_alike(x, y, "x", "y")
     _arguments.check_device(x, condition, "x", "condition")
     if condition.dtype != torch.bool:
