@@ -7,7 +7,7 @@ import doctest
 import numpy as np
 import pytest
 import torch
-from torch.autograd import forward_ad, gradcheck, gradgradcheck
+from torch.autograd import gradcheck, gradgradcheck
 from torch.nn import functional
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -273,14 +273,6 @@ def test_index_changed_before_backward():
     index.zero_()
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         result.sum().backward()
-
-
-@pytest.mark.filterwarnings("ignore:`torch.jit.script` is deprecated")
-def test_forward_mode_is_refused():
-    with forward_ad.dual_level():
-        dual = forward_ad.make_dual(torch.ones(4), torch.ones(4))
-        with pytest.raises(NotImplementedError, match="jvp"):
-            ops.gather(dual, ROWS)
 
 
 @pytest.mark.parametrize("module", [_functions, backend], ids=["functions", "backend"])

@@ -7,6 +7,7 @@ import math
 from typing import Any
 
 import torch
+from torch.autograd import forward_ad
 
 from idx._frameworks.adapter import Adapter, Export, Shape, export_capsule, reject_element
 from idx._native import HOST, MLIR_ELEMENTS
@@ -42,6 +43,12 @@ def _check_subclass(array: torch.Tensor, name: str) -> None:
         )
 
 
+def has_tangent(array: torch.Tensor) -> bool:
+    # Unpacking needs this key, which is off under a dispatch mode.
+    with torch._C._SetExcludeDispatchKeyGuard(torch._C.DispatchKey.ADInplaceOrView, False):
+        return forward_ad.unpack_dual(array).tangent is not None  # type: ignore[no-untyped-call]
+
+
 class TorchAdapter(Adapter):
     name = "PyTorch"
     has_streams = True
@@ -62,6 +69,10 @@ class TorchAdapter(Adapter):
             raise ValueError(
                 f"{name} requires a gradient, which this function would drop; "
                 "use idx.torch, or detach() it"
+            )
+        if forward_ad._current_level >= 0 and has_tangent(array):
+            raise ValueError(
+                f"{name} has a forward-mode tangent, which this function would drop; detach() it"
             )
         # These views leave their sign to whoever reads them.
         if array.is_neg() or (dtype.is_complex and array.is_conj()):
