@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """`backend="idx"` with Inductor's code. Each graph costs seconds, so a model covers many cases."""
 
+import functools
 import logging
 import os
 import subprocess
@@ -122,6 +123,32 @@ def test_users_pass_still_runs(monkeypatch):
         torch.compile(add_rows, backend="idx", options=options)(*rows_to_add())
     assert len(graphs) == 2
     assert calls == ["scatter_add"] * 2
+
+
+def test_users_partitioner_still_runs():
+    from torch._functorch.partitioners import min_cut_rematerialization_partition
+    from torch._inductor.custom_graph_pass import CustomPartitionerFn
+
+    graphs = []
+
+    class Partitioner(CustomPartitionerFn):
+        def __call__(self, graph, inputs, **options):
+            graphs.append(graph)
+            return min_cut_rematerialization_partition(graph, inputs, **options)
+
+        def uuid(self):
+            return uuid.uuid4().hex
+
+    inputs = [data(4, 2), indices(4, 9), data(9, 2)]
+    with torch._inductor.config.patch(custom_partitioner_fn=Partitioner()):
+        assert_same(torch.compile(add_rows, backend="idx"), add_rows, inputs, "cpu")
+    assert len(graphs) == 1
+
+
+def test_name():
+    # Older versions of torch.compile have no such keyword to pass on.
+    backend = functools.partial(torch._dynamo.lookup_backend("idx"), name="rows")
+    assert_same(torch.compile(add_rows, backend=backend), add_rows, rows_to_add(), "cpu")
 
 
 def test_unknown_option():

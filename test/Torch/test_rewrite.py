@@ -307,6 +307,26 @@ def test_bfloat16_sum_does_not_stall(device):
     assert rewritten(ones[:2] - 1, ones.long(), ones).tolist() == [0, 8192]
 
 
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16], ids=str)
+@pytest.mark.parametrize("padding_idx", [None, 0])
+@pytest.mark.parametrize("width", [2, WIDTH])
+def test_half_gradient_by_frequency_rounds_once(dtype, padding_idx, width, device):
+    def model(weight, index):
+        return functional.embedding(index, weight, padding_idx, scale_grad_by_freq=True)
+
+    def find_gradient(function, dtype):
+        weight = torch.zeros(4, width, dtype=dtype, device=device, requires_grad=True)
+        function(weight, index).backward(grad.to(dtype))
+        return weight.grad
+
+    # The quotients of the first term underflow in float16, and the sum of the second overflows.
+    index = torch.arange(4, device=device).repeat(3000)
+    terms = torch.tensor([1, 1e-4, 100, 1.7], dtype=dtype, device=device)
+    grad = terms[index, None].repeat(1, width)
+    expected = find_gradient(model, torch.float64).to(dtype)
+    assert torch.equal(find_gradient(interpret(model)[0], dtype), expected)
+
+
 def test_report(device):
     report = idx.torch.explain(pass_messages, *copy_to(device, graph()))
     line = pass_messages.__code__.co_firstlineno + 1
@@ -314,6 +334,6 @@ def test_report(device):
         ("idx::fused_scatter_add", False, f"test_rewrite.py:{line}"),
         ("idx::fused_scatter_add", True, f"test_rewrite.py:{line}"),
     ]
-    assert {d.op for d in report.left} == {"aten::index"}
+    assert {d.op for d in report.left} == {"aten::gather", "aten::index"}
     assert "Replaced by idx: 2\n" in str(report)
     assert f"test_rewrite.py:{line}: aten::index left: Inductor fuses" in str(report)

@@ -35,9 +35,9 @@ class Addressing:
     permutation: Sequence[int] = ()
 
 
-def along_axis(index: Node, axis: int, *, wrap: bool) -> Addressing:
-    """For `index_select`, `index_add` and `embedding`."""
-    return Addressing([skip_idle_views(index)], axis, wrap)
+def along_axis(index: Node, axis: int) -> Addressing:
+    """For `index_add` and `embedding`."""
+    return Addressing([skip_idle_views(index)], axis, wrap=False)
 
 
 def advanced(indices: Sequence[Node | None]) -> Addressing:

@@ -113,3 +113,5 @@ scatter_add_in_place = define(
     _scatter_add_in_place,
     lambda *_: None,
 )
+
+IN_PLACE = (scatter_add_in_place, fused_scatter_add_in_place)

@@ -164,16 +164,16 @@ def _is_function_of_arguments(node: Node) -> bool:
 
 
 class Builder:
-    """Adds nodes just before `anchor`, as parts of the same line of the model."""
+    """Adds nodes as parts of the same line of the model as `anchor`, by default just before it."""
 
-    def __init__(self, anchor: Node) -> None:
-        self._anchor = anchor
+    def __init__(self, anchor: Node, before: Node | None = None) -> None:
+        self._anchor, self._before = anchor, before or anchor
 
     def call(self, target: Any, *args: Any, **kwargs: Any) -> Node:
         fake_args, fake_kwargs = map_arg((args, kwargs), value)
         with self._anchor.meta["val"].fake_mode, enable_python_dispatcher():
             result = target(*fake_args, **fake_kwargs)
-        with self._anchor.graph.inserting_before(self._anchor):
+        with self._anchor.graph.inserting_before(self._before):
             node = self._anchor.graph.call_function(target, args, kwargs)
         node.meta.update({k: self._anchor.meta[k] for k in _INHERITED if k in self._anchor.meta})
         node.meta["val"] = result

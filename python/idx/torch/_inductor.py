@@ -4,6 +4,7 @@
 
 import functools
 import hashlib
+import inspect
 import logging
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -11,27 +12,43 @@ from typing import Any
 
 import torch
 from functorch.compile import make_boxed_func  # type: ignore[import-untyped,unused-ignore]
-from torch import Tensor
+from torch._functorch.partitioners import min_cut_rematerialization_partition
+from torch._inductor import custom_graph_pass
 from torch._inductor.compile_fx import compile_fx
-from torch._inductor.custom_graph_pass import CustomGraphPass
-from torch._inductor.decomposition import select_decomp_table
+from torch._inductor.custom_graph_pass import CustomGraphPass, CustomPartitionerFn
 from torch.fx import Graph, GraphModule
 
 from idx import _formulas
+from idx.torch._decompositions import Decompositions
 from idx.torch._maps import fuse_maps
+from idx.torch._negative_indices import refuse_negative_indices
+from idx.torch._overlap import refuse_overlap
+from idx.torch._overwritten import Passes, partition, restore_clones
 from idx.torch._report import Decision
 from idx.torch._rewrite import rewrite
-from idx.torch._scatters import takes_embedding_backward
+from idx.torch._write_order import keep_order_when_fused
 
 _logger = logging.getLogger("idx.torch")
 
-Rewrite = Callable[[Graph], list[Decision]]
+Rewrite = Callable[[Graph], list[Decision] | None]
 
-# Inductor's slots for passes: before the graph is partitioned, and on each of its parts.
+
+def _finish(graph: Graph) -> list[Decision]:
+    decisions = fuse_maps(graph)
+    refuse_negative_indices(graph)
+    return decisions
+
+
+# Inductor's slots. The joint one comes before the partitioner, and the others get each part.
 _JOINT_SLOT = "joint_custom_pre_pass"
-_REWRITES: dict[str, Rewrite] = {_JOINT_SLOT: rewrite, "post_grad_custom_pre_pass": fuse_maps}
-
-_EMBEDDING_BACKWARD = torch.ops.aten.embedding_dense_backward.default
+_PARTITIONER_SLOT = "custom_partitioner_fn"
+_SCHEDULER_SLOT = "_pre_fusion_custom_pass"
+_REWRITES: dict[str, Rewrite] = {
+    _JOINT_SLOT: rewrite,
+    "post_grad_custom_pre_pass": _finish,
+    # After the last pass that removes clones.
+    "post_grad_custom_post_pass": restore_clones,
+}
 
 
 @functools.cache
@@ -40,65 +57,82 @@ def _source_digest() -> str:
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
 
 
-class _RewritePass(CustomGraphPass):
-    """Runs the passes that the user has put in the same slot, and then the rewrite."""
+class _Pass:
+    """Runs the passes that the user has put in the same slot, and then ours."""
 
-    def __init__(self, slot: Any, own: Rewrite) -> None:
-        self._own = own
+    def __init__(self, slot: Any) -> None:
         # Newer versions of PyTorch also allow a list there.
         self._users_passes = list(filter(None, slot if isinstance(slot, list | tuple) else [slot]))
+
+    def uuid(self) -> Any:
+        """Part of the keys of Inductor's and AOTAutograd's caches. None turns them off."""
+        keys = [p.uuid() if hasattr(p, "uuid") else None for p in self._users_passes]
+        return (_source_digest(), *keys) if all(keys) else None
+
+
+class _RewritePass(_Pass, CustomGraphPass):
+    def __init__(self, slot: Any, own: Rewrite) -> None:
+        super().__init__(slot)
+        self._own = own
 
     def __call__(self, graph: Graph) -> None:
         for users_pass in self._users_passes:
             users_pass(graph)
-        for decision in self._own(graph):
+        for decision in self._own(graph) or ():
             _logger.info("%s", decision)
 
+
+# Newer versions of PyTorch give these passes a class of their own.
+_CustomSchedulerPass: Any = getattr(custom_graph_pass, "CustomSchedulerPass", CustomGraphPass)
+
+
+class _SchedulerPass(_Pass, _CustomSchedulerPass):  # type: ignore[misc]
+    def __call__(self, nodes: list[Any]) -> list[Any]:
+        for users_pass in self._users_passes:
+            nodes = users_pass(nodes)
+        keep_order_when_fused(nodes)
+        return nodes
+
+
+class _Partitioner(CustomPartitionerFn):
+    """Wraps the partitioner that the user has put in the slot, or else Inductor's."""
+
+    def __init__(self, users: CustomPartitionerFn | None = None) -> None:
+        self._users = users
+
+    def __call__(self, gm: GraphModule, joint_inputs: Sequence[object], **options: Any) -> Passes:
+        partitioner = self._users or min_cut_rematerialization_partition
+        return partition(partitioner, gm, joint_inputs, **options)
+
     def uuid(self) -> Any:
-        """Part of the keys of Inductor's and AOTAutograd's caches. None turns them off."""
-        keys = [p.uuid() if isinstance(p, CustomGraphPass) else None for p in self._users_passes]
-        return (_source_digest(), *keys) if all(keys) else None
-
-
-class _Decompositions(dict[Any, Callable[..., Any]]):
-    """Inductor's table, except that an embedding's gradient reaches the rewrite in one piece.
-
-    Decomposed, it would mask and widen the whole incoming gradient before the sum.
-    """
-
-    def __init__(self) -> None:
-        super().__init__(select_decomp_table())
-        self[_EMBEDDING_BACKWARD] = _decompose_embedding_backward
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # Newer versions of PyTorch pickle the table for the cache key, which its entries refuse.
-        return _Decompositions, ()
-
-
-def _decompose_embedding_backward(
-    grad: Tensor, index: Tensor, rows: int, padding_row: int, scale_by_frequency: bool
-) -> Any:
-    if not takes_embedding_backward(grad, index):
-        decompose = select_decomp_table()[_EMBEDDING_BACKWARD]
-        return decompose(grad, index, rows, padding_row, scale_by_frequency)
-    if not scale_by_frequency:
-        return NotImplemented
-    counts = index.new_zeros(rows).index_put((index,), torch.ones_like(index), accumulate=True)
-    frequency = torch.ops.aten.index(counts, [index]).unsqueeze(-1)
-    return _EMBEDDING_BACKWARD(grad / frequency, index, rows, padding_row, False)
+        return self._users.uuid() if self._users else _source_digest()
 
 
 def compile_with_rewrite(
-    module: GraphModule, inputs: Sequence[Any], mode: str | None, options: Mapping[str, Any]
+    module: GraphModule,
+    inputs: Sequence[Any],
+    mode: str | None,
+    options: Mapping[str, Any],
+    name: str | None,
 ) -> Any:
+    refuse_overlap(module)
     # The wrapper turns a mode and options into settings, and checks them, as for plain Inductor.
     settings = torch._TorchCompileInductorWrapper(mode, dict(options), None).config  # type: ignore[no-untyped-call]
+
+    def get_users(slot: str) -> Any:
+        return settings.get(slot, getattr(torch._inductor.config, slot))
+
     for slot, own in _REWRITES.items():
-        settings[slot] = _RewritePass(
-            settings.get(slot, getattr(torch._inductor.config, slot)), own
-        )
+        settings[slot] = _RewritePass(get_users(slot), own)
+    settings[_PARTITIONER_SLOT] = _Partitioner(get_users(_PARTITIONER_SLOT))
+    settings[_SCHEDULER_SLOT] = _SchedulerPass(get_users(_SCHEDULER_SLOT))
+    # The older versions of PyTorch have no names for compiled regions.
+    takes_name = "compile_region_name" in inspect.signature(compile_fx).parameters
+    naming: dict[str, Any] = {"compile_region_name": name} if takes_name else {}
     # These patches last only while this graph's forward and backward passes are compiled.
-    return compile_fx(module, inputs, config_patches=settings, decompositions=_Decompositions())
+    return compile_fx(
+        module, inputs, config_patches=settings, decompositions=Decompositions(), **naming
+    )
 
 
 def interpreting_backend(decisions: list[Decision]) -> Callable[..., Any]:
@@ -107,18 +141,21 @@ def interpreting_backend(decisions: list[Decision]) -> Callable[..., Any]:
     def interpret(module: GraphModule, *_: Any, **_options: Any) -> Any:
         for part in module.modules():
             if isinstance(part, GraphModule):
-                decisions.extend(fuse_maps(part.graph))
+                decisions.extend(_finish(part.graph))
                 part.recompile()
         return make_boxed_func(module)
 
     # Inductor's own passes and partitioner run between the two rewrites, and affect the second.
     def backend(module: GraphModule, inputs: Sequence[Any]) -> Any:
-        settings = {_JOINT_SLOT: lambda graph: decisions.extend(rewrite(graph))}
+        settings = {
+            _JOINT_SLOT: lambda graph: decisions.extend(rewrite(graph)),
+            _PARTITIONER_SLOT: _Partitioner(),
+        }
         with torch._functorch.config.patch(
             enable_autograd_cache=False,
             enable_remote_autograd_cache=False,
             force_non_lazy_backward_lowering=True,
         ):
-            return compile_fx(module, inputs, interpret, settings, _Decompositions())
+            return compile_fx(module, inputs, interpret, settings, Decompositions())
 
     return backend

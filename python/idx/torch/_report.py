@@ -15,7 +15,7 @@ class Decision:
     """The fate of one operator. The wording of `op`, `replacement` and `reason` may change."""
 
     op: str
-    """The ATen operator, after Inductor's decompositions."""
+    """The ATen operator, after decomposition."""
     replacement: str | None
     """The idx operator that takes its place, or None if it is left to Inductor."""
     reason: str

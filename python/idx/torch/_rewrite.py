@@ -8,6 +8,7 @@ chooses what to save knowing that the messages are gone, and a sort can serve bo
 
 import operator
 from collections import defaultdict
+from dataclasses import replace
 from typing import Any
 
 import torch
@@ -39,42 +40,45 @@ def rewrite(graph: Graph) -> list[Decision]:
             scatters += [scatter] if scatter else []
 
     scatters = _addends.absorb(graph, scatters)
-    orders = _share_sorts(graph, scatters)
+    scatters = _share_sorts(graph, scatters)
     # Backwards, so that the nodes that a scatter names have not been replaced yet.
     for scatter in reversed(scatters):
-        decisions[scatter.summand or scatter.node] = _replace(scatter, orders.get(scatter.node))
+        decisions[scatter.summand or scatter.node] = _replace(scatter)
     if decisions:
         graph.eliminate_dead_code()
     return [decisions[node] for node in nodes if node in decisions]
 
 
-def _share_sorts(graph: Graph, scatters: list[Scatter]) -> dict[Node, Node]:
-    """Adds a sort for each index that several scatters use, and returns it for each of them."""
+def _share_sorts(graph: Graph, scatters: list[Scatter]) -> list[Scatter]:
+    """Adds a sort for each index that several scatters use, and gives it to them."""
     first_equal = number_values(graph) if len(scatters) > 1 else {}
     groups: dict[object, list[Scatter]] = defaultdict(list)
     for scatter in scatters:
         addressing = scatter.addressing
         index = tuple(first_equal.get(part) for part in addressing.index)
         rows = tuple(str(scatter.shape[axis]) for axis in _sorted_axes(scatter))
-        groups[index, rows, addressing.batch_dims, addressing.wrap].append(scatter)
+        groups[index, rows, addressing.batch_dims].append(scatter)
 
-    orders = {}
+    sharing = {}
     for group in groups.values():
         first = group[0]
         # A lone scatter sorts for itself if it needs to, and narrow ones seldom do.
         if len(group) > 1 and first.count > _FEW_INDICES and any(s.is_wide for s in group):
-            addressing = first.addressing
+            # If one of them refuses a negative index, the call fails whatever the others do.
+            wrap = all(scatter.addressing.wrap for scatter in group)
             order = Builder(first.node).call(
                 _indexed_ops.sort_indices,
-                list(addressing.index),
+                list(first.addressing.index),
                 [first.extents[axis] for axis in _sorted_axes(first)],
-                addressing.batch_dims,
-                addressing.batch_dims,
+                first.addressing.batch_dims,
+                first.addressing.batch_dims,
                 "error",
-                addressing.wrap,
+                wrap,
             )
-            orders.update({scatter.node: order for scatter in group})
-    return orders
+            for scatter in group:
+                addressing = replace(scatter.addressing, wrap=wrap)
+                sharing[scatter.node] = replace(scatter, addressing=addressing, order=order)
+    return [sharing.get(scatter.node, scatter) for scatter in scatters]
 
 
 def _sorted_axes(scatter: Scatter) -> list[int]:
@@ -84,25 +88,25 @@ def _sorted_axes(scatter: Scatter) -> list[int]:
     return [*range(addressing.batch_dims), *addressed]
 
 
-def _replace(scatter: Scatter, order: Node | None) -> Decision:
+def _replace(scatter: Scatter) -> Decision:
     node, build = scatter.node, Builder(scatter.node)
     reason = "its sum becomes reproducible"
     is_in_place = _updates_an_input(scatter) or _adds_to_a_temporary(scatter)
     if tree := _find_tree(scatter):
         name = "fused_scatter_add" + "_" * is_in_place
-        result = _emit_fused(build, scatter, tree, order, is_in_place)
+        result = _emit_fused(build, scatter, tree, is_in_place)
         reason += ", and its updates are not stored"
     elif scatter.padding_row != -1:
-        name, result = "embedding_grad", _emit_embedding_grad(build, scatter, order)
+        name, result = "embedding_grad", _emit_embedding_grad(build, scatter)
     elif is_in_place:
-        operands = {"updates": scatter.updates, **_name_addressing(scatter, order)}
+        operands = {"updates": scatter.updates, **_name_addressing(scatter)}
         name = "scatter_add_"
         result = _emit_in_place(build, _backend_ops.scatter_add_in_place, scatter, operands)
     else:
-        name, result = "scatter_add", _emit_scatter_add(build, scatter, order)
+        name, result = "scatter_add", _emit_scatter_add(build, scatter)
     if scatter.summand is not None:
         reason += "; it sums straight into the tensor that it is added to"
-    if order is not None:
+    if scatter.order is not None:
         reason += "; it shares its sort"
     decision = decide(scatter.summand or node, f"idx::{name}", reason)
 
@@ -138,11 +142,11 @@ def _adds_to_a_temporary(scatter: Scatter) -> bool:
     return dest.op == "call_function" and not is_view(dest)
 
 
-def _name_addressing(scatter: Scatter, order: Node | None) -> dict[str, Any]:
+def _name_addressing(scatter: Scatter) -> dict[str, Any]:
     addressing = scatter.addressing
     return {
         "index": list(addressing.index),
-        "order": order,
+        "order": scatter.order,
         "axis": addressing.axis,
         "batch_dims": addressing.batch_dims,
         "wrap": addressing.wrap,
@@ -159,11 +163,9 @@ def _emit_in_place(
     )
 
 
-def _emit_fused(
-    build: Builder, scatter: Scatter, tree: Tree, order: Node | None, is_in_place: bool
-) -> Node:
+def _emit_fused(build: Builder, scatter: Scatter, tree: Tree, is_in_place: bool) -> Node:
     inputs, formula, bounds = tree.emit(build)
-    addressing = _name_addressing(scatter, order)
+    addressing = _name_addressing(scatter)
     if is_in_place:
         operands = {"inputs": inputs, "formula": formula, "bounds": bounds, **addressing}
         return _emit_in_place(build, _backend_ops.fused_scatter_add_in_place, scatter, operands)
@@ -178,18 +180,18 @@ def _emit_fused(
     )
 
 
-def _emit_embedding_grad(build: Builder, scatter: Scatter, order: Node | None) -> Node:
+def _emit_embedding_grad(build: Builder, scatter: Scatter) -> Node:
     return build.call(
         _indexed_ops.embedding_grad,
         scatter.updates,
         scatter.addressing.index[0],
-        order,
+        scatter.order,
         scatter.padding_row,
         scatter.extents[0],
     )
 
 
-def _emit_scatter_add(build: Builder, scatter: Scatter, order: Node | None) -> Node:
+def _emit_scatter_add(build: Builder, scatter: Scatter) -> Node:
     addressing = scatter.addressing
     is_sorted = is_unique = is_relaxed = False
     return build.call(
@@ -198,7 +200,7 @@ def _emit_scatter_add(build: Builder, scatter: Scatter, order: Node | None) -> N
         scatter.updates,
         scatter.extents,
         list(addressing.index),
-        order,
+        scatter.order,
         addressing.axis,
         addressing.batch_dims,
         "error",

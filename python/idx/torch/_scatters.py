@@ -46,6 +46,8 @@ class Scatter:
     padding_row: int | Node = -1
     # If `node` is an add, the scatter into zeros whose result it reads.
     summand: Node | None = None
+    # The sort that it shares with other scatters.
+    order: Node | None = None
 
     @property
     def shape(self) -> Shape:
@@ -147,13 +149,8 @@ def _expand(build: Builder, updates: Node, dest: Node, addressing: Addressing) -
 def _index_add(node: Node, given: dict[str, Any]) -> Scatter:
     dest, index, updates = given["self"], given["index"], given["source"]
     _check_operands(dest, updates, [index])
-    if value(dest).ndim == 0 or value(index).ndim == 0:
-        raise Unsuitable("it works on a single element")
-    # Inductor's own index_add wraps, and so this one can share a sort with the decomposed ones.
-    addressing = _addressing.along_axis(index, given["dim"] % value(dest).ndim, wrap=True)
+    addressing = _addressing.along_axis(index, given["dim"] % value(dest).ndim)
     _check_may_collide(addressing)
-    if given["alpha"] != 1:
-        updates = Builder(node).call(aten.mul.Tensor, updates, given["alpha"])
     return _scatter(node, dest, addressing, updates)
 
 
@@ -177,7 +174,7 @@ def _embedding_backward(node: Node, given: dict[str, Any]) -> Scatter:
     """Never refuses: `takes_embedding_backward` has had the unsuitable ones decomposed."""
     grad = given["grad_output"]
     extents = [given["num_weights"], Builder(node).extents(grad)[-1]]
-    addressing = _addressing.along_axis(given["indices"], 0, wrap=False)
+    addressing = _addressing.along_axis(given["indices"], 0)
     return Scatter(node, None, extents, addressing, grad, given["padding_idx"])
 
 

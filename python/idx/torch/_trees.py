@@ -262,7 +262,7 @@ def _find_addressing(node: Node) -> Addressing | None:
         if node.target in (aten.index.Tensor, aten._unsafe_index.Tensor):
             return _addressing.advanced(arguments(node)["indices"])
         if node.target == aten.embedding.default:
-            return _addressing.along_axis(arguments(node)["indices"], 0, wrap=False)
+            return _addressing.along_axis(arguments(node)["indices"], 0)
         if node.target == aten.gather.default:
             return _find_elementwise(node)
     except Unsuitable:

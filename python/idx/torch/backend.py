@@ -10,6 +10,7 @@ from typing import Any
 import torch
 
 from idx.torch._report import Decision, Report
+from idx.torch._tangents import refuse_dual_results, refusing_dual_arguments
 
 __all__ = ["compile_graph", "explain"]
 
@@ -20,14 +21,17 @@ def compile_graph(
     *,
     mode: str | None = None,
     options: Mapping[str, Any] | None = None,
+    name: str | None = None,
 ) -> Any:
     """Compiles a graph with Inductor, after giving its sums at indices and its fusions to idx.
 
-    `torch.compile` calls this. `mode` and `options` are Inductor's.
+    `torch.compile` calls this. `mode`, `options` and `name` are Inductor's.
     """
     from idx.torch._inductor import compile_with_rewrite
 
-    return compile_with_rewrite(module, example_inputs, mode, options or {})
+    refuse_dual_results(module)
+    compiled = compile_with_rewrite(module, example_inputs, mode, options or {}, name)
+    return refusing_dual_arguments(compiled)
 
 
 def _free_cuda_graphs() -> None:

@@ -1,0 +1,48 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Keeps Inductor from moving the reads of a tensor past a write to it, such as a sum in place."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from torch._inductor import lowering
+from torch._inductor.dependencies import MemoryDep
+from torch._inductor.scheduler import BaseSchedulerNode, SchedulerNode
+from torch._inductor.virtualized import V
+from torch.utils._ordered_set import OrderedSet
+
+from idx.torch import _backend_ops
+from idx.torch._library import Operator
+
+
+def _lower_after_pending_reads(op: Operator) -> None:
+    """Inductor defers element-wise code, and would finish it only after a custom op's write."""
+    call = lowering.fallback_handler(op)  # type: ignore[no-untyped-call]
+
+    @functools.wraps(call)
+    def lower(dest: Any, *args: Any, **kwargs: Any) -> Any:
+        dest.realize()
+        V.graph.mark_buffer_mutated(dest.get_name())
+        return call(dest, *args, **kwargs)
+
+    lowering.add_needs_realized_inputs(op)
+    lowering.register_lowering(op, type_promotion_kind=None)(lower)
+
+
+for _op in _backend_ops.IN_PLACE:
+    _lower_after_pending_reads(_op)
+
+
+def keep_order_when_fused(nodes: list[BaseSchedulerNode]) -> None:
+    """To fuse loops for a CPU, PyTorch 2.11 reshapes one and forgets the writes that it awaits."""
+    for node in nodes:
+        if isinstance(node, SchedulerNode) and node.is_cpu():
+            reshape = functools.partial(_reshape, node, node.recompute_size_and_body)
+            node.recompute_size_and_body = reshape  # type: ignore[method-assign]
+
+
+def _reshape(node: SchedulerNode, reshape: Callable[..., None], **options: Any) -> None:
+    awaited = OrderedSet(dep for dep in node.read_writes.reads if not isinstance(dep, MemoryDep))
+    reshape(**options)
+    node.set_read_writes(node.read_writes.rename(node.mutation_renames).with_read(awaited))
