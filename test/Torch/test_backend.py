@@ -52,6 +52,16 @@ def test_dynamic_shapes(device, monkeypatch):
     assert calls.count("fused_scatter_add") == 4
 
 
+def test_extent_that_turns_out_static(device):
+    def model(table, index, updates):
+        table[:9] = updates
+        table.scatter_add_(0, index[:, None].expand(9, 2), updates)
+        return table * 2
+
+    inputs = [torch.randn(20, 2), *rows_to_add()[1:]]
+    assert_same(torch.compile(model, backend="idx", dynamic=True), model, inputs, device)
+
+
 def test_inputs_are_updated_in_place(device, monkeypatch):
     def model(table, own, kept, index, updates):
         table.index_put_((index,), updates[0], accumulate=True)

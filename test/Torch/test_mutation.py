@@ -140,6 +140,35 @@ def test_table_with_a_gradient(device):
     assert_same(on_a_temporary(compiled), on_a_temporary(model), inputs, device)
 
 
+def test_the_backward_pass_spares_an_input_that_was_cloned(device):
+    def model(w, table):
+        return table.clone()[2:] * w
+
+    inputs = [data(2, WIDTH), data(ROWS, WIDTH).detach()]
+    assert_same(torch.compile(model, backend="idx", fullgraph=True), model, inputs, device)
+
+
+STEPS = {
+    "gather": lambda w, t, i: t[i] * w,
+    "saved-view": lambda w, t, i: t.clone()[1:] * w[: ROWS - 1],
+    "returned-clone": lambda w, t, i: t.clone(),
+    "returned-view": lambda w, t, i: t.clone().clone()[1:],
+}
+
+
+@pytest.mark.parametrize("name", STEPS)
+def test_a_second_step_spares_the_first(name, device):
+    def step(w, table, index):
+        table.index_add_(0, index, w.detach())
+        return STEPS[name](w, table, index)
+
+    def twice(function):
+        return lambda *inputs: (function(*inputs), function(*inputs))
+
+    compiled = torch.compile(step, backend="idx", fullgraph=True)
+    assert_same(twice(compiled), twice(step), operands(), device, strides=True)
+
+
 def test_a_large_buffer_is_not_copied(device):
     class Memory(torch.nn.Module):
         def __init__(self, table):

@@ -115,3 +115,6 @@ scatter_add_in_place = define(
 )
 
 IN_PLACE = (scatter_add_in_place, fused_scatter_add_in_place)
+
+# A clone that Inductor does not remove. Like a clone, it keeps the strides of a dense tensor.
+copy = define("copy(Tensor x) -> Tensor", torch.clone, lambda x: torch.empty_like(x))

@@ -11,7 +11,11 @@ import torch
 from torch import Tensor
 from torch._dispatch.python import enable_python_dispatcher
 from torch.fx import Graph, Node, map_arg
-from torch.fx.experimental.symbolic_shapes import guard_or_false, statically_known_true
+from torch.fx.experimental.symbolic_shapes import (
+    guard_or_false,
+    is_concrete_int,
+    statically_known_true,
+)
 
 from idx.torch._library import Operator
 from idx.torch._report import is_backward
@@ -181,18 +185,16 @@ class Builder:
 
     def extents(self, node: Node) -> list[int | Node]:
         return [
-            extent if isinstance(extent, int) else self.call(aten.sym_size.int, node, axis)
+            int(extent) if is_concrete_int(extent) else self.call(aten.sym_size.int, node, axis)
             for axis, extent in enumerate(value(node).shape)
         ]
 
     def find_extents(self, shape: Shape) -> list[int | Node]:
         """Unlike `extents`, this does not keep alive the node that has the shape."""
-        return [extent if isinstance(extent, int) else self._find(extent) for extent in shape]
+        return [int(extent) if is_concrete_int(extent) else self._find(extent) for extent in shape]
 
-    def _find(self, extent: torch.SymInt) -> int | Node:
+    def _find(self, extent: Any) -> Node:
         wanted = extent.node.expr
-        if wanted.is_number:
-            return int(wanted)
         node: Node
         for node in self._anchor.graph.nodes:
             # The partitioner would move whatever depends on a gradient to the backward pass.

@@ -23,19 +23,25 @@ from idx.torch._decompositions import Decompositions
 from idx.torch._maps import fuse_maps
 from idx.torch._negative_indices import refuse_negative_indices
 from idx.torch._overlap import refuse_overlap
-from idx.torch._overwritten import Passes, partition, restore_clones
+from idx.torch._overwritten import Passes, copy_between_inputs, keep_returned_clones, partition
 from idx.torch._report import Decision
 from idx.torch._rewrite import rewrite
 from idx.torch._write_order import keep_order_when_fused
 
 _logger = logging.getLogger("idx.torch")
 
-Rewrite = Callable[[Graph], list[Decision] | None]
+Rewrite = Callable[[Graph], list[Decision]]
+
+
+def _start(graph: Graph) -> list[Decision]:
+    keep_returned_clones(graph)
+    return rewrite(graph)
 
 
 def _finish(graph: Graph) -> list[Decision]:
     decisions = fuse_maps(graph)
     refuse_negative_indices(graph)
+    copy_between_inputs(graph)
     return decisions
 
 
@@ -43,12 +49,7 @@ def _finish(graph: Graph) -> list[Decision]:
 _JOINT_SLOT = "joint_custom_pre_pass"
 _PARTITIONER_SLOT = "custom_partitioner_fn"
 _SCHEDULER_SLOT = "_pre_fusion_custom_pass"
-_REWRITES: dict[str, Rewrite] = {
-    _JOINT_SLOT: rewrite,
-    "post_grad_custom_pre_pass": _finish,
-    # After the last pass that removes clones.
-    "post_grad_custom_post_pass": restore_clones,
-}
+_REWRITES: dict[str, Rewrite] = {_JOINT_SLOT: _start, "post_grad_custom_pre_pass": _finish}
 
 
 @functools.cache
@@ -78,7 +79,7 @@ class _RewritePass(_Pass, CustomGraphPass):
     def __call__(self, graph: Graph) -> None:
         for users_pass in self._users_passes:
             users_pass(graph)
-        for decision in self._own(graph) or ():
+        for decision in self._own(graph):
             _logger.info("%s", decision)
 
 
@@ -148,7 +149,7 @@ def interpreting_backend(decisions: list[Decision]) -> Callable[..., Any]:
     # Inductor's own passes and partitioner run between the two rewrites, and affect the second.
     def backend(module: GraphModule, inputs: Sequence[Any]) -> Any:
         settings = {
-            _JOINT_SLOT: lambda graph: decisions.extend(rewrite(graph)),
+            _JOINT_SLOT: lambda graph: decisions.extend(_start(graph)),
             _PARTITIONER_SLOT: _Partitioner(),
         }
         with torch._functorch.config.patch(

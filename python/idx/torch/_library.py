@@ -23,7 +23,7 @@ _kernels: dict[Operator, Kernel] = {}
 
 
 def define(schema: str, kernel: Kernel, fake_kernel: Kernel) -> Operator:
-    """Defines an operator whose inputs may have any strides and whose results are contiguous."""
+    """Defines an operator whose inputs may have any strides."""
     tags = (torch.Tag.flexible_layout, torch.Tag.pt2_compliant_tag)
     name = _library.define(schema, tags=tags)  # type: ignore[no-untyped-call]
     _library.impl(name, kernel, "CompositeExplicitAutograd")  # type: ignore[no-untyped-call]

@@ -1,9 +1,9 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""Keeps the old value of an input that a graph overwrites, for what reads it afterwards.
+"""Copies what must outlive the writes of a graph to its inputs.
 
-PyTorch takes the inputs for constants. It removes their clones, and its partitioner saves one in
-order to gather from it again, although the forward pass ends by overwriting it.
+PyTorch takes the inputs for constants. It removes clones, saves an input in order to gather from it
+again, and later moves each update of an input into that input's memory.
 """
 
 import operator
@@ -12,8 +12,10 @@ from typing import Any, cast
 
 import torch
 from torch import Tensor
+from torch._dispatch.python import enable_python_dispatcher
 from torch._functorch._aot_autograd.descriptors import InputMutationAOTOutput
-from torch.fx import Graph, GraphModule, Node
+from torch._subclasses import FakeTensor
+from torch.fx import Graph, GraphModule, Node, map_arg
 
 from idx.torch import _backend_ops
 from idx.torch._graph import Builder, arguments, aten, is_view, operand, value
@@ -21,14 +23,39 @@ from idx.torch._library import Operator
 
 Passes = tuple[GraphModule, GraphModule]
 
+# The ops whose result may end up in the memory of their first operand.
 _UPDATES = (
     aten._unsafe_index_put.default,
     aten.as_strided_scatter.default,
     aten.diagonal_scatter.default,
+    aten.index_add.default,
+    aten.index_copy.default,
     aten.index_put.default,
     aten.select_scatter.default,
     aten.slice_scatter.default,
 )
+
+
+def keep_returned_clones(graph: Graph) -> None:
+    """Without its clone, a result would change with the input at the next call."""
+    written = _find_written(graph)
+    for clone in dict.fromkeys(map(_find_owner, graph.output_node().all_input_nodes)):
+        if (
+            clone.target == aten.clone.default
+            and _find_memory(clone, aten.clone.default) in written
+        ):
+            copy = _copy_at_once(operand(clone))
+            clone.replace_all_uses_with(Builder(clone).lay_out_like(copy, value(clone)))
+            graph.erase_node(clone)
+
+
+def copy_between_inputs(graph: Graph) -> None:
+    """An input that is written to another may have been overwritten by then, as in a swap."""
+    written = _find_written(graph)
+    for write in _find_writes(graph):
+        source = arguments(write)["src"]
+        if _find_memory(source) in written - {operand(write)}:
+            write.update_arg(1, _copy_at_once(source))
 
 
 def partition(
@@ -41,8 +68,9 @@ def partition(
     **options: Any,
 ) -> Passes:
     """Runs `partitioner`, and has the forward pass copy what it both saves and overwrites."""
+    _retrace_views(joint.graph)
     placeholders = joint.graph.find_nodes(op="placeholder")
-    overwritten = _find_overwritten(joint.graph)
+    overwritten = _find_written(joint.graph) | _find_written_by_caller(joint.graph)
     # Parameters and buffers count as free to save, which those that need a copy are not.
     free = [i for i in static_lifetime_input_indices or () if placeholders[i] not in overwritten]
     forward, backward = partitioner(
@@ -57,78 +85,30 @@ def partition(
     return forward, backward
 
 
-def restore_clones(graph: Graph) -> None:
-    """Protects the values that are still needed once the graph starts to write its inputs."""
-    written: dict[Node, Node] = {}
-    for write in _find_writes(graph):
-        source = arguments(write)["src"]
-        if _find_owner(source) in written:  # As in a swap.
-            source = _copy_at_once(source)
-            write.update_arg(1, source)
-        written[operand(write)] = _find_owner(source)
-
-    # Inductor would make each of several updates in the input itself, and the last would win.
-    for update in [*written.values(), *map(_find_owner, graph.output_node().all_input_nodes)]:
-        if (dest := _find_destination(update)) is None:
+def _retrace_views(graph: Graph) -> None:
+    """The view of a removed clone still claims its memory, which the backward pass would reuse."""
+    for node in filter(_is_alias, graph.nodes):
+        owner, view = _find_owner(node).meta.get("val"), node.meta.get("val")
+        if not isinstance(owner, FakeTensor) or owner.layout != torch.strided:
             continue
-        first = _find_owner(dest)
-        while earlier := _find_destination(first):
-            first = _find_owner(earlier)
-        if written.get(first, update) is not update:
-            copy = Builder(dest, before=update).call(aten.clone.default, dest)
-            if "dest" in update.kwargs:
-                update.update_kwarg("dest", copy)
-            else:
-                update.update_arg(0, copy)
-
-
-def _find_destination(node: Node) -> Node | None:
-    """Returns the operand in whose memory Inductor may put the result."""
-    if (
-        node.target is torch.ops.higher_order.auto_functionalized
-        and node.args[0] in _backend_ops.IN_PLACE
-    ):
-        return cast(Node, node.kwargs["dest"])
-    return operand(node) if node.target in _UPDATES else None
-
-
-def _find_writes(graph: Graph) -> list[Node]:
-    return list(graph.find_nodes(op="call_function", target=aten.copy_.default))
-
-
-def _find_overwritten(graph: Graph) -> set[Node]:
-    """Returns the inputs that the graph writes, or that its caller writes a result into."""
-    results = graph.output_node().meta.get("desc") or ()
-    by_caller = [r.mutated_input for r in results if isinstance(r, InputMutationAOTOutput)]
-    return {
-        *map(operand, _find_writes(graph)),
-        *(n for n in graph.find_nodes(op="placeholder") if n.meta.get("desc") in by_caller),
-    }
-
-
-def _find_owner(node: Node) -> Node:
-    """Looks through every kind of view. Fake storage cannot tell, once clones are removed."""
-    while (
-        is_view(node)
-        or (isinstance(node.target, Operator) and node.target.is_view)
-        or node.target is operator.getitem
-    ):
-        node = operand(node)
-    return node
+        if not isinstance(view, Tensor) or view.untyped_storage() is not owner.untyped_storage():
+            args, kwargs = map_arg((node.args, node.kwargs), value)
+            with owner.fake_mode, enable_python_dispatcher():
+                node.meta["val"] = cast(Operator, node.target)(*args, **kwargs)
 
 
 def _save_copies(forward: Graph, backward: Graph, result_count: int) -> None:
-    output, overwritten = forward.output_node(), _find_overwritten(forward)
+    written, written_by_caller = _find_written(forward), _find_written_by_caller(forward)
     receivers = {node.name: node for node in backward.find_nodes(op="placeholder")}
+    output = forward.output_node()
     results = list(cast(Sequence[Node], output.args[0]))
     for position, saved in enumerate(results[result_count:], result_count):
-        if not isinstance(saved.meta.get("val"), Tensor) or _find_owner(saved) not in overwritten:
-            continue
-        receiver = receivers[saved.name]
-        # A backward pass that writes the input needs the input itself.
-        if receiver not in _find_overwritten(backward):
-            results[position] = _copy_at_once(saved)
-            receiver.meta = receiver.meta | {"val": value(results[position])}
+        if _find_memory(saved) in written or _find_owner(saved) in written_by_caller:
+            receiver = receivers[saved.name]
+            # A backward pass that writes the input needs the input itself.
+            if receiver not in _find_written(backward):
+                results[position] = _copy_at_once(saved)
+                receiver.meta = receiver.meta | {"val": value(results[position])}
     output.update_arg(0, tuple(results))
 
 
@@ -136,4 +116,44 @@ def _copy_at_once(node: Node) -> Node:
     successor = node.next
     while successor.op == "placeholder":
         successor = successor.next
-    return Builder(node, before=successor).call(aten.clone.default, node)
+    return Builder(node, before=successor).call(_backend_ops.copy, node)
+
+
+def _find_writes(graph: Graph) -> list[Node]:
+    return list(graph.find_nodes(op="call_function", target=aten.copy_.default))
+
+
+def _find_written(graph: Graph) -> set[Node]:
+    return set(map(operand, _find_writes(graph)))
+
+
+def _find_written_by_caller(graph: Graph) -> set[Node]:
+    """An input that has a gradient gets its new value from a result of the graph."""
+    results = graph.output_node().meta.get("desc") or ()
+    written = [r.mutated_input for r in results if isinstance(r, InputMutationAOTOutput)]
+    return {n for n in graph.find_nodes(op="placeholder") if n.meta.get("desc") in written}
+
+
+def _is_alias(node: Node) -> bool:
+    """Unlike `is_view`, this holds of every kind of view, and of a part of a call's results."""
+    if isinstance(node.target, Operator):
+        return node.target.is_view or is_view(node)
+    return node.target is operator.getitem
+
+
+def _find_owner(node: Node) -> Node:
+    while _is_alias(node):
+        node = operand(node)
+    return node
+
+
+def _find_memory(node: Node, *also_through: Operator) -> Node:
+    """Returns the earliest node in whose memory Inductor may put `node`."""
+    while True:
+        node = _find_owner(node)
+        if node.target in (*_UPDATES, *also_through):
+            node = operand(node)
+        elif node.args[:1] and node.args[0] in _backend_ops.IN_PLACE:  # Wrapped to be functional.
+            node = cast(Node, node.kwargs["dest"])
+        else:
+            return node

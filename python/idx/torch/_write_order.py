@@ -32,6 +32,7 @@ def _lower_after_pending_reads(op: Operator) -> None:
 
 for _op in _backend_ops.IN_PLACE:
     _lower_after_pending_reads(_op)
+lowering.register_lowering(_backend_ops.copy, type_promotion_kind=None)(lowering.clone)
 
 
 def keep_order_when_fused(nodes: list[BaseSchedulerNode]) -> None:
