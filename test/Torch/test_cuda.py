@@ -92,8 +92,7 @@ def test_capture_of_a_masked_put(name, accumulate):
     change_inputs(inputs)
     graph.replay()
     reference = partial(put_with_pytorch, accumulate=accumulate)
-    expected = put_and_differentiate(reference, *(x.cpu() for x in inputs))
-    torch.testing.assert_close(captured, expected, check_device=False)
+    torch.testing.assert_close(captured, put_and_differentiate(reference, *inputs))
     idx.synchronize()
 
 
@@ -104,7 +103,7 @@ def test_masked_put_under_reduce_overhead(name):
         return ops.index_put(x, indices, value, accumulate=True)
 
     def reference(x, value, *indices):
-        return x.index_put(indices, value, accumulate=True)
+        return put_with_pytorch(x, indices, value, accumulate=True)
 
     skips = counters["inductor"]["cudagraph_skips"]
     compiled = torch.compile(model, backend="idx", mode="reduce-overhead", fullgraph=True)

@@ -214,6 +214,7 @@ def test_opcheck(name, device):
 
 def test_opcheck_of_the_backends_operators(device):
     from idx.torch._backend_ops import (
+        copy,
         fused_map,
         fused_scatter_add,
         fused_scatter_add_in_place,
@@ -228,6 +229,7 @@ def test_opcheck_of_the_backends_operators(device):
         (fused_map, (*messages, [5, 2])),
         (fused_scatter_add, (*messages, [6, 2], None, *addressing)),
         (fused_scatter_add_in_place, (x + 1, *messages, *addressing)),
+        (copy, (x.T,)),
         (scatter_add_in_place, (x, updates, [rows], None, 0, 0, True)),
     ]:
         assert set(torch.library.opcheck(operator, arguments).values()) == {"SUCCESS"}

@@ -54,9 +54,10 @@ def get_inputs(name):
 
 
 def put_with_pytorch(x, indices, value, accumulate):
+    """On the CPU, whose kernel takes every dtype and broadcast."""
     if indices[0].ndim == 0:  # PyTorch's index_put takes such a mask only for a new axis.
-        return x[None].index_put((indices[0][None], *indices[1:]), value, accumulate)[0]
-    return x.index_put(indices, value, accumulate)
+        return put_with_pytorch(x[None], (indices[0][None], *indices[1:]), value, accumulate)[0]
+    return x.cpu().index_put([i.cpu() for i in indices], value.cpu(), accumulate).to(x.device)
 
 
 @each_form
@@ -77,7 +78,7 @@ def test_values_and_gradients(name, accumulate, device):
 def test_dtypes(name, dtype, accumulate, device):
     x, value, *indices = copy_to(device, get_inputs(name))
     x, value = (t.detach().round().to(dtype) for t in (x, value))
-    expected = x.index_put(indices, value, accumulate)
+    expected = put_with_pytorch(x, indices, value, accumulate)
     assert torch.equal(ops.index_put(x, indices, value, accumulate), expected)
 
 

@@ -152,6 +152,7 @@ STEPS = {
     "gather": lambda w, t, i: t[i] * w,
     "saved-view": lambda w, t, i: t.clone()[1:] * w[: ROWS - 1],
     "returned-clone": lambda w, t, i: t.clone(),
+    "returned-copy": lambda w, t, i: torch.empty_like(t).copy_(t),
     "returned-view": lambda w, t, i: t.clone().clone()[1:],
 }
 
@@ -159,7 +160,7 @@ STEPS = {
 @pytest.mark.parametrize("name", STEPS)
 def test_a_second_step_spares_the_first(name, device):
     def step(w, table, index):
-        table.index_add_(0, index, w.detach())
+        table.scatter_add_(0, index[:, None].expand_as(w), w.detach())
         return STEPS[name](w, table, index)
 
     def twice(function):

@@ -34,8 +34,9 @@ Rewrite = Callable[[Graph], list[Decision]]
 
 
 def _start(graph: Graph) -> list[Decision]:
+    decisions = rewrite(graph)
     keep_returned_clones(graph)
-    return rewrite(graph)
+    return decisions
 
 
 def _finish(graph: Graph) -> list[Decision]:

@@ -34,19 +34,23 @@ _UPDATES = (
     aten.select_scatter.default,
     aten.slice_scatter.default,
 )
+# The copies that Inductor removes, and the position of the operand that takes their place.
+_CLONES: dict[object, int] = {aten.clone.default: 0, aten.copy.default: 1}
 
 
 def keep_returned_clones(graph: Graph) -> None:
     """Without its clone, a result would change with the input at the next call."""
     written = _find_written(graph)
     for clone in dict.fromkeys(map(_find_owner, graph.output_node().all_input_nodes)):
-        if (
-            clone.target == aten.clone.default
-            and _find_memory(clone, aten.clone.default) in written
-        ):
-            copy = _copy_at_once(operand(clone))
-            clone.replace_all_uses_with(Builder(clone).lay_out_like(copy, value(clone)))
-            graph.erase_node(clone)
+        origin = clone
+        while origin.target in _CLONES:
+            origin = _find_memory(_get_cloned(origin))
+        if origin is not clone and origin in written:
+            clone.update_arg(_CLONES[clone.target], _copy_at_once(_get_cloned(clone)))
+
+
+def _get_cloned(clone: Node) -> Node:
+    return cast(Node, clone.args[_CLONES[clone.target]])
 
 
 def copy_between_inputs(graph: Graph) -> None:
@@ -147,11 +151,11 @@ def _find_owner(node: Node) -> Node:
     return node
 
 
-def _find_memory(node: Node, *also_through: Operator) -> Node:
+def _find_memory(node: Node) -> Node:
     """Returns the earliest node in whose memory Inductor may put `node`."""
     while True:
         node = _find_owner(node)
-        if node.target in (*_UPDATES, *also_through):
+        if node.target in _UPDATES:
             node = operand(node)
         elif node.args[:1] and node.args[0] in _backend_ops.IN_PLACE:  # Wrapped to be functional.
             node = cast(Node, node.kwargs["dest"])
