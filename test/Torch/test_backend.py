@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """`backend="idx"` with Inductor's code. Each graph costs seconds, so a model covers many cases."""
 
+import functools
 import logging
 import os
 import subprocess
@@ -49,6 +50,16 @@ def test_dynamic_shapes(device, monkeypatch):
     with torch.compiler.set_stance("fail_on_recompile"):
         assert_same(compiled, mixed_model, mixed_inputs(7, 30, 410), device, strides=True)
     assert calls.count("fused_scatter_add") == 4
+
+
+def test_extent_that_turns_out_static(device):
+    def model(table, index, updates):
+        table[:9] = updates
+        table.scatter_add_(0, index[:, None].expand(9, 2), updates)
+        return table * 2
+
+    inputs = [torch.randn(20, 2), *rows_to_add()[1:]]
+    assert_same(torch.compile(model, backend="idx", dynamic=True), model, inputs, device)
 
 
 def test_inputs_are_updated_in_place(device, monkeypatch):
@@ -122,6 +133,32 @@ def test_users_pass_still_runs(monkeypatch):
         torch.compile(add_rows, backend="idx", options=options)(*rows_to_add())
     assert len(graphs) == 2
     assert calls == ["scatter_add"] * 2
+
+
+def test_users_partitioner_still_runs():
+    from torch._functorch.partitioners import min_cut_rematerialization_partition
+    from torch._inductor.custom_graph_pass import CustomPartitionerFn
+
+    graphs = []
+
+    class Partitioner(CustomPartitionerFn):
+        def __call__(self, graph, inputs, **options):
+            graphs.append(graph)
+            return min_cut_rematerialization_partition(graph, inputs, **options)
+
+        def uuid(self):
+            return uuid.uuid4().hex
+
+    inputs = [data(4, 2), indices(4, 9), data(9, 2)]
+    with torch._inductor.config.patch(custom_partitioner_fn=Partitioner()):
+        assert_same(torch.compile(add_rows, backend="idx"), add_rows, inputs, "cpu")
+    assert len(graphs) == 1
+
+
+def test_name():
+    # Older versions of torch.compile have no such keyword to pass on.
+    backend = functools.partial(torch._dynamo.lookup_backend("idx"), name="rows")
+    assert_same(torch.compile(add_rows, backend=backend), add_rows, rows_to_add(), "cpu")
 
 
 def test_unknown_option():

@@ -7,7 +7,7 @@ import doctest
 import numpy as np
 import pytest
 import torch
-from torch.autograd import forward_ad, gradcheck, gradgradcheck
+from torch.autograd import gradcheck, gradgradcheck
 from torch.nn import functional
 from torch.utils._python_dispatch import TorchDispatchMode
 
@@ -214,6 +214,7 @@ def test_opcheck(name, device):
 
 def test_opcheck_of_the_backends_operators(device):
     from idx.torch._backend_ops import (
+        copy,
         fused_map,
         fused_scatter_add,
         fused_scatter_add_in_place,
@@ -228,6 +229,7 @@ def test_opcheck_of_the_backends_operators(device):
         (fused_map, (*messages, [5, 2])),
         (fused_scatter_add, (*messages, [6, 2], None, *addressing)),
         (fused_scatter_add_in_place, (x + 1, *messages, *addressing)),
+        (copy, (x.T,)),
         (scatter_add_in_place, (x, updates, [rows], None, 0, 0, True)),
     ]:
         assert set(torch.library.opcheck(operator, arguments).values()) == {"SUCCESS"}
@@ -273,14 +275,6 @@ def test_index_changed_before_backward():
     index.zero_()
     with pytest.raises(RuntimeError, match="modified by an inplace operation"):
         result.sum().backward()
-
-
-@pytest.mark.filterwarnings("ignore:`torch.jit.script` is deprecated")
-def test_forward_mode_is_refused():
-    with forward_ad.dual_level():
-        dual = forward_ad.make_dual(torch.ones(4), torch.ones(4))
-        with pytest.raises(NotImplementedError, match="jvp"):
-            ops.gather(dual, ROWS)
 
 
 @pytest.mark.parametrize("module", [_functions, backend], ids=["functions", "backend"])

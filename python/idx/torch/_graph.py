@@ -11,7 +11,11 @@ import torch
 from torch import Tensor
 from torch._dispatch.python import enable_python_dispatcher
 from torch.fx import Graph, Node, map_arg
-from torch.fx.experimental.symbolic_shapes import guard_or_false, statically_known_true
+from torch.fx.experimental.symbolic_shapes import (
+    guard_or_false,
+    is_concrete_int,
+    statically_known_true,
+)
 
 from idx.torch._library import Operator
 from idx.torch._report import is_backward
@@ -164,16 +168,16 @@ def _is_function_of_arguments(node: Node) -> bool:
 
 
 class Builder:
-    """Adds nodes just before `anchor`, as parts of the same line of the model."""
+    """Adds nodes as parts of the same line of the model as `anchor`, by default just before it."""
 
-    def __init__(self, anchor: Node) -> None:
-        self._anchor = anchor
+    def __init__(self, anchor: Node, before: Node | None = None) -> None:
+        self._anchor, self._before = anchor, before or anchor
 
     def call(self, target: Any, *args: Any, **kwargs: Any) -> Node:
         fake_args, fake_kwargs = map_arg((args, kwargs), value)
         with self._anchor.meta["val"].fake_mode, enable_python_dispatcher():
             result = target(*fake_args, **fake_kwargs)
-        with self._anchor.graph.inserting_before(self._anchor):
+        with self._anchor.graph.inserting_before(self._before):
             node = self._anchor.graph.call_function(target, args, kwargs)
         node.meta.update({k: self._anchor.meta[k] for k in _INHERITED if k in self._anchor.meta})
         node.meta["val"] = result
@@ -181,18 +185,16 @@ class Builder:
 
     def extents(self, node: Node) -> list[int | Node]:
         return [
-            extent if isinstance(extent, int) else self.call(aten.sym_size.int, node, axis)
+            int(extent) if is_concrete_int(extent) else self.call(aten.sym_size.int, node, axis)
             for axis, extent in enumerate(value(node).shape)
         ]
 
     def find_extents(self, shape: Shape) -> list[int | Node]:
         """Unlike `extents`, this does not keep alive the node that has the shape."""
-        return [extent if isinstance(extent, int) else self._find(extent) for extent in shape]
+        return [int(extent) if is_concrete_int(extent) else self._find(extent) for extent in shape]
 
-    def _find(self, extent: torch.SymInt) -> int | Node:
+    def _find(self, extent: Any) -> Node:
         wanted = extent.node.expr
-        if wanted.is_number:
-            return int(wanted)
         node: Node
         for node in self._anchor.graph.nodes:
             # The partitioner would move whatever depends on a gradient to the backward pass.
