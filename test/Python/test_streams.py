@@ -2,7 +2,6 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Streams, CUDA graphs and the GPU's memory: what a call waits for, and who gets its error."""
 
-import ctypes
 import gc
 import os
 import subprocess
@@ -312,17 +311,6 @@ def test_host_arrays_give_the_memory_back(torch):
     assert before > 0
     idx.gather(np.zeros(2**29, np.float32), IDS, target="cuda")
     assert count_own_bytes() - before < 2**28
-
-
-def test_a_thread_is_left_without_a_context_if_it_had_none(torch):
-    driver = ctypes.CDLL("libcuda.so.1")
-
-    def call():
-        rows, context = idx.gather(X, IDS, target="cuda"), ctypes.c_void_p()
-        assert driver.cuCtxGetCurrent(ctypes.byref(context)) == 0
-        return rows.tolist(), context.value
-
-    assert in_new_thread(call) == (X[IDS].tolist(), None)
 
 
 def test_the_second_gpu_leaves_the_first_alone(torch):

@@ -4,11 +4,14 @@
 
 import copy
 import gc
+import subprocess
+import sys
 from functools import partial
 
 import pytest
 import torch
 from torch._dynamo.utils import counters
+from torch._inductor.utils import run_and_get_code
 
 import idx
 import idx.torch as ops
@@ -188,3 +191,29 @@ def test_reduce_overhead(monkeypatch):
     torch.testing.assert_close(trained, train(model, steps), atol=1e-4, rtol=1e-4)
     # A step has six of these calls, and a replay makes none.
     assert 0 < calls.count("fused_scatter_add") <= 6 * 3
+
+
+def test_refusing_negative_indices_costs_no_pass(fresh_compiler):
+    def model(x, index):
+        return x.index_select(0, index // 2).sin(), x.roll(1, 0)
+
+    index, x = whole_numbers()
+    ours, inductors = (
+        run_and_get_code(torch.compile(model, backend=backend), x, index)[1][0]
+        for backend in ("idx", "inductor")
+    )
+    for mark in ("empty_strided_cuda(", ".run(", "index out of bounds"):
+        assert 0 < ours.count(mark) <= inductors.count(mark)
+
+
+def test_inductors_kernel_refuses_a_negative_index():
+    """In a process of its own, since the kernel asserts, as eager's does."""
+    script = """if True:
+        import idx.torch, torch
+        select = torch.compile(lambda x, index: x.index_select(0, index), backend="idx")
+        x = torch.arange(4.0, device="cuda")
+        for last in (3, -1):
+            print(select(x, torch.tensor([0, last], device="cuda")).tolist(), flush=True)"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout == "[0.0, 3.0]\n"
+    assert "index out of bounds" in done.stderr

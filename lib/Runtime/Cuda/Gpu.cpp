@@ -95,6 +95,9 @@ Error Gpu::enter(ThreadState &saved) const {
     if (Error error =
             checkDriver(driver.setContext(primaryContext), "cuCtxSetCurrent"))
       return error;
+  // Any call of the CUDA runtime would leave a thread with its GPU's context.
+  if (!saved.context && current == ordinal)
+    saved.context = primaryContext;
   Error error = check(cudaThreadExchangeStreamCaptureMode(&saved.captureMode),
                       "cudaThreadExchangeStreamCaptureMode");
   if (error)

@@ -28,7 +28,7 @@ Error check(cudaError_t result, const char *call);
 /// Gets whether work that is queued on `stream` now would join a CUDA graph.
 Error getIsCapturing(cudaStream_t stream, bool &isCapturing);
 
-/// What a thread had before it entered a GPU.
+/// What a thread goes back to when it leaves a GPU.
 struct ThreadState {
   CUcontext context = nullptr;
   cudaStreamCaptureMode captureMode = cudaStreamCaptureModeRelaxed;

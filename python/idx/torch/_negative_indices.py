@@ -3,15 +3,36 @@
 """Makes Inductor's kernels refuse a negative index in the ops where eager code does.
 
 Those kernels wrap an index and then check it, so a negative one is first moved out of reach.
-Inductor fuses that into the kernel. This is the last rewrite, so the others see plain indices.
+Inductor fuses that into the kernel. On a CPU an operator checks the index instead, as a failure in
+a loop of several threads ends the process. This is the last rewrite, so the others see plain
+indices.
 """
 
 import torch
+from torch import Tensor
 from torch._inductor.utils import needs_fallback_due_to_atomic_add_limitations
 from torch.fx import Graph, Node
 
 from idx.torch._graph import CONVERT, Builder, arguments, aten, value
+from idx.torch._library import define
 from idx.torch._traffic import count_bytes
+
+
+def _check_range(index: Tensor, extent: int) -> Tensor:
+    """Returns a 0, which orders the check before any kernel that adds it to the index."""
+    if index.numel():
+        distinct = index[tuple(slice(None) if stride else slice(1) for stride in index.stride())]
+        for end in map(int, distinct.aminmax()):
+            if not 0 <= end < extent:
+                raise IndexError(f"index {end} is out of range: the valid range is [0, {extent})")
+    return index.new_zeros(())
+
+
+_checked_zero = define(
+    "check_range(Tensor index, SymInt extent) -> Tensor",
+    _check_range,
+    lambda index, _: index.new_empty(()),
+)
 
 
 def refuse_negative_indices(graph: Graph) -> None:
@@ -46,13 +67,15 @@ def _replace_with_index_put(node: Node) -> None:
 
 
 def _unwrappable(user: Node, index: Node, table: Node, axis: int) -> Node:
-    """Returns `index`, less the extent of the axis where it is negative.
+    """Returns `index` once it is checked, or less the extent of the axis where it is negative.
 
     Unlike a `where`, this arithmetic vanishes if Inductor can tell the sign, as of an `arange`.
     """
     build = Builder(user)
+    (extent,) = build.find_extents([value(table).shape[axis] if value(table).ndim else 1])
+    if value(index).is_cpu:
+        return build.call(aten.add.Tensor, index, build.call(_checked_zero, index, extent))
     if value(index).dtype != torch.int64:
         index = build.call(CONVERT, index, torch.int64)
-    (extent,) = build.find_extents([value(table).shape[axis] if value(table).ndim else 1])
     sign = build.call(aten.clamp_min.default, build.call(aten.clamp_max.default, index, 0), -1)
     return build.call(aten.add.Tensor, index, build.call(aten.mul.Tensor, sign, extent))
