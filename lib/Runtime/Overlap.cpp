@@ -57,12 +57,14 @@ private:
     if (low <= 0 || --stepsLeft < 0)
       return true;
     Wide reach = 0;
-    uint64_t divisor = 0;
-    for (size_t position = first; position < numTerms; ++position) {
+    for (size_t position = first; position < numTerms; ++position)
       reach += terms[position].stride * terms[position].most;
+    if (reach < low)
+      return false;
+    uint64_t divisor = 0;
+    for (size_t position = first; position < numTerms; ++position)
       divisor = std::gcd(divisor, terms[position].stride);
-    }
-    if (reach < low || high - high % divisor < low)
+    if (high - high % divisor < low)
       return false;
 
     auto [stride, most] = terms[first];
@@ -109,6 +111,8 @@ bool idxrt::mayOverlap(const IdxBuffer &first, const IdxBuffer &second) {
 }
 
 bool idxrt::mayOverlapItself(const IdxBuffer &buffer) {
+  if (isDense(buffer))
+    return false;
   // Two points differ on some last axis, and by any amount on those before it.
   Offsets differences;
   Wide reach = 0;

@@ -162,8 +162,10 @@ public:
     if (Error error = loadKernel(launch, kernel))
       return error;
     bool isCapturing = false;
-    if (Error error = getIsCapturing(asStream(stream), isCapturing))
-      return error;
+    // The default stream cannot be captured.
+    if (stream)
+      if (Error error = getIsCapturing(asStream(stream), isCapturing))
+        return error;
     if (isCapturing)
       keepForGraphs(*launch.library);
     // More than this has to be asked for. Always asking for the same amount

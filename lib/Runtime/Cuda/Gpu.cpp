@@ -86,29 +86,33 @@ static Error checkDriver(CUresult result, const char *call) {
 }
 
 Error Gpu::enter(ThreadState &saved) const {
-  int current = 0;
-  RETURN_IF_FAILS(cudaGetDevice, &current);
-  if (Error error =
-          checkDriver(driver.getContext(&saved.context), "cuCtxGetCurrent"))
+  CUcontext context = nullptr;
+  if (Error error = checkDriver(driver.getContext(&context), "cuCtxGetCurrent"))
     return error;
-  if (!saved.context || current != ordinal)
-    if (Error error =
-            checkDriver(driver.setContext(primaryContext), "cuCtxSetCurrent"))
-      return error;
-  // Any call of the CUDA runtime would leave a thread with its GPU's context.
-  if (!saved.context && current == ordinal)
-    saved.context = primaryContext;
+  if (context != primaryContext) {
+    int current = 0;
+    RETURN_IF_FAILS(cudaGetDevice, &current);
+    // A thread that is on this GPU keeps its own context, or else the primary
+    // one, which any call of the CUDA runtime would give it.
+    if (current != ordinal)
+      saved.context = context;
+    if (current != ordinal || !context)
+      if (Error error =
+              checkDriver(driver.setContext(primaryContext), "cuCtxSetCurrent"))
+        return error;
+  }
   Error error = check(cudaThreadExchangeStreamCaptureMode(&saved.captureMode),
                       "cudaThreadExchangeStreamCaptureMode");
-  if (error)
-    driver.setContext(saved.context);
+  if (error && saved.context)
+    driver.setContext(*saved.context);
   return error;
 }
 
 void Gpu::leave(ThreadState saved) {
   (void)check(cudaThreadExchangeStreamCaptureMode(&saved.captureMode),
               "cudaThreadExchangeStreamCaptureMode");
-  driver.setContext(saved.context);
+  if (saved.context)
+    driver.setContext(*saved.context);
 }
 
 //===----------------------------------------------------------------------===//

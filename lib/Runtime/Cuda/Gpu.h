@@ -15,6 +15,7 @@
 #include <cuda_runtime_api.h>
 
 #include <memory>
+#include <optional>
 
 namespace idxrt::cuda {
 
@@ -30,7 +31,8 @@ Error getIsCapturing(cudaStream_t stream, bool &isCapturing);
 
 /// What a thread goes back to when it leaves a GPU.
 struct ThreadState {
-  CUcontext context = nullptr;
+  /// Only if it was on another GPU, where it may have had none yet.
+  std::optional<CUcontext> context;
   cudaStreamCaptureMode captureMode = cudaStreamCaptureModeRelaxed;
 };
 
