@@ -46,21 +46,27 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("seed", range(first, first + count), indirect=True)
 
 
+def is_wanted(item, config):
+    if item.get_closest_marker("large") and not config.getoption("large"):
+        return False
+    target = item.callspec.params.get("target") if hasattr(item, "callspec") else None
+    if target is None:
+        return True
+    # A target that was asked for is kept even if it is absent, and fails.
+    if asked := config.getoption("target"):
+        return target in asked or (target in XPU_MODELS and "xpu-sim" in asked)
+    return not why_unavailable(Runner(target).target)
+
+
 def pytest_collection_modifyitems(config, items):
-    wanted = [None, *(config.getoption("target") or TARGETS)]
-    kept, dropped = [], []
-    for item in items:
-        target = item.callspec.params.get("target") if hasattr(item, "callspec") else None
-        is_wanted = target in wanted or (target in XPU_MODELS and "xpu-sim" in wanted)
-        (kept if is_wanted else dropped).append(item)
-        if item.get_closest_marker("large") and not config.getoption("large"):
-            item.add_marker(pytest.mark.skip(reason="needs up to 20 GiB of memory; pass --large"))
-    config.hook.pytest_deselected(items=dropped)
-    items[:] = kept
+    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item, config)])
+    items[:] = [item for item in items if is_wanted(item, config)]
 
 
 def pytest_terminal_summary(terminalreporter):
-    """Says why tests were skipped, once for each reason."""
+    """Says why targets were left out and tests were skipped, once for each reason."""
+    for reason in filter(None, map(why_unavailable, ("cuda", "xpu"))):
+        terminalreporter.write_line(f"Not tested: {reason}")
     reports = terminalreporter.stats.get("skipped", [])
     reasons = collections.Counter(report.longrepr[2] for report in reports)
     for reason, count in reasons.most_common():
@@ -77,12 +83,10 @@ def why_unavailable(target):
 
 
 @pytest.fixture
-def runner(target, request):
+def runner(target):
     runner = Runner(target)
     if reason := why_unavailable(runner.target):
-        # A target that was asked for must not pass by skipping everything.
-        is_asked_for = target in (request.config.getoption("target") or ())
-        (pytest.fail if is_asked_for else pytest.skip)(reason)
+        pytest.fail(reason)
     return runner
 
 
