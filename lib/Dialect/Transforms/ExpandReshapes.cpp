@@ -44,14 +44,6 @@ static void replaceWithCast(ImplicitLocOpBuilder &b, Operation *op,
   op->erase();
 }
 
-static Shape getStrides(ImplicitLocOpBuilder &b, Value memref) {
-  Shape strides;
-  for (Value stride :
-       memref::ExtractStridedMetadataOp::create(b, memref).getStrides())
-    strides.emplace_back(b, stride);
-  return strides;
-}
-
 static void expand(memref::ExpandShapeOp op) {
   SmallVector<ReassociationIndices> groups = op.getReassociationIndices();
   auto hasTwoDynamic = [&](ArrayRef<int64_t> group) {
@@ -66,8 +58,8 @@ static void expand(memref::ExpandShapeOp op) {
   Shape shape, strides;
   for (OpFoldResult extent : op.getMixedOutputShape())
     shape.emplace_back(b, extent);
-  for (auto [group, innermost] :
-       llvm::zip_equal(groups, getStrides(b, op.getSrc())))
+  Shape steps = getLayout(b, op.getSrc(), getShape(b, op.getSrc())).strides;
+  for (auto [group, innermost] : llvm::zip_equal(groups, steps))
     for (Int stride :
          getDenseStrides(ArrayRef(shape).slice(group.front(), group.size())))
       strides.push_back(stride * innermost);
@@ -80,7 +72,8 @@ static void expand(memref::CollapseShapeOp op) {
     return;
 
   ImplicitLocOpBuilder b(op.getLoc(), op);
-  Shape extents = getShape(b, op.getSrc()), steps = getStrides(b, op.getSrc());
+  Shape extents = getShape(b, op.getSrc());
+  Shape steps = getLayout(b, op.getSrc(), extents).strides;
   Shape shape, strides;
   for (ArrayRef<int64_t> group : op.getReassociationIndices()) {
     shape.push_back(

@@ -48,6 +48,7 @@ static void emitPointwise(const ScatterJob &job) {
 
 static void emitJob(const ScatterJob &job) {
   if (job.scatter.order && !needsOrder(job.plan.strategy)) {
+    // Making an `Order` checks the prepared one; no runs are needed.
     ScatterJob onlyCheck = job;
     onlyCheck.goesByRows = false;
     Order order(onlyCheck, Order::Use::Updates);
