@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from arrays import rng
+from runner import Runner
 
 pytestmark = pytest.mark.targets("cpu", "cuda-sim", "cuda")
 
@@ -129,3 +130,13 @@ def test_exact_function(runner, name, element):
             for grid in special[: reference.nin]
         ]
     assert_close(apply(runner, name, element, *operands), reference, operands, units=0)
+
+
+@pytest.mark.targets("cuda")
+@pytest.mark.parametrize("name", [*FUNCTIONS, "powf"])
+def test_the_simulator_gives_the_same_bits(runner, name):
+    operands = [sample(np.float32) for _ in range(2 if name == "powf" else 1)]
+    real, simulated = (
+        apply(each, f"math.{name}", "f32", *operands) for each in (runner, Runner("cuda-sim"))
+    )
+    np.testing.assert_array_equal(real, simulated)
