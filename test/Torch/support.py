@@ -67,7 +67,7 @@ def interpret(function, **options):
 
     No code is generated, which makes this some ten times as fast as the backend.
     """
-    from idx.torch._inductor import interpreting_backend
+    from idx.torch.backend._inductor import interpreting_backend
 
     decisions = []
     backend = interpreting_backend(decisions)

@@ -100,7 +100,7 @@ def test_bad_index(device):
 
 
 def test_caches_tell_the_backends_apart(monkeypatch, caplog):
-    from idx.torch import _inductor
+    from idx.torch.backend import _inductor
 
     calls = record_calls(monkeypatch)
     caplog.set_level(logging.INFO, "idx.torch")

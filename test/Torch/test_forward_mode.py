@@ -10,7 +10,7 @@ from torch.autograd import forward_ad
 
 import idx
 import idx.torch as ops
-from idx.torch._backend_ops import fused_map
+from idx.torch._ops.backend_ops import fused_map
 
 pytestmark = pytest.mark.filterwarnings("ignore:`torch.jit.script` is deprecated")
 

@@ -13,7 +13,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import idx
 import idx.torch as ops
-from idx.torch import _functions, backend
+from idx.torch import backend
+from idx.torch._ops import functions
 
 from .support import assert_same, copy_to, data, outcome
 
@@ -213,7 +214,7 @@ def test_opcheck(name, device):
 
 
 def test_opcheck_of_the_backends_operators(device):
-    from idx.torch._backend_ops import (
+    from idx.torch._ops.backend_ops import (
         copy,
         fused_map,
         fused_scatter_add,
@@ -277,7 +278,7 @@ def test_index_changed_before_backward():
         result.sum().backward()
 
 
-@pytest.mark.parametrize("module", [_functions, backend], ids=["functions", "backend"])
+@pytest.mark.parametrize("module", [functions, backend], ids=["functions", "backend"])
 def test_docstring_examples(module):
     failed, attempted = doctest.testmod(module, extraglobs={"idx": idx})
     assert attempted > 0

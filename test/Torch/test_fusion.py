@@ -30,7 +30,7 @@ SCATTER, MAP = "fused_scatter_add", "fused_map"
 @pytest.fixture
 def any_size(monkeypatch):
     """Not for Inductor's code, whose caches would not know of the change."""
-    monkeypatch.setattr("idx.torch._maps.LEAST_RESULT_BYTES", 0)
+    monkeypatch.setattr("idx.torch.backend._rewrites.maps.LEAST_RESULT_BYTES", 0)
 
 
 def operands(dtype=torch.float64):

@@ -8,7 +8,7 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import idx
 import idx.torch as ops
-from idx.torch import _puts
+from idx.torch._ops import puts
 
 from .support import assert_same, copy_to, data
 
@@ -98,7 +98,7 @@ class WaitRefuser(TorchDispatchMode):
 def test_no_operator_waits(name, accumulate):
     x, value, *indices = (t.detach() for t in get_inputs(name))
     with WaitRefuser():
-        result = _puts.put(x, value, indices, accumulate)
+        result = puts.put(x, value, indices, accumulate)
     assert torch.equal(result, ops.index_put(x, indices, value, accumulate))
 
 

@@ -3,7 +3,7 @@
 """idx's ops for PyTorch: differentiable functions, and the `torch.compile` backend "idx"."""
 
 from idx.torch import _versions  # noqa: F401 - first, as it refuses an unsupported PyTorch.
-from idx.torch._functions import (
+from idx.torch._ops.functions import (
     embedding,
     gather,
     index_add,
@@ -13,8 +13,8 @@ from idx.torch._functions import (
     strided_slice,
     where,
 )
-from idx.torch._report import Decision, Report
 from idx.torch.backend import explain
+from idx.torch.backend._report import Decision, Report
 
 __all__ = [
     "Decision",

@@ -14,10 +14,10 @@ import torch
 from torch import Tensor
 from torch._inductor.decomposition import select_decomp_table
 
-from idx.torch._graph import aten
-from idx.torch._library import Operator
-from idx.torch._scatters import takes_embedding_backward
-from idx.torch._shapes import check_shape, normalize_axis
+from idx.torch._ops.library import Operator
+from idx.torch._ops.shapes import check_shape, normalize_axis
+from idx.torch.backend._analysis.graph import aten
+from idx.torch.backend._analysis.scatters import takes_embedding_backward
 
 _INDICES = (torch.int32, torch.int64)
 _MASKS = (torch.bool, torch.uint8)

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from idx.torch import _arguments, _autocast, _gradient_ops, _indexed_ops
-from idx.torch._arguments import Index, OutOfBounds, SliceItem
+from idx.torch._ops import arguments, autocast, gradient_ops, indexed_ops
+from idx.torch._ops.arguments import Index, OutOfBounds, SliceItem
 
 
 def gather(
@@ -31,10 +31,10 @@ def gather(
     >>> x.grad.tolist()
     [[1.0, 1.0], [2.0, 2.0]]
     """
-    _arguments.check_tensor(x, "x")
-    _arguments.check_order(order)
-    addressing = _arguments.addressing(axis, batch_dims, out_of_bounds, wrap)
-    result: Tensor = _indexed_ops.gather(x, _arguments.index_list(index), order, *addressing)
+    arguments.check_tensor(x, "x")
+    arguments.check_order(order)
+    addressing = arguments.addressing(axis, batch_dims, out_of_bounds, wrap)
+    result: Tensor = indexed_ops.gather(x, arguments.index_list(index), order, *addressing)
     return result
 
 
@@ -60,17 +60,17 @@ def scatter_add(
     >>> idx.torch.scatter_add((3,), torch.tensor([2, 0, 2]), torch.tensor([1.0, 2.0, 4.0]))
     tensor([2., 0., 5.])
     """
-    _arguments.check_tensor(updates, "updates")
-    _arguments.check_order(order)
+    arguments.check_tensor(updates, "updates")
+    arguments.check_order(order)
     if isinstance(dest, Tensor):
-        dest, updates = _autocast.promote_on_cuda(dest, updates)
-    result: Tensor = _indexed_ops.scatter_add(
+        dest, updates = autocast.promote_on_cuda(dest, updates)
+    result: Tensor = indexed_ops.scatter_add(
         dest if isinstance(dest, Tensor) else None,
         updates,
-        [] if isinstance(dest, Tensor) else _arguments.extents(dest, "dest, if not a tensor,"),
-        _arguments.index_list(index),
+        [] if isinstance(dest, Tensor) else arguments.extents(dest, "dest, if not a tensor,"),
+        arguments.index_list(index),
         order,
-        *_arguments.addressing(axis, batch_dims, out_of_bounds, wrap),
+        *arguments.addressing(axis, batch_dims, out_of_bounds, wrap),
         bool(sorted),
         bool(unique),
         bool(relaxed),
@@ -92,11 +92,11 @@ def index_add(
     >>> idx.torch.index_add(torch.ones(3), 0, torch.tensor([1, 1]), torch.ones(2), alpha=2)
     tensor([1., 5., 1.])
     """
-    _arguments.check_tensor(x, "x")
-    _arguments.check_tensor(source, "source")
-    _arguments.check_alike(x, source, "x", "source")
-    _arguments.check_tensor(index, "index")
-    _arguments.check_integer(dim, "dim")
+    arguments.check_tensor(x, "x")
+    arguments.check_tensor(source, "source")
+    arguments.check_alike(x, source, "x", "source")
+    arguments.check_tensor(index, "index")
+    arguments.check_integer(dim, "dim")
     if index.ndim > 1:
         raise ValueError(f"index must be a vector, but has the shape {tuple(index.shape)}")
     updates = source if alpha == 1 else source * alpha
@@ -121,10 +121,10 @@ def sort_indices(
     >>> idx.torch.scatter_add((3,), index, torch.ones(3), order=order)
     tensor([1., 0., 2.])
     """
-    result: Tensor = _indexed_ops.sort_indices(
-        _arguments.index_list(index),
-        _arguments.extents(shape, "shape"),
-        *_arguments.addressing(axis, batch_dims, out_of_bounds, wrap),
+    result: Tensor = indexed_ops.sort_indices(
+        arguments.index_list(index),
+        arguments.extents(shape, "shape"),
+        *arguments.addressing(axis, batch_dims, out_of_bounds, wrap),
     )
     return result
 
@@ -142,18 +142,18 @@ def embedding(
     >>> weight.grad.tolist()
     [[0.0], [0.0], [2.0]]
     """
-    _arguments.check_tensor(index, "index")
-    _arguments.check_tensor(weight, "weight")
-    _arguments.check_order(order)
+    arguments.check_tensor(index, "index")
+    arguments.check_tensor(weight, "weight")
+    arguments.check_order(order)
     if weight.ndim != 2:
         raise ValueError(f"weight must be a matrix, but has the shape {tuple(weight.shape)}")
     padding_row, rows = -1, weight.shape[0]
     if padding_idx is not None:
-        _arguments.check_integer(padding_idx, "padding_idx")
+        arguments.check_integer(padding_idx, "padding_idx")
         if not -rows <= padding_idx < rows:
             raise IndexError(f"padding_idx {padding_idx} is out of range for {rows} rows")
         padding_row = padding_idx + rows if padding_idx < 0 else padding_idx
-    result: Tensor = _indexed_ops.embedding(weight, index, order, padding_row)
+    result: Tensor = indexed_ops.embedding(weight, index, order, padding_row)
     return result
 
 
@@ -168,17 +168,17 @@ def index_put(x: Tensor, indices: Index, value: Tensor, accumulate: bool = False
     >>> value.grad
     tensor(2.)
     """
-    _arguments.check_tensor(x, "x")
-    _arguments.check_tensor(value, "value")
-    x, value = _autocast.promote_on_cuda(x, value)
-    _arguments.check_alike(x, value, "x", "value")
-    parts = _arguments.index_list(indices, "indices")
+    arguments.check_tensor(x, "x")
+    arguments.check_tensor(value, "value")
+    x, value = autocast.promote_on_cuda(x, value)
+    arguments.check_alike(x, value, "x", "value")
+    parts = arguments.index_list(indices, "indices")
     for part in parts:
         # PyTorch would read uint8 as a mask, and idx as integers.
         if part.dtype not in (torch.int32, torch.int64, torch.bool):
             raise TypeError(f"indices must be int32, int64 or bool, not {part.dtype}")
-        _arguments.check_device(x, part, "x", "an index")
-    result: Tensor = _gradient_ops.index_put(x, value, parts, bool(accumulate))
+        arguments.check_device(x, part, "x", "an index")
+    result: Tensor = gradient_ops.index_put(x, value, parts, bool(accumulate))
     return result
 
 
@@ -190,10 +190,10 @@ def strided_slice(x: Tensor, slices: SliceItem | tuple[SliceItem, ...]) -> Tenso
     >>> idx.torch.strided_slice(torch.arange(10).view(2, 5), (1, slice(None, None, -2)))
     tensor([9, 7, 5])
     """
-    _arguments.check_tensor(x, "x")
-    bounds, dropped = _arguments.slice_bounds(slices, x.shape)
+    arguments.check_tensor(x, "x")
+    bounds, dropped = arguments.slice_bounds(slices, x.shape)
     starts, stops, steps = ([axis[part] for axis in bounds] for part in range(3))
-    result: Tensor = _gradient_ops.strided_slice(x, starts, stops, steps)
+    result: Tensor = gradient_ops.strided_slice(x, starts, stops, steps)
     return result.squeeze(dropped) if dropped else result
 
 
@@ -205,13 +205,13 @@ def where(condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
     >>> y.grad
     tensor(2.)
     """
-    _arguments.check_tensor(condition, "condition")
-    _arguments.check_tensor(x, "x")
-    _arguments.check_tensor(y, "y")
-    x, y = _autocast.promote_like_where(x, y)
-    _arguments.check_alike(x, y, "x", "y")
-    _arguments.check_device(x, condition, "x", "condition")
+    arguments.check_tensor(condition, "condition")
+    arguments.check_tensor(x, "x")
+    arguments.check_tensor(y, "y")
+    x, y = autocast.promote_like_where(x, y)
+    arguments.check_alike(x, y, "x", "y")
+    arguments.check_device(x, condition, "x", "condition")
     if condition.dtype != torch.bool:
         raise TypeError(f"condition must be torch.bool, not {condition.dtype}")
-    result: Tensor = _gradient_ops.where(x, y, condition)
+    result: Tensor = gradient_ops.where(x, y, condition)
     return result

@@ -19,14 +19,19 @@ from torch._inductor.custom_graph_pass import CustomGraphPass, CustomPartitioner
 from torch.fx import Graph, GraphModule
 
 from idx import _formulas
-from idx.torch._decompositions import Decompositions
-from idx.torch._maps import fuse_maps
-from idx.torch._negative_indices import refuse_negative_indices
-from idx.torch._overlap import refuse_overlap
-from idx.torch._overwritten import Passes, copy_between_inputs, keep_returned_clones, partition
-from idx.torch._report import Decision
-from idx.torch._rewrite import rewrite
-from idx.torch._write_order import keep_order_when_fused
+from idx.torch.backend._guards.decompositions import Decompositions
+from idx.torch.backend._guards.negative_indices import refuse_negative_indices
+from idx.torch.backend._guards.overlap import refuse_overlap
+from idx.torch.backend._guards.overwritten import (
+    Passes,
+    copy_between_inputs,
+    keep_returned_clones,
+    partition,
+)
+from idx.torch.backend._guards.write_order import keep_order_when_fused
+from idx.torch.backend._report import Decision
+from idx.torch.backend._rewrites.maps import fuse_maps
+from idx.torch.backend._rewrites.sums import rewrite
 
 _logger = logging.getLogger("idx.torch")
 
@@ -55,7 +60,7 @@ _REWRITES: dict[str, Rewrite] = {_JOINT_SLOT: _start, "post_grad_custom_pre_pass
 
 @functools.cache
 def _source_digest() -> str:
-    sources = [*sorted(Path(__file__).parent.glob("*.py")), Path(_formulas.__file__)]
+    sources = [*sorted(Path(__file__).parents[1].rglob("*.py")), Path(_formulas.__file__)]
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
 
 

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 import idx
-from idx.torch._library import define, differentiate
-from idx.torch._shapes import (
+from idx.torch._ops.library import define, differentiate
+from idx.torch._ops.shapes import (
     Shape,
     addressed_shape,
     check_one_device,

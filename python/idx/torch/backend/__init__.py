@@ -9,8 +9,8 @@ from typing import Any
 
 import torch
 
-from idx.torch._report import Decision, Report
-from idx.torch._tangents import refuse_dual_results, refusing_dual_arguments
+from idx.torch.backend._guards.tangents import refuse_dual_results, refusing_dual_arguments
+from idx.torch.backend._report import Decision, Report
 
 __all__ = ["compile_graph", "explain"]
 
@@ -27,7 +27,7 @@ def compile_graph(
 
     `torch.compile` calls this. `mode`, `options` and `name` are Inductor's.
     """
-    from idx.torch._inductor import compile_with_rewrite
+    from idx.torch.backend._inductor import compile_with_rewrite
 
     refuse_dual_results(module)
     compiled = compile_with_rewrite(module, example_inputs, mode, options or {}, name)
@@ -55,7 +55,7 @@ def explain(model: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Report:
     >>> [decision.replacement for decision in report.replaced]
     ['idx::scatter_add']
     """
-    from idx.torch._inductor import interpreting_backend
+    from idx.torch.backend._inductor import interpreting_backend
 
     if not callable(model):
         raise TypeError(f"model must be a module or a function, not {type(model).__name__}")

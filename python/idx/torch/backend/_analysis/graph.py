@@ -17,9 +17,9 @@ from torch.fx.experimental.symbolic_shapes import (
     statically_known_true,
 )
 
-from idx.torch._library import Operator
-from idx.torch._report import is_backward
-from idx.torch._shapes import Shape
+from idx.torch._ops.library import Operator
+from idx.torch._ops.shapes import Shape
+from idx.torch.backend._report import is_backward
 
 aten = torch.ops.aten
 prims = torch.ops.prims

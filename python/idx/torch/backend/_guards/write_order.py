@@ -12,8 +12,8 @@ from torch._inductor.scheduler import BaseSchedulerNode, SchedulerNode
 from torch._inductor.virtualized import V
 from torch.utils._ordered_set import OrderedSet
 
-from idx.torch import _backend_ops
-from idx.torch._library import Operator
+from idx.torch._ops import backend_ops
+from idx.torch._ops.library import Operator
 
 
 def _lower_after_pending_reads(op: Operator) -> None:
@@ -30,9 +30,9 @@ def _lower_after_pending_reads(op: Operator) -> None:
     lowering.register_lowering(op, type_promotion_kind=None)(lower)
 
 
-for _op in _backend_ops.IN_PLACE:
+for _op in backend_ops.IN_PLACE:
     _lower_after_pending_reads(_op)
-lowering.register_lowering(_backend_ops.copy, type_promotion_kind=None)(lowering.clone)
+lowering.register_lowering(backend_ops.copy, type_promotion_kind=None)(lowering.clone)
 
 
 def keep_order_when_fused(nodes: list[BaseSchedulerNode]) -> None:

@@ -9,7 +9,7 @@ import torch
 from torch.fx import Node
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
-from idx.torch._graph import (
+from idx.torch.backend._analysis.graph import (
     Builder,
     always_equal,
     aten,

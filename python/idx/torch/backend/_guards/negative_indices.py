@@ -13,9 +13,9 @@ from torch import Tensor
 from torch._inductor.utils import needs_fallback_due_to_atomic_add_limitations
 from torch.fx import Graph, Node
 
-from idx.torch._graph import CONVERT, Builder, arguments, aten, value
-from idx.torch._library import define
-from idx.torch._traffic import count_bytes
+from idx.torch._ops.library import define
+from idx.torch.backend._analysis.graph import CONVERT, Builder, arguments, aten, value
+from idx.torch.backend._analysis.traffic import count_bytes
 
 
 def _check_range(index: Tensor, extent: int) -> Tensor:

@@ -13,7 +13,7 @@ import torch
 from torch import Tensor
 
 import idx
-from idx.torch._shapes import Shape, broadcast
+from idx.torch._ops.shapes import Shape, broadcast
 
 
 class Listing(NamedTuple):

@@ -17,9 +17,9 @@ from torch._functorch._aot_autograd.descriptors import InputMutationAOTOutput
 from torch._subclasses import FakeTensor
 from torch.fx import Graph, GraphModule, Node, map_arg
 
-from idx.torch import _backend_ops
-from idx.torch._graph import Builder, arguments, aten, is_view, operand, value
-from idx.torch._library import Operator
+from idx.torch._ops import backend_ops
+from idx.torch._ops.library import Operator
+from idx.torch.backend._analysis.graph import Builder, arguments, aten, is_view, operand, value
 
 Passes = tuple[GraphModule, GraphModule]
 
@@ -120,7 +120,7 @@ def _copy_at_once(node: Node) -> Node:
     successor = node.next
     while successor.op == "placeholder":
         successor = successor.next
-    return Builder(node, before=successor).call(_backend_ops.copy, node)
+    return Builder(node, before=successor).call(backend_ops.copy, node)
 
 
 def _find_writes(graph: Graph) -> list[Node]:
@@ -157,7 +157,7 @@ def _find_memory(node: Node) -> Node:
         node = _find_owner(node)
         if node.target in _UPDATES:
             node = operand(node)
-        elif node.args[:1] and node.args[0] in _backend_ops.IN_PLACE:  # Wrapped to be functional.
+        elif node.args[:1] and node.args[0] in backend_ops.IN_PLACE:  # Wrapped to be functional.
             node = cast(Node, node.kwargs["dest"])
         else:
             return node

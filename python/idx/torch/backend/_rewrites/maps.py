@@ -11,12 +11,13 @@ from torch import Tensor
 from torch.fx import Graph, Node
 
 from idx._formulas import COMPARISONS
-from idx.torch import _backend_ops, _traffic
-from idx.torch._addressing import Unsuitable
-from idx.torch._expressions import Expression, get_number, is_elementwise
-from idx.torch._graph import Builder, aten, is_contiguous, value, view_root
-from idx.torch._report import Decision, decide, reason_to_leave
-from idx.torch._trees import SLICE_GRADIENTS, Read, Tree
+from idx.torch._ops import backend_ops
+from idx.torch.backend._analysis import traffic
+from idx.torch.backend._analysis.addressing import Unsuitable
+from idx.torch.backend._analysis.expressions import Expression, get_number, is_elementwise
+from idx.torch.backend._analysis.graph import Builder, aten, is_contiguous, value, view_root
+from idx.torch.backend._analysis.trees import SLICE_GRADIENTS, Read, Tree
+from idx.torch.backend._report import Decision, decide, reason_to_leave
 
 # For a smaller result, the host takes longer to call an operator than the GPU does to write it.
 LEAST_RESULT_BYTES = 2**20
@@ -51,7 +52,7 @@ def fuse_maps(graph: Graph) -> list[Decision]:
 
     for node in nodes:
         why_not = reason_to_leave(node)
-        if why_not and node not in decisions and any(_traffic.readers(node)):
+        if why_not and node not in decisions and any(traffic.readers(node)):
             decisions[node] = decide(node, None, reasons.get(node, why_not))
     return [decisions[node] for node in nodes if node in decisions]
 
@@ -66,8 +67,8 @@ def _ends_in_memory(node: Node) -> bool:
         return False
     if not isinstance(node.meta.get("val"), Tensor):
         return False
-    readers = list(_traffic.readers(node, of_parts=False))
-    return bool(readers) and all(map(_traffic.needs_memory, readers))
+    readers = list(traffic.readers(node, of_parts=False))
+    return bool(readers) and all(map(traffic.needs_memory, readers))
 
 
 def _selects_or_zeroes(expression: Expression) -> bool:
@@ -79,7 +80,7 @@ def _check(tree: Tree, has_images: bool) -> None:
     result = value(tree.root)
     if result.device.type not in ("cpu", "cuda"):
         raise Unsuitable(f"idx does not run on {result.device.type}")
-    if _traffic.count_bytes(tree.root) < LEAST_RESULT_BYTES:
+    if traffic.count_bytes(tree.root) < LEAST_RESULT_BYTES:
         raise Unsuitable("its result is so small that a call of idx would cost more")
     tree.check()
     if not _computes(tree.expression):
@@ -88,7 +89,7 @@ def _check(tree: Tree, has_images: bool) -> None:
     if not is_contiguous(result) or (has_images and result.ndim == 4):
         raise Unsuitable("Inductor would change the layout in the same kernel")
     for node in tree.nodes - {tree.root}:
-        if _traffic.count_elements(node) >= _count_full(tree) and _is_read_outside(node, tree):
+        if traffic.count_elements(node) >= _count_full(tree) and _is_read_outside(node, tree):
             raise Unsuitable("Inductor would compute its other users in the same kernel")
     for read in tree.reads:
         _check_read(read, tree)
@@ -107,21 +108,21 @@ def _computes(expression: Expression) -> bool:
 
 def _count_full(tree: Tree) -> int:
     """Values with fewer elements are broadcast, and cost little to compute twice."""
-    return min(_traffic.count_elements(read.context.placed or tree.root) for read in tree.reads)
+    return min(traffic.count_elements(read.context.placed or tree.root) for read in tree.reads)
 
 
 def _is_read_outside(node: Node, tree: Tree) -> bool:
     return any(
-        reader not in tree.nodes and not _traffic.needs_memory(reader)
-        for reader in _traffic.readers(view_root(node))
+        reader not in tree.nodes and not traffic.needs_memory(reader)
+        for reader in traffic.readers(view_root(node))
     )
 
 
 def _check_read(read: Read, tree: Tree) -> None:
-    if not all(map(_traffic.is_stored, read.arrays)):
+    if not all(map(traffic.is_stored, read.arrays)):
         raise Unsuitable("Inductor would have to store an operand only for idx")
     if not (read.addressing or read.is_broadcast) and (
-        not _traffic.starts_in_memory(read.array) or _is_read_outside(read.array, tree)
+        not traffic.starts_in_memory(read.array) or _is_read_outside(read.array, tree)
     ):
         raise Unsuitable("Inductor would share a pass over an operand with other code")
 
@@ -129,4 +130,4 @@ def _check_read(read: Read, tree: Tree) -> None:
 def _replace(tree: Tree) -> None:
     root, build = tree.root, Builder(tree.root)
     shape = build.find_extents(value(root).shape)
-    root.replace_all_uses_with(build.call(_backend_ops.fused_map, *tree.emit(build), shape))
+    root.replace_all_uses_with(build.call(backend_ops.fused_map, *tree.emit(build), shape))

@@ -12,9 +12,15 @@ from torch import Tensor
 from torch.fx import Node
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
-from idx.torch import _addressing
-from idx.torch._addressing import Addressing, Unsuitable
-from idx.torch._graph import (
+from idx.torch._ops.shapes import SUMMED_FLOATS, Shape, index_shape, is_integer
+from idx.torch.backend._analysis.addressing import (
+    Addressing,
+    Unsuitable,
+    advanced,
+    along_axis,
+    elementwise,
+)
+from idx.torch.backend._analysis.graph import (
     Builder,
     always_equal,
     arguments,
@@ -26,7 +32,6 @@ from idx.torch._graph import (
     value,
     view_root,
 )
-from idx.torch._shapes import SUMMED_FLOATS, Shape, index_shape, is_integer
 
 MAX_RANK = 8
 
@@ -122,7 +127,7 @@ def _index_put(node: Node, given: dict[str, Any]) -> Scatter:
         raise Unsuitable("it overwrites, and idx only sums")
     dest, updates = given["self"], given["values"]
     _check_operands(dest, updates, given["indices"])
-    addressing = _addressing.advanced(given["indices"])
+    addressing = advanced(given["indices"])
     _check_may_collide(addressing)
     return _scatter(node, dest, addressing, _expand(Builder(node), updates, dest, addressing))
 
@@ -149,7 +154,7 @@ def _expand(build: Builder, updates: Node, dest: Node, addressing: Addressing) -
 def _index_add(node: Node, given: dict[str, Any]) -> Scatter:
     dest, index, updates = given["self"], given["index"], given["source"]
     _check_operands(dest, updates, [index])
-    addressing = _addressing.along_axis(index, given["dim"] % value(dest).ndim)
+    addressing = along_axis(index, given["dim"] % value(dest).ndim)
     _check_may_collide(addressing)
     return _scatter(node, dest, addressing, updates)
 
@@ -162,7 +167,7 @@ def _scatter_add(node: Node, given: dict[str, Any]) -> Scatter:
         raise Unsuitable("it leaves the destination's values out of the sum")
     _check_operands(dest, updates, [index])
     build = Builder(node)
-    addressing = _addressing.elementwise(build, dest, given["dim"], index)
+    addressing = elementwise(build, dest, given["dim"], index)
     _check_may_collide(addressing)
     for axis, extent in enumerate(build.extents(index)):
         if not always_equal([value(updates).shape[axis]], [value(index).shape[axis]]):
@@ -174,7 +179,7 @@ def _embedding_backward(node: Node, given: dict[str, Any]) -> Scatter:
     """Never refuses: `takes_embedding_backward` has had the unsuitable ones decomposed."""
     grad = given["grad_output"]
     extents = [given["num_weights"], Builder(node).extents(grad)[-1]]
-    addressing = _addressing.along_axis(given["indices"], 0)
+    addressing = along_axis(given["indices"], 0)
     return Scatter(node, None, extents, addressing, grad, given["padding_idx"])
 
 

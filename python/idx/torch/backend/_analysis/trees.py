@@ -14,10 +14,16 @@ from torch import Tensor
 from torch.fx import Node
 
 from idx import _formulas
-from idx.torch import _addressing, _expressions, _traffic
-from idx.torch._addressing import Addressing, Unsuitable
-from idx.torch._expressions import FLOATS, Expression
-from idx.torch._graph import (
+from idx.torch.backend._analysis import expressions, traffic
+from idx.torch.backend._analysis.addressing import (
+    Addressing,
+    Unsuitable,
+    advanced,
+    along_axis,
+    elementwise,
+)
+from idx.torch.backend._analysis.expressions import FLOATS, Expression
+from idx.torch.backend._analysis.graph import (
     Builder,
     always_equal,
     arguments,
@@ -30,7 +36,7 @@ from idx.torch._graph import (
     value,
     view_root,
 )
-from idx.torch._scatters import MAX_RANK, has_wide_rows
+from idx.torch.backend._analysis.scatters import MAX_RANK, has_wide_rows
 
 # A fusion has at most 16 ops, two of which are the element-wise one and a scatter.
 _MOST_READS = 14
@@ -59,7 +65,7 @@ class _Context:
     entries: tuple[Entry, ...] = ()
 
     def broadcasts(self, node: Node) -> bool:
-        return _traffic.count_elements(node) < _traffic.count_elements(self.frame)
+        return traffic.count_elements(node) < traffic.count_elements(self.frame)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -79,7 +85,7 @@ class Read(Expression):
     def bytes(self) -> int:
         """How many it loads, if all repetitions by a broadcast hit the cache."""
         loaded = [self.node, *self.context.slices[-1:]]
-        return min(map(_traffic.count_bytes, loaded))
+        return min(map(traffic.count_bytes, loaded))
 
     @property
     def is_broadcast(self) -> bool:
@@ -117,7 +123,7 @@ class Tree:
                     raise Unsuitable("its operands are on different devices")
                 if max(value(array).ndim, value(self.root).ndim) > MAX_RANK:
                     raise Unsuitable(f"idx takes at most {MAX_RANK} axes")
-                if _traffic.is_overwritten(array):
+                if traffic.is_overwritten(array):
                     raise Unsuitable("the graph overwrites one of its operands")
             if not (read.addressing or read.is_broadcast or _has_dense_rows(value(read.array))):
                 raise Unsuitable("an operand is strided along its last axis")
@@ -133,12 +139,12 @@ class Tree:
             if node not in nodes and node not in arrays and (node in visited or is_view(node)):
                 nodes.add(node)
                 pending += node.all_input_nodes
-        return {node for node in nodes if not (is_view(node) or _expressions.as_constant(node))}
+        return {node for node in nodes if not (is_view(node) or expressions.as_constant(node))}
 
     def _visit(self, node: Node, context: _Context) -> Expression:
         if (node, context) not in self._found:
             self._visits += 1
-            found = _expressions.as_constant(node) or self._look_into(node, context)
+            found = expressions.as_constant(node) or self._look_into(node, context)
             if found is None or self.prefers_leaf(node, found, context.broadcasts(node)):
                 found = self._read(node, context)
             self._found[node, context] = found
@@ -153,7 +159,7 @@ class Tree:
             return self._visit(operand(node), context)
         if (earliest := skip_idle_views(node)) is not node:
             return self._visit(earliest, context)
-        if self._visits > _MOST_NODES or (node is not self.root and _traffic.is_stored(node)):
+        if self._visits > _MOST_NODES or (node is not self.root and traffic.is_stored(node)):
             return None
         if node.target in _SLICES:
             source = operand(node)
@@ -165,7 +171,7 @@ class Tree:
             return self._place(node, context)
         if addressing := _find_addressing(node):
             return self._gather(node, addressing, context)
-        return _expressions.translate(node, lambda given: self._visit(given, context))
+        return expressions.translate(node, lambda given: self._visit(given, context))
 
     def _gather(self, node: Node, addressing: Addressing, context: _Context) -> Read | None:
         table, shape, full = operand(node), value(node).shape, value(self.root).shape
@@ -203,7 +209,7 @@ class Tree:
         reads = get_reads(moved)
         # Placed, an operand is expanded, and a kernel cannot load a vector of one element.
         has_vectors = all(_fills_rows(read) for read in reads if read.node is not source)
-        if reads and has_vectors and _expressions.vanishes(moved):
+        if reads and has_vectors and expressions.vanishes(moved):
             return moved
         return self._read(source, inside)
 
@@ -260,9 +266,9 @@ def _fills_rows(read: Read) -> bool:
 def _find_addressing(node: Node) -> Addressing | None:
     try:
         if node.target in (aten.index.Tensor, aten._unsafe_index.Tensor):
-            return _addressing.advanced(arguments(node)["indices"])
+            return advanced(arguments(node)["indices"])
         if node.target == aten.embedding.default:
-            return _addressing.along_axis(arguments(node)["indices"], 0)
+            return along_axis(arguments(node)["indices"], 0)
         if node.target == aten.gather.default:
             return _find_elementwise(node)
     except Unsuitable:
@@ -279,5 +285,5 @@ def _find_elementwise(node: Node) -> Addressing | None:
         del shape[dim]
     if not always_equal(*shapes):
         return None
-    found = _addressing.elementwise(Builder(node), table, dim, index)
+    found = elementwise(Builder(node), table, dim, index)
     return found if list(found.permutation) == sorted(found.permutation) else None

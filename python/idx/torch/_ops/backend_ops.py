@@ -10,8 +10,8 @@ from torch import Tensor
 
 import idx
 from idx import _formulas, _ops
-from idx.torch._library import define
-from idx.torch._shapes import Shape
+from idx.torch._ops.library import define
+from idx.torch._ops.shapes import Shape
 
 # What the arguments of these names mean is said by `idx._formulas` and `idx._ops.fused_map`.
 _FORMULA = "Tensor[] inputs, str formula, SymInt[] bounds"

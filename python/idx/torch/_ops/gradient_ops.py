@@ -9,9 +9,9 @@ import torch
 from torch import Tensor
 
 import idx
-from idx.torch._library import define, differentiate
-from idx.torch._puts import fake_put, put
-from idx.torch._shapes import Shape, broadcast
+from idx.torch._ops.library import define, differentiate
+from idx.torch._ops.puts import fake_put, put
+from idx.torch._ops.shapes import Shape, broadcast
 
 Pair = tuple[Tensor | None, Tensor | None]
 

@@ -12,7 +12,7 @@ from dataclasses import replace
 from torch import Tensor
 from torch.fx import Graph, Node
 
-from idx.torch._graph import (
+from idx.torch.backend._analysis.graph import (
     Builder,
     always_equal,
     arguments,
@@ -22,7 +22,7 @@ from idx.torch._graph import (
     skip_idle_views,
     value,
 )
-from idx.torch._scatters import Scatter
+from idx.torch.backend._analysis.scatters import Scatter
 
 # With fewer, little is saved, and Inductor may save more by fusing the add with its neighbours.
 _LEAST_ROWS_PER_INDEX = 4

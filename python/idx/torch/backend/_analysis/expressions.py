@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.fx import Node
 
 from idx._formulas import COMPARISONS
-from idx.torch._graph import CONVERT, arguments, aten, value
+from idx.torch.backend._analysis.graph import CONVERT, arguments, aten, value
 
 FLOATS = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
 READABLE = (*FLOATS, torch.bool, torch.int32, torch.int64)

@@ -14,13 +14,15 @@ from typing import Any
 import torch
 from torch.fx import Graph, Node
 
-from idx.torch import _addends, _backend_ops, _indexed_ops, _scatters, _updates
-from idx.torch._addressing import Unsuitable
-from idx.torch._graph import Builder, aten, is_view, number_values, value
-from idx.torch._library import Operator
-from idx.torch._report import Decision, decide
-from idx.torch._scatters import Scatter
-from idx.torch._trees import Tree
+from idx.torch._ops import backend_ops, indexed_ops
+from idx.torch._ops.library import Operator
+from idx.torch.backend._analysis.addressing import Unsuitable
+from idx.torch.backend._analysis.graph import Builder, aten, is_view, number_values, value
+from idx.torch.backend._analysis.scatters import Scatter, recognize
+from idx.torch.backend._analysis.trees import Tree
+from idx.torch.backend._report import Decision, decide
+from idx.torch.backend._rewrites import addends
+from idx.torch.backend._rewrites.updates import find_tree
 
 # Up to this many indices, idx sums in one kernel and without a sort (docs/scatter.md).
 _FEW_INDICES = 256
@@ -33,13 +35,13 @@ def rewrite(graph: Graph) -> list[Decision]:
     scatters = []
     for node in nodes:
         try:
-            scatter = _scatters.recognize(node)
+            scatter = recognize(node)
         except Unsuitable as reason:
             decisions[node] = decide(node, None, str(reason))
         else:
             scatters += [scatter] if scatter else []
 
-    scatters = _addends.absorb(graph, scatters)
+    scatters = addends.absorb(graph, scatters)
     scatters = _share_sorts(graph, scatters)
     # Backwards, so that the nodes that a scatter names have not been replaced yet.
     for scatter in reversed(scatters):
@@ -67,7 +69,7 @@ def _share_sorts(graph: Graph, scatters: list[Scatter]) -> list[Scatter]:
             # If one of them refuses a negative index, the call fails whatever the others do.
             wrap = all(scatter.addressing.wrap for scatter in group)
             order = Builder(first.node).call(
-                _indexed_ops.sort_indices,
+                indexed_ops.sort_indices,
                 list(first.addressing.index),
                 [first.extents[axis] for axis in _sorted_axes(first)],
                 first.addressing.batch_dims,
@@ -101,7 +103,7 @@ def _replace(scatter: Scatter) -> Decision:
     elif is_in_place:
         operands = {"updates": scatter.updates, **_name_addressing(scatter)}
         name = "scatter_add_"
-        result = _emit_in_place(build, _backend_ops.scatter_add_in_place, scatter, operands)
+        result = _emit_in_place(build, backend_ops.scatter_add_in_place, scatter, operands)
     else:
         name, result = "scatter_add", _emit_scatter_add(build, scatter)
     if scatter.summand is not None:
@@ -117,10 +119,10 @@ def _replace(scatter: Scatter) -> Decision:
 
 
 def _find_tree(scatter: Scatter) -> Tree | None:
-    tree = _updates.find_tree(scatter, scatter.updates)
+    tree = find_tree(scatter, scatter.updates)
     if tree is None or scatter.padding_row == -1:
         return tree
-    return _updates.find_tree(scatter, _addends.without_padding(scatter))
+    return find_tree(scatter, addends.without_padding(scatter))
 
 
 def _updates_an_input(scatter: Scatter) -> bool:
@@ -168,9 +170,9 @@ def _emit_fused(build: Builder, scatter: Scatter, tree: Tree, is_in_place: bool)
     addressing = _name_addressing(scatter)
     if is_in_place:
         operands = {"inputs": inputs, "formula": formula, "bounds": bounds, **addressing}
-        return _emit_in_place(build, _backend_ops.fused_scatter_add_in_place, scatter, operands)
+        return _emit_in_place(build, backend_ops.fused_scatter_add_in_place, scatter, operands)
     return build.call(
-        _backend_ops.fused_scatter_add,
+        backend_ops.fused_scatter_add,
         inputs,
         formula,
         bounds,
@@ -182,7 +184,7 @@ def _emit_fused(build: Builder, scatter: Scatter, tree: Tree, is_in_place: bool)
 
 def _emit_embedding_grad(build: Builder, scatter: Scatter) -> Node:
     return build.call(
-        _indexed_ops.embedding_grad,
+        indexed_ops.embedding_grad,
         scatter.updates,
         scatter.addressing.index[0],
         scatter.order,
@@ -195,7 +197,7 @@ def _emit_scatter_add(build: Builder, scatter: Scatter) -> Node:
     addressing = scatter.addressing
     is_sorted = is_unique = is_relaxed = False
     return build.call(
-        _indexed_ops.scatter_add,
+        indexed_ops.scatter_add,
         scatter.dest,
         scatter.updates,
         scatter.extents,

@@ -9,8 +9,8 @@ from collections.abc import Iterator
 import torch
 from torch.fx import Node
 
-from idx.torch._graph import aten, estimate, is_view, operand, value, view_root
-from idx.torch._library import Operator
+from idx.torch._ops.library import Operator
+from idx.torch.backend._analysis.graph import aten, estimate, is_view, operand, value, view_root
 
 _LIBRARY_CALLS = (
     "aten::_scaled_dot_product_",

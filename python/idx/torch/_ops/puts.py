@@ -8,8 +8,8 @@ import torch
 from torch import Tensor
 
 import idx
-from idx.torch._masks import count_axes, is_mask, list_masks
-from idx.torch._shapes import SUMMED_FLOATS, Shape, addressed_shape, broadcast, check_shape
+from idx.torch._ops.masks import count_axes, is_mask, list_masks
+from idx.torch._ops.shapes import SUMMED_FLOATS, Shape, addressed_shape, broadcast, check_shape
 
 
 def put(x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool) -> Tensor:

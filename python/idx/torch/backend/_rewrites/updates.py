@@ -4,19 +4,19 @@
 
 from torch.fx import Node
 
-from idx.torch import _traffic
-from idx.torch._addressing import Unsuitable
-from idx.torch._expressions import Expression
-from idx.torch._graph import view_root
-from idx.torch._report import is_backward
-from idx.torch._scatters import Scatter, has_wide_rows
-from idx.torch._trees import Read, Tree, get_reads
+from idx.torch.backend._analysis import traffic
+from idx.torch.backend._analysis.addressing import Unsuitable
+from idx.torch.backend._analysis.expressions import Expression
+from idx.torch.backend._analysis.graph import view_root
+from idx.torch.backend._analysis.scatters import Scatter, has_wide_rows
+from idx.torch.backend._analysis.trees import Read, Tree, get_reads
+from idx.torch.backend._report import is_backward
 
 
 def find_tree(scatter: Scatter, updates: Node) -> Tree | None:
     """Returns None unless fusing moves less memory than storing the updates would."""
     # Narrow updates take less memory than their sort, and idx has better strategies for them.
-    if not has_wide_rows(scatter.shape, scatter.addressing) or _traffic.is_stored(updates):
+    if not has_wide_rows(scatter.shape, scatter.addressing) or traffic.is_stored(updates):
         return None
     in_backward = is_backward(scatter.node)
 
@@ -33,7 +33,7 @@ def find_tree(scatter: Scatter, updates: Node) -> Tree | None:
         return None
     if isinstance(tree.expression, Read) and tree.expression.op == "read":
         return None
-    saved, added = 2 * _traffic.count_bytes(updates), _count_added_bytes(tree, scatter)
+    saved, added = 2 * traffic.count_bytes(updates), _count_added_bytes(tree, scatter)
     # On a tie, the partitioner at least has no gathered rows to save.
     has_gather = any(read.op == "gather" for read in tree.reads)
     return tree if added < saved or (added == saved and has_gather) else None
@@ -42,7 +42,7 @@ def find_tree(scatter: Scatter, updates: Node) -> Tree | None:
 def _is_cheaper_to_save(node: Node, expression: Expression) -> bool:
     """Whether computing `node` again in the backward pass would keep more memory alive."""
     return any(
-        _traffic.count_bytes(read.array) >= _traffic.count_bytes(node)
+        traffic.count_bytes(read.array) >= traffic.count_bytes(node)
         for read in get_reads(expression)
         if not (read.addressing and view_root(read.array).op == "placeholder")
     )
@@ -53,7 +53,7 @@ def _count_added_bytes(tree: Tree, scatter: Scatter) -> int:
     written = {
         view_root(read.array)
         for read in tree.reads
-        if not (_traffic.is_stored(read.array) or (read.is_broadcast and not read.addressing))
+        if not (traffic.is_stored(read.array) or (read.is_broadcast and not read.addressing))
     }
     # A sum in place would have to copy a temporary that it also reads.
     if scatter.summand and scatter.dest and scatter.dest.op != "placeholder":
@@ -63,7 +63,7 @@ def _count_added_bytes(tree: Tree, scatter: Scatter) -> int:
     for part in tree.expression.walk():
         if part.node in tree.nodes and any(
             reader not in own and is_backward(reader) == is_backward(scatter.node)
-            for reader in _traffic.readers(part.node)
+            for reader in traffic.readers(part.node)
         ):
             repeated.update(read for read in get_reads(part) if not read.is_broadcast)
-    return 2 * sum(map(_traffic.count_bytes, written)) + sum(read.bytes for read in repeated)
+    return 2 * sum(map(traffic.count_bytes, written)) + sum(read.bytes for read in repeated)
