@@ -47,6 +47,8 @@ if(NOT LLVM_ENABLE_RTTI)
 endif()
 add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${IDX_CXX_FLAGS}>")
 
+include(PrecompileIdx)
+
 add_subdirectory(include/idx)
 add_subdirectory(lib)
 add_subdirectory(tools)

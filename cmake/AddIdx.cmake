@@ -58,13 +58,19 @@ function(add_idx_objects name)
   set_property(GLOBAL APPEND PROPERTY IDX_OBJECTS $<TARGET_OBJECTS:${name}>)
 endfunction()
 
+# Like add_idx_objects, for sources that use MLIR.
+function(add_idx_mlir_objects name)
+  add_idx_objects(${name} ${ARGN})
+  add_dependencies(${name} IdxIncGen)
+  target_precompile_headers(${name} REUSE_FROM IdxPrecompiled)
+endfunction()
+
 # add_idx_library(Idx<name> <source>... [LINK_LIBS <lib>...] MLIR_LIBS <lib>...)
 #
 # Adds a static library of the compiler, which is installed as Idx::<name>.
 function(add_idx_library name)
   cmake_parse_arguments(ARG "" "" "LINK_LIBS;MLIR_LIBS" ${ARGN})
-  add_idx_objects(obj.${name} ${ARG_UNPARSED_ARGUMENTS})
-  add_dependencies(obj.${name} IdxIncGen)
+  add_idx_mlir_objects(obj.${name} ${ARG_UNPARSED_ARGUMENTS})
   add_library(${name} STATIC $<TARGET_OBJECTS:obj.${name}>)
   target_link_libraries(${name} PUBLIC ${ARG_LINK_LIBS})
   idx_link_mlir(${name} PUBLIC ${ARG_MLIR_LIBS})

@@ -28,28 +28,28 @@ class Fault:
 FAULTS = (
     Fault(
         "a bounds check that is off by one",
-        "Addressing.cpp",
+        "Describe/Resolver.cpp",
         "isInRange = ult(index, extent);",
         "isInRange = ult(index, extent + 1);",
         "test_indices.py",
     ),
     Fault(
         "no guard for the tail of a grid",
-        "Kernel.cpp",
+        "Kernel/Kernel.cpp",
         "{umin(item, count - 1) * width, ult(item, count)}",
         "{item * width, true}",
         "test_gather.py",
     ),
     Fault(
         "no barrier between writing and reading shared memory",
-        "Scatter/Staged.cpp",
+        "Scatter/Strategies/Staged.cpp",
         "kernel.barrier();\n      sumRuns(",
         "sumRuns(",
         "test_scatter_strategies.py",
     ),
     Fault(
         "32-bit offsets for every size",
-        "Description.cpp",
+        "Describe/Description.cpp",
         "fits = fits & ult(bound, kMax32BitBound + 1);",
         "(void)bound;",
         "test_limits.py",

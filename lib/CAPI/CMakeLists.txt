@@ -1,16 +1,8 @@
 add_subdirectory(Dialect)
 
-add_idx_objects(obj.IdxCompiler
-  AheadOfTime.cpp
-  Cache.cpp
-  Compiler.cpp
-  Constants.cpp
-  Executable.cpp
-  MachineCode.cpp
+add_idx_mlir_objects(obj.IdxCAPI
   Program.cpp
-  Signature.cpp
   )
-add_dependencies(obj.IdxCompiler IdxIncGen)
 
 # libidx: the C API with all of MLIR and LLVM that it needs, and nothing else
 # exported, so that it can share a process with another LLVM.

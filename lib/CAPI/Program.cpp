@@ -8,10 +8,10 @@
 
 #include "idx-c/Program.h"
 
-#include "AheadOfTime.h"
-#include "Cache.h"
-#include "Executable.h"
-#include "Runtime/Context.h"
+#include "Compiler/AheadOfTime.h"
+#include "Compiler/Cache.h"
+#include "Compiler/Executable.h"
+#include "Runtime/Core/Context.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <map>

@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Runtime/Context.h"
+#include "Runtime/Core/Context.h"
 #include "Runtime/Xpu/XpuDevice.h"
 
 using namespace idxrt;

@@ -4,18 +4,18 @@ set_directory_properties(PROPERTIES INCLUDE_DIRECTORIES
   "${PROJECT_SOURCE_DIR}/include;${PROJECT_SOURCE_DIR}/lib")
 
 add_idx_objects(obj.IdxRuntime
-  ABI.cpp
-  Arguments.cpp
-  BFloat.cpp
   CAPI.cpp
-  Context.cpp
-  ElementTypes.cpp
-  HostDevice.cpp
-  Invocation.cpp
-  Overlap.cpp
-  SimDevice.cpp
-  Simulator.cpp
-  Xpu/ABI.cpp
+  Calls.cpp
+  Core/Arguments.cpp
+  Core/BFloat.cpp
+  Core/Context.cpp
+  Core/ElementTypes.cpp
+  Core/HostDevice.cpp
+  Core/Invocation.cpp
+  Core/Overlap.cpp
+  Sim/SimDevice.cpp
+  Sim/Simulator.cpp
+  Xpu/XpuCalls.cpp
   )
 add_library(IdxRuntimeDependencies INTERFACE)
 target_link_libraries(IdxRuntimeDependencies

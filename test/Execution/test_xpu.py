@@ -16,7 +16,7 @@ from cases import gather, index_put_grad, scatter_add, select_grad, sort_indices
 from runner import XPU_MODELS, message_prefix
 from sources import DYNAMIC, DYNAMIC_MEMREF, MEMREF, STATIC, STRIDED, arguments, source
 
-FUNCTIONS = Path(__file__).resolve().parents[2] / "lib/Runtime/Xpu/Functions.def"
+FUNCTIONS = Path(__file__).resolve().parents[2] / "lib/ABI/XpuFunctions.def"
 
 on_any_xpu = pytest.mark.targets(*XPU_MODELS, "xpu")
 on_the_model = pytest.mark.targets(*XPU_MODELS)

@@ -8,9 +8,9 @@
 
 #include "Conversion/Common/DeviceOps.h"
 
+#include "Codegen/ControlFlow.h"
+#include "Codegen/Diagnostics.h"
 #include "Dialect/RT/RT.h"
-#include "Dialect/Utils/ControlFlow.h"
-#include "Dialect/Utils/Diagnostics.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -9,7 +9,7 @@
 #ifndef IDX_LIB_CONVERSION_COMMON_DEVICEOPS_H
 #define IDX_LIB_CONVERSION_COMMON_DEVICEOPS_H
 
-#include "Dialect/Utils/Shapes.h"
+#include "Codegen/Shapes.h"
 #include "mlir/IR/BuiltinOps.h"
 
 namespace mlir::linalg {

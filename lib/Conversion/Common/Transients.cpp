@@ -9,7 +9,7 @@
 #include "Conversion/Common/Transients.h"
 
 #include "Dialect/RT/RT.h"
-#include "Dialect/Transforms/Fusable.h"
+#include "Dialect/Transforms/Fusion/Fusable.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 using namespace mlir;

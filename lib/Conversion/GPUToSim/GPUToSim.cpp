@@ -6,9 +6,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Codegen/ControlFlow.h"
 #include "Conversion/Common/Launches.h"
 #include "Dialect/RT/RT.h"
-#include "Dialect/Utils/ControlFlow.h"
 #include "idx/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"

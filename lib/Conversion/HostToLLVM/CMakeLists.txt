@@ -1,6 +1,6 @@
 add_idx_library(IdxHostToLLVM
-  ControlFlow.cpp
   HostToLLVM.cpp
+  LowerSCF.cpp
   RuntimeCalls.cpp
   RuntimePatterns.cpp
 

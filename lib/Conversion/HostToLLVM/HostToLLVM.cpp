@@ -6,10 +6,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "ControlFlow.h"
 #include "Conversion/Common/Launches.h"
+#include "Conversion/HostToLLVM/LowerSCF.h"
+#include "Conversion/HostToLLVM/RuntimePatterns.h"
 #include "Dialect/RT/RT.h"
-#include "RuntimePatterns.h"
 #include "idx/Conversion/Passes.h"
 #include "idx/Dialect/IR/Idx.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"

@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "RuntimeCalls.h"
+#include "Conversion/HostToLLVM/RuntimeCalls.h"
 
 using namespace mlir;
 using namespace mlir::idx;

@@ -17,7 +17,7 @@
 namespace mlir::idx {
 
 /// The declarations, globals and stack space that the calls in a module share.
-/// `Runtime/ABI.h` has the functions.
+/// `ABI/RuntimeABI.h` has the functions.
 class RuntimeCalls {
 public:
   explicit RuntimeCalls(ModuleOp module);

@@ -6,10 +6,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "RuntimePatterns.h"
+#include "Conversion/HostToLLVM/RuntimePatterns.h"
 
+#include "ABI/RuntimeABI.h"
 #include "Dialect/RT/RT.h"
-#include "Runtime/ABI.h"
 #include "mlir/Conversion/LLVMCommon/Pattern.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

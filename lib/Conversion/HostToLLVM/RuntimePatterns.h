@@ -9,7 +9,7 @@
 #ifndef IDX_LIB_CONVERSION_HOSTTOLLVM_RUNTIMEPATTERNS_H
 #define IDX_LIB_CONVERSION_HOSTTOLLVM_RUNTIMEPATTERNS_H
 
-#include "RuntimeCalls.h"
+#include "Conversion/HostToLLVM/RuntimeCalls.h"
 
 namespace mlir {
 class LLVMTypeConverter;

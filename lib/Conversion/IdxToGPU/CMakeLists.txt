@@ -1,35 +1,35 @@
 add_idx_library(IdxToGPU
-  Addressing.cpp
-  Description.cpp
-  EmitGather.cpp
-  EmitMap.cpp
-  EmitSum.cpp
+  Describe/Description.cpp
+  Describe/Readers.cpp
+  Describe/Resolver.cpp
+  Describe/SliceReader.cpp
+  Emit/EmitGather.cpp
+  Emit/EmitMap.cpp
+  Emit/EmitSum.cpp
+  Emit/Launch.cpp
+  Emit/Masks.cpp
   IdxToGPU.cpp
-  Kernel.cpp
-  Launch.cpp
-  LowerIdxOps.cpp
-  LowerIndexPutGrad.cpp
-  LowerUpstreamOps.cpp
-  Masks.cpp
-  Math.cpp
-  Plan.cpp
-  Readers.cpp
-  Scatter/Binned.cpp
-  Scatter/Cached.cpp
-  Scatter/Description.cpp
-  Scatter/Emitters.cpp
+  Kernel/Kernel.cpp
+  Kernel/Math.cpp
+  Kernel/Space.cpp
+  Kernel/Summation.cpp
+  Lower/LowerIdxOps.cpp
+  Lower/LowerIndexPutGrad.cpp
+  Lower/LowerUpstreamOps.cpp
+  Lower/Sources.cpp
+  Plan/Plan.cpp
+  Scatter/EmitScatter.cpp
   Scatter/Order.cpp
   Scatter/Promises.cpp
   Scatter/RankedUpdates.cpp
   Scatter/Record.cpp
-  Scatter/Scan.cpp
-  Scatter/Sorted.cpp
-  Scatter/Staged.cpp
+  Scatter/ScatterDescription.cpp
   Scatter/Strategies.cpp
-  SliceReader.cpp
-  Sources.cpp
-  Space.cpp
-  Summation.cpp
+  Scatter/Strategies/Binned.cpp
+  Scatter/Strategies/Cached.cpp
+  Scatter/Strategies/Scan.cpp
+  Scatter/Strategies/Sorted.cpp
+  Scatter/Strategies/Staged.cpp
 
   LINK_LIBS
   IdxConversionCommon

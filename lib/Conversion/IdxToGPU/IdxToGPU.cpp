@@ -13,10 +13,10 @@
 
 #include "Conversion/Common/DeviceOps.h"
 #include "Conversion/Common/Transients.h"
+#include "Conversion/IdxToGPU/Kernel/Math.h"
+#include "Conversion/IdxToGPU/Lower/Lower.h"
+#include "Conversion/IdxToGPU/Scatter/Strategies.h"
 #include "Dialect/RT/RT.h"
-#include "Lower.h"
-#include "Math.h"
-#include "Scatter/Strategies.h"
 #include "idx/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"

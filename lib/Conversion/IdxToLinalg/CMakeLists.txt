@@ -3,7 +3,7 @@ add_idx_library(IdxToLinalg
   Structured.cpp
 
   LINK_LIBS
-  IdxToLoops
+  IdxReference
   IdxTransforms
 
   MLIR_LIBS

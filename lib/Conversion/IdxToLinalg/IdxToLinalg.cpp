@@ -11,12 +11,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/IdxToLoops/Elements.h"
+#include "Codegen/ControlFlow.h"
+#include "Codegen/Diagnostics.h"
+#include "Conversion/IdxToLinalg/Structured.h"
+#include "Conversion/Reference/Elements.h"
 #include "Dialect/RT/RT.h"
-#include "Dialect/Transforms/SeparateOperands.h"
-#include "Dialect/Utils/ControlFlow.h"
-#include "Dialect/Utils/Diagnostics.h"
-#include "Structured.h"
+#include "Dialect/Transforms/Bufferization/SeparateOperands.h"
 #include "idx/Conversion/Passes.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"

@@ -6,11 +6,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Structured.h"
+#include "Conversion/IdxToLinalg/Structured.h"
 
-#include "Dialect/Utils/Arrays.h"
-#include "Dialect/Utils/ControlFlow.h"
-#include "Dialect/Utils/Scalars.h"
+#include "Codegen/Arrays.h"
+#include "Codegen/ControlFlow.h"
+#include "Codegen/Scalars.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 
 using namespace mlir;

@@ -13,8 +13,8 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOLINALG_STRUCTURED_H
 #define IDX_LIB_CONVERSION_IDXTOLINALG_STRUCTURED_H
 
-#include "Conversion/IdxToLoops/Indexer.h"
-#include "Conversion/IdxToLoops/Sources.h"
+#include "Conversion/Reference/ElementSources.h"
+#include "Conversion/Reference/Indexer.h"
 
 namespace mlir::idx::structured {
 

@@ -1,15 +1,11 @@
 add_idx_library(IdxToLoops
-  Elements.cpp
   IdxToLoops.cpp
-  Indexer.cpp
-  Promises.cpp
-  Sources.cpp
+  PromiseLoops.cpp
 
   LINK_LIBS
-  IdxConversionCommon
+  IdxReference
 
   MLIR_LIBS
-  MLIRComplexDialect
   MLIRLinalgDialect
   MLIRPass
   )

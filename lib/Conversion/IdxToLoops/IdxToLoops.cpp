@@ -11,15 +11,15 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Codegen/ControlFlow.h"
+#include "Codegen/Diagnostics.h"
 #include "Conversion/Common/DeviceOps.h"
 #include "Conversion/Common/Transients.h"
+#include "Conversion/IdxToLoops/PromiseLoops.h"
+#include "Conversion/Reference/ElementSources.h"
+#include "Conversion/Reference/Elements.h"
+#include "Conversion/Reference/Indexer.h"
 #include "Dialect/RT/RT.h"
-#include "Dialect/Utils/ControlFlow.h"
-#include "Dialect/Utils/Diagnostics.h"
-#include "Elements.h"
-#include "Indexer.h"
-#include "Promises.h"
-#include "Sources.h"
 #include "idx/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"

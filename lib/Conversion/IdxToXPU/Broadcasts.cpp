@@ -11,9 +11,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Broadcasts.h"
+#include "Conversion/IdxToXPU/Broadcasts.h"
 
-#include "Dialect/Utils/ControlFlow.h"
+#include "Codegen/ControlFlow.h"
 
 using namespace mlir;
 using namespace mlir::idx;

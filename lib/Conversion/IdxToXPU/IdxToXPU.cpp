@@ -12,10 +12,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Codegen/Diagnostics.h"
 #include "Conversion/Common/DeviceOps.h"
+#include "Conversion/IdxToXPU/Lowerings.h"
 #include "Dialect/RT/RT.h"
-#include "Dialect/Utils/Diagnostics.h"
-#include "Lower.h"
 #include "idx/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -6,11 +6,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Indices.h"
+#include "Conversion/IdxToXPU/Indices.h"
 
-#include "Broadcasts.h"
-#include "Dialect/Utils/ControlFlow.h"
-#include "Operands.h"
+#include "Codegen/ControlFlow.h"
+#include "Conversion/IdxToXPU/Broadcasts.h"
+#include "Conversion/IdxToXPU/Operands.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;

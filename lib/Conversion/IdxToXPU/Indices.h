@@ -14,7 +14,7 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOXPU_INDICES_H
 #define IDX_LIB_CONVERSION_IDXTOXPU_INDICES_H
 
-#include "Rows.h"
+#include "Conversion/IdxToXPU/Rows.h"
 #include "llvm/ADT/MapVector.h"
 
 namespace mlir::idx::xpu {

@@ -6,11 +6,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Library.h"
+#include "Conversion/IdxToXPU/Library.h"
 
+#include "Codegen/ControlFlow.h"
+#include "Codegen/Diagnostics.h"
 #include "Dialect/RT/RT.h"
-#include "Dialect/Utils/ControlFlow.h"
-#include "Dialect/Utils/Diagnostics.h"
 
 using namespace mlir;
 using namespace mlir::idx;

@@ -9,8 +9,8 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOXPU_LIBRARY_H
 #define IDX_LIB_CONVERSION_IDXTOXPU_LIBRARY_H
 
-#include "Dialect/Utils/Shapes.h"
-#include "Types.h"
+#include "Codegen/Shapes.h"
+#include "Conversion/IdxToXPU/Types.h"
 
 namespace mlir::idx::xpu {
 
@@ -62,7 +62,7 @@ public:
   Library &operator=(const Library &) = delete;
   ~Library();
 
-  /// Calls a function of `Runtime/Xpu/Functions.def`.
+  /// Calls a function of `ABI/XpuFunctions.def`.
   void call(StringRef name, ArrayRef<Scalar> types,
             ArrayRef<Argument> arguments);
 

@@ -6,9 +6,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Indices.h"
-#include "Lower.h"
-#include "Operands.h"
+#include "Conversion/IdxToXPU/Indices.h"
+#include "Conversion/IdxToXPU/Lowerings.h"
+#include "Conversion/IdxToXPU/Operands.h"
 
 using namespace mlir;
 using namespace mlir::idx;

@@ -6,9 +6,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Dialect/Utils/ControlFlow.h"
-#include "Lower.h"
-#include "Operands.h"
+#include "Codegen/ControlFlow.h"
+#include "Conversion/IdxToXPU/Lowerings.h"
+#include "Conversion/IdxToXPU/Operands.h"
 
 using namespace mlir;
 using namespace mlir::idx;

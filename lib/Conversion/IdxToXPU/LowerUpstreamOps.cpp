@@ -7,9 +7,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/Common/DeviceOps.h"
+#include "Conversion/IdxToXPU/Lowerings.h"
+#include "Conversion/IdxToXPU/Operands.h"
 #include "Dialect/RT/RT.h"
-#include "Lower.h"
-#include "Operands.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"

@@ -6,12 +6,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Operands.h"
+#include "Conversion/IdxToXPU/Operands.h"
 
-#include "Broadcasts.h"
-#include "Dialect/Utils/ControlFlow.h"
-#include "Dialect/Utils/Diagnostics.h"
-#include "Rows.h"
+#include "Codegen/ControlFlow.h"
+#include "Codegen/Diagnostics.h"
+#include "Conversion/IdxToXPU/Broadcasts.h"
+#include "Conversion/IdxToXPU/Rows.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;

@@ -13,7 +13,7 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOXPU_OPERANDS_H
 #define IDX_LIB_CONVERSION_IDXTOXPU_OPERANDS_H
 
-#include "Library.h"
+#include "Conversion/IdxToXPU/Library.h"
 
 namespace mlir::idx::xpu {
 

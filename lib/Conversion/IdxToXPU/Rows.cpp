@@ -6,10 +6,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Rows.h"
+#include "Conversion/IdxToXPU/Rows.h"
 
-#include "Broadcasts.h"
-#include "Dialect/Utils/ControlFlow.h"
+#include "Codegen/ControlFlow.h"
+#include "Conversion/IdxToXPU/Broadcasts.h"
 
 using namespace mlir;
 using namespace mlir::idx;

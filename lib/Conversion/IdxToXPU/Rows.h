@@ -9,7 +9,7 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOXPU_ROWS_H
 #define IDX_LIB_CONVERSION_IDXTOXPU_ROWS_H
 
-#include "Library.h"
+#include "Conversion/IdxToXPU/Library.h"
 
 namespace mlir::idx::xpu {
 

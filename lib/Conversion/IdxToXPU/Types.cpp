@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Types.h"
+#include "Conversion/IdxToXPU/Types.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

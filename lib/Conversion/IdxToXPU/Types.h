@@ -9,8 +9,8 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOXPU_TYPES_H
 #define IDX_LIB_CONVERSION_IDXTOXPU_TYPES_H
 
-#include "Dialect/Utils/Arithmetic.h"
-#include "Runtime/Xpu/Support.h"
+#include "ABI/XpuSupport.h"
+#include "Codegen/Arithmetic.h"
 
 namespace mlir::idx::xpu {
 

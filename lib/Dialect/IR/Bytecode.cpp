@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Bytecode.h"
+#include "Dialect/IR/Bytecode.h"
 
 using namespace mlir;
 using namespace mlir::idx;

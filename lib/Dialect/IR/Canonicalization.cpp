@@ -11,10 +11,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Addressing.h"
-#include "ConstantIndices.h"
-#include "Extents.h"
-#include "Refinement.h"
+#include "Dialect/IR/Addressing.h"
+#include "Dialect/IR/ConstantIndices.h"
+#include "Dialect/IR/Extents.h"
+#include "Dialect/IR/Refinement.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 

@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "ConstantIndices.h"
+#include "Dialect/IR/ConstantIndices.h"
 
 using namespace mlir;
 using namespace mlir::idx;

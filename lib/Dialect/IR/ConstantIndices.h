@@ -9,7 +9,7 @@
 #ifndef IDX_LIB_DIALECT_IR_CONSTANTINDICES_H
 #define IDX_LIB_DIALECT_IR_CONSTANTINDICES_H
 
-#include "Constants.h"
+#include "Dialect/IR/Constants.h"
 #include "idx/Dialect/IR/Idx.h"
 
 namespace mlir::idx {

@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Constants.h"
+#include "Dialect/IR/Constants.h"
 
 #include "mlir/IR/Matchers.h"
 

@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Extents.h"
+#include "Dialect/IR/Extents.h"
 
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 

@@ -10,8 +10,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Addressing.h"
-#include "ConstantIndices.h"
+#include "Dialect/IR/Addressing.h"
+#include "Dialect/IR/ConstantIndices.h"
 
 using namespace mlir;
 using namespace mlir::idx;

@@ -8,7 +8,7 @@
 
 #include "idx/Dialect/IR/Idx.h"
 
-#include "Bytecode.h"
+#include "Dialect/IR/Bytecode.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/BufferizableOpInterface.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"

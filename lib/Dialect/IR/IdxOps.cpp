@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Addressing.h"
-#include "SliceSyntax.h"
+#include "Dialect/IR/Addressing.h"
+#include "Dialect/IR/SliceSyntax.h"
 #include "idx/Dialect/IR/Idx.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/IR/Builders.h"

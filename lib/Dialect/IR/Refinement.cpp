@@ -12,7 +12,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Refinement.h"
+#include "Dialect/IR/Refinement.h"
 
 #include "idx/Dialect/IR/Idx.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"

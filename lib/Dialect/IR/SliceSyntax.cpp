@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "SliceSyntax.h"
+#include "Dialect/IR/SliceSyntax.h"
 
 #include "idx/Dialect/IR/Idx.h"
 #include "mlir/IR/Builders.h"

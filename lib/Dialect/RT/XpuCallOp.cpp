@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "ABI/XpuABI.h"
 #include "Dialect/RT/RT.h"
-#include "Runtime/Xpu/ABI.h"
 #include "mlir/IR/Builders.h"
 #include "mlir/IR/OpImplementation.h"
 #include "llvm/ADT/StringExtras.h"
@@ -146,7 +146,7 @@ LogicalResult XpuCallOp::verify() {
   static const llvm::StringMap<std::string> signatures = {
 #define IDX_XPU_FUNCTION(Result, Name, parameters, arguments)                  \
   {"idxrtXpu" #Name, getSignature(decltype (&idxrtXpu##Name)())},
-#include "Runtime/Xpu/Functions.def"
+#include "ABI/XpuFunctions.def"
   };
   auto expected = signatures.find(getSymbolName());
   if (expected == signatures.end())

@@ -1,26 +1,26 @@
 add_idx_library(IdxTransforms
-  Branches.cpp
-  BufferizableOpInterfaceImpl.cpp
-  BufferizationDependencies.cpp
-  Bufferize.cpp
-  Chains.cpp
-  Deallocation.cpp
+  Bufferization/Branches.cpp
+  Bufferization/BufferizableOpInterfaceImpl.cpp
+  Bufferization/BufferizationDependencies.cpp
+  Bufferization/Bufferize.cpp
+  Bufferization/Chains.cpp
+  Bufferization/Deallocation.cpp
+  Bufferization/Lifetimes.cpp
+  Bufferization/ReadOnlyTensors.cpp
+  Bufferization/SeparateOperands.cpp
+  Bufferization/SharedResults.cpp
   ExpandReshapes.cpp
-  FoldZeroInit.cpp
-  Fusable.cpp
-  Fuse.cpp
+  Fusion/FoldZeroInit.cpp
+  Fusion/Fusable.cpp
+  Fusion/Fuse.cpp
+  Fusion/Zeros.cpp
   InsertChecks.cpp
-  Lifetimes.cpp
-  Loops.cpp
-  ReadOnlyTensors.cpp
-  SeparateOperands.cpp
-  SharedResults.cpp
-  TileSlices.cpp
-  TilingInterfaceImpl.cpp
-  Zeros.cpp
+  Tiling/Loops.cpp
+  Tiling/TileSlices.cpp
+  Tiling/TilingInterfaceImpl.cpp
 
   LINK_LIBS
-  IdxUtils
+  IdxCodegen
 
   MLIR_LIBS
   MLIRAffineDialect

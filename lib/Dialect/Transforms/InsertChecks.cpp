@@ -11,9 +11,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Codegen/Arrays.h"
+#include "Codegen/Diagnostics.h"
 #include "Dialect/RT/RT.h"
-#include "Dialect/Utils/Arrays.h"
-#include "Dialect/Utils/Diagnostics.h"
 #include "idx/Dialect/Transforms/Passes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Utils.h"

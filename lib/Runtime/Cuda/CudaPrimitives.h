@@ -9,7 +9,7 @@
 #ifndef IDX_LIB_RUNTIME_CUDA_CUDAPRIMITIVES_H
 #define IDX_LIB_RUNTIME_CUDA_CUDAPRIMITIVES_H
 
-#include "Runtime/Device.h"
+#include "Runtime/Core/Device.h"
 
 #include <cuda_runtime_api.h>
 

@@ -9,7 +9,7 @@
 #ifndef IDX_LIB_RUNTIME_CUDA_GPU_H
 #define IDX_LIB_RUNTIME_CUDA_GPU_H
 
-#include "Runtime/Error.h"
+#include "Runtime/Core/Error.h"
 
 #include <cuda.h>
 #include <cuda_runtime_api.h>

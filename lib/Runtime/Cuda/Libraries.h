@@ -14,7 +14,7 @@
 #ifndef IDX_LIB_RUNTIME_CUDA_LIBRARIES_H
 #define IDX_LIB_RUNTIME_CUDA_LIBRARIES_H
 
-#include "Runtime/Device.h"
+#include "Runtime/Core/Device.h"
 
 namespace idxrt::cuda {
 

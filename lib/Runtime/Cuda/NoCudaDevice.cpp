@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Runtime/Device.h"
+#include "Runtime/Core/Device.h"
 
 using namespace idxrt;
 

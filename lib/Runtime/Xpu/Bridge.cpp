@@ -8,7 +8,7 @@
 
 #include "Runtime/Xpu/Bridge.h"
 
-#include "Runtime/Context.h"
+#include "Runtime/Core/Context.h"
 
 #ifdef IDX_XPU_MODEL
 #include "Runtime/Xpu/Model/Control.h"

@@ -53,7 +53,7 @@ public:
 
 #define IDX_XPU_FUNCTION(Result, Name, parameters, arguments)                  \
   Result call##Name parameters override;
-#include "Runtime/Xpu/Functions.def"
+#include "ABI/XpuFunctions.def"
 
 private:
   Error initialize();

@@ -9,8 +9,8 @@
 #ifndef IDX_LIB_RUNTIME_XPU_XPUDEVICE_H
 #define IDX_LIB_RUNTIME_XPU_XPUDEVICE_H
 
-#include "Runtime/HostDevice.h"
-#include "Runtime/Xpu/ABI.h"
+#include "ABI/XpuABI.h"
+#include "Runtime/Core/HostDevice.h"
 
 namespace idxrt::xpu {
 
@@ -22,7 +22,7 @@ public:
 
 #define IDX_XPU_FUNCTION(Result, Name, parameters, arguments)                  \
   virtual Result call##Name parameters = 0;
-#include "Runtime/Xpu/Functions.def"
+#include "ABI/XpuFunctions.def"
 };
 
 Error createSdkDevice(int ordinal, std::unique_ptr<Device> &device);

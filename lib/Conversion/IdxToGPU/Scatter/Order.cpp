@@ -6,11 +6,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Order.h"
+#include "Conversion/IdxToGPU/Scatter/Order.h"
 
+#include "Codegen/ControlFlow.h"
+#include "Conversion/IdxToGPU/Scatter/Promises.h"
 #include "Dialect/RT/RT.h"
-#include "Dialect/Utils/ControlFlow.h"
-#include "Promises.h"
 
 using namespace mlir;
 using namespace mlir::idx;

@@ -14,7 +14,7 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_ORDER_H
 #define IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_ORDER_H
 
-#include "Emitters.h"
+#include "Conversion/IdxToGPU/Scatter/EmitScatter.h"
 
 namespace mlir::idx::kernels {
 

@@ -10,10 +10,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Promises.h"
+#include "Conversion/IdxToGPU/Scatter/Promises.h"
 
+#include "Codegen/ControlFlow.h"
 #include "Dialect/RT/RT.h"
-#include "Dialect/Utils/ControlFlow.h"
 
 using namespace mlir;
 using namespace mlir::idx;

@@ -6,9 +6,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "RankedUpdates.h"
+#include "Conversion/IdxToGPU/Scatter/RankedUpdates.h"
 
-#include "Dialect/Utils/ControlFlow.h"
+#include "Codegen/ControlFlow.h"
 
 using namespace mlir;
 using namespace mlir::idx;

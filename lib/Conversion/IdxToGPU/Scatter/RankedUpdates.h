@@ -9,8 +9,8 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_RANKEDUPDATES_H
 #define IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_RANKEDUPDATES_H
 
-#include "Order.h"
-#include "Record.h"
+#include "Conversion/IdxToGPU/Scatter/Order.h"
+#include "Conversion/IdxToGPU/Scatter/Record.h"
 
 namespace mlir::idx::kernels {
 

@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Record.h"
+#include "Conversion/IdxToGPU/Scatter/Record.h"
 
 using namespace mlir;
 using namespace mlir::idx;

@@ -9,7 +9,7 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_RECORD_H
 #define IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_RECORD_H
 
-#include "Description.h"
+#include "Conversion/IdxToGPU/Scatter/ScatterDescription.h"
 
 namespace mlir::idx::kernels {
 

@@ -11,12 +11,12 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Strategies.h"
+#include "Conversion/IdxToGPU/Scatter/Strategies.h"
 
-#include "Conversion/IdxToGPU/Summation.h"
-#include "Promises.h"
-#include "Record.h"
-#include "Runtime/ABI.h"
+#include "ABI/RuntimeABI.h"
+#include "Conversion/IdxToGPU/Kernel/Summation.h"
+#include "Conversion/IdxToGPU/Scatter/Promises.h"
+#include "Conversion/IdxToGPU/Scatter/Record.h"
 
 using namespace mlir;
 using namespace mlir::idx;

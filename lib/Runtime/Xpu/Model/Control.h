@@ -9,7 +9,7 @@
 #ifndef IDX_LIB_RUNTIME_XPU_MODEL_CONTROL_H
 #define IDX_LIB_RUNTIME_XPU_MODEL_CONTROL_H
 
-#include "Runtime/Xpu/Support.h"
+#include "ABI/XpuSupport.h"
 #include "idx-c/Runtime.h"
 #include "xpu/xdnn.h"
 

@@ -13,7 +13,7 @@
 #ifndef IDX_LIB_RUNTIME_XPU_MODEL_OPERATORS_H
 #define IDX_LIB_RUNTIME_XPU_MODEL_OPERATORS_H
 
-#include "Runtime/Xpu/Support.h"
+#include "ABI/XpuSupport.h"
 
 #include <vector>
 

@@ -1,0 +1,18 @@
+add_idx_library(IdxCodegen
+  Arithmetic.cpp
+  Arrays.cpp
+  ControlFlow.cpp
+  Diagnostics.cpp
+  Scalars.cpp
+  Shapes.cpp
+
+  LINK_LIBS
+  IdxDialect
+  IdxRTDialect
+
+  MLIR_LIBS
+  MLIRComplexDialect
+  MLIRLinalgDialect
+  MLIRMemRefDialect
+  MLIRSCFDialect
+  )

@@ -1,0 +1,9 @@
+add_idx_mlir_objects(obj.IdxCompiler
+  AheadOfTime.cpp
+  Cache.cpp
+  Compiler.cpp
+  Executable.cpp
+  LargeConstants.cpp
+  MachineCode.cpp
+  Signature.cpp
+  )

@@ -1,0 +1,144 @@
+//===- MachineCode.cpp - A lowered module as an object file ---------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Compiler/MachineCode.h"
+
+#include "ABI/RuntimeABI.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/ExecutionEngine/Orc/CompileUtils.h"
+#include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/TargetSelect.h"
+
+using namespace mlir::idx;
+using namespace llvm;
+
+/// Stores each field of `value` in a word of its own, from `next` on.
+static void storeWords(IRBuilder<> &builder, Value *value, Value *words,
+                       unsigned &next) {
+  Type *type = value->getType();
+  if (!type->isAggregateType()) {
+    builder.CreateStore(
+        value, builder.CreateConstGEP1_32(builder.getInt64Ty(), words, next++));
+    return;
+  }
+  unsigned count = type->isStructTy() ? type->getStructNumElements()
+                                      : type->getArrayNumElements();
+  for (unsigned field : seq(count))
+    storeWords(builder, builder.CreateExtractValue(value, field), words, next);
+}
+
+/// Adds an `idxrt::Entry` that calls `function`.
+static Function *addEntry(Function &function) {
+  IRBuilder<> builder(function.getContext());
+  Type *pointer = builder.getPtrTy();
+  Function *entry = Function::Create(
+      FunctionType::get(builder.getVoidTy(), {pointer, pointer}, false),
+      GlobalValue::InternalLinkage, "idx.call", function.getParent());
+  builder.SetInsertPoint(BasicBlock::Create(builder.getContext(), "", entry));
+
+  SmallVector<Value *> arguments;
+  for (Argument &parameter : function.args())
+    arguments.push_back(builder.CreateLoad(
+        parameter.getType(),
+        builder.CreateConstGEP1_32(builder.getInt64Ty(), entry->getArg(0),
+                                   parameter.getArgNo())));
+  Value *result = builder.CreateCall(&function, arguments);
+  unsigned next = 0;
+  if (!result->getType()->isVoidTy())
+    storeWords(builder, result, entry->getArg(1), next);
+  builder.CreateRetVoid();
+  return entry;
+}
+
+/// Only on "cpu" does the speed of host code matter to users, and the time to
+/// optimize a function grows with the square of its size.
+static CodeGenOptLevel getOptLevel(const Module &module, idxrt::Target target) {
+  constexpr size_t kMostBlocks = 5000;
+  auto isHuge = [](const Function &f) { return f.size() > kMostBlocks; };
+  return target == idxrt::Target::Cpu && none_of(module, isHuge)
+             ? CodeGenOptLevel::Less
+             : CodeGenOptLevel::None;
+}
+
+Expected<orc::JITTargetMachineBuilder> mlir::idx::detectHost() {
+  static const bool lacksTarget =
+      InitializeNativeTarget() || InitializeNativeTargetAsmPrinter();
+  if (lacksTarget)
+    return createStringError("LLVM cannot compile for this processor");
+  auto host = orc::JITTargetMachineBuilder::detectHost();
+  if (!host)
+    return host.takeError();
+  // These would convert to bf16 by an instruction that drops subnormals.
+  if (host->getTargetTriple().isX86())
+    host->addFeatures({"-avx512bf16", "-avxneconvert"});
+  host->setRelocationModel(Reloc::PIC_).setCodeModel(CodeModel::Small);
+  return host;
+}
+
+Expected<std::string>
+mlir::idx::emitObject(ModuleOp module, orc::JITTargetMachineBuilder machine,
+                      idxrt::Target target, ArrayRef<Signature> signatures,
+                      Exporter exporter) {
+  LLVMContext context;
+  std::unique_ptr<Module> translated = translateModuleToLLVMIR(module, context);
+  if (!translated)
+    return createStringError("the module does not translate to LLVM IR");
+  auto backEnd = machine.setCodeGenOptLevel(getOptLevel(*translated, target))
+                     .createTargetMachine();
+  if (!backEnd)
+    return backEnd.takeError();
+  translated->setDataLayout((*backEnd)->createDataLayout());
+  translated->setTargetTriple((*backEnd)->getTargetTriple());
+
+  auto entries = map_to_vector(signatures, [&](const Signature &signature) {
+    return addEntry(*translated->getFunction(signature.name));
+  });
+  // The user's names could be those of C library functions that LLVM calls.
+  for (GlobalObject &global : translated->global_objects()) {
+    if (global.isDeclaration() || global.hasLocalLinkage())
+      continue;
+    global.setLinkage(GlobalValue::InternalLinkage);
+    global.setName("idx.user." + global.getName());
+  }
+  if (Error error = exporter(*translated, entries))
+    return error;
+
+  auto object = orc::SimpleCompiler(**backEnd)(*translated);
+  if (!object)
+    return object.takeError();
+  return (*object)->getBuffer().str();
+}
+
+Expected<MachineCode> MachineCode::emit(ModuleOp module, idxrt::Target target,
+                                        ArrayRef<Signature> signatures) {
+  auto host = detectHost();
+  if (!host)
+    return host.takeError();
+  MachineCode code;
+  auto exportAs = [](GlobalValue &global, StringRef name) {
+    global.setLinkage(GlobalValue::ExternalLinkage);
+    global.setName(name);
+  };
+  auto exporter = [&](Module &translated, ArrayRef<Function *> entries) {
+    for (Function *entry : entries)
+      exportAs(*entry, getEntryName(code.numEntries++));
+    for (GlobalVariable &global : translated.globals())
+      if (global.hasInternalLinkage() &&
+          !global.getName().starts_with("idx.user.") &&
+          global.getName().ends_with(idxrt::kLibrarySuffix))
+        exportAs(global, getLibraryName(code.numLibraries++));
+    return Error::success();
+  };
+  if (Error error = emitObject(module, *host, target, signatures, exporter)
+                        .moveInto(code.object))
+    return error;
+  return code;
+}

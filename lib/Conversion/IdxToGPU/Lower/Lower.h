@@ -1,0 +1,28 @@
+//===- Lower.h - From ops to descriptions ---------------------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_LIB_CONVERSION_IDXTOGPU_LOWER_LOWER_H
+#define IDX_LIB_CONVERSION_IDXTOGPU_LOWER_LOWER_H
+
+#include "Conversion/IdxToGPU/Emit/Launch.h"
+
+namespace mlir::idx::kernels {
+
+/// Emits what replaces `lowering.op`, an op of the idx dialect.
+void lowerIdxOp(Lowering &lowering);
+void lowerIndexPutGrad(Lowering &lowering, IndexPutGradOp op);
+
+/// Fails with a diagnostic unless `lowerUpstreamOp` can take `op`.
+LogicalResult checkUpstreamOp(Operation *op);
+
+/// Emits what replaces `lowering.op`, a copy, fill or element-wise op.
+void lowerUpstreamOp(Lowering &lowering);
+
+} // namespace mlir::idx::kernels
+
+#endif // IDX_LIB_CONVERSION_IDXTOGPU_LOWER_LOWER_H

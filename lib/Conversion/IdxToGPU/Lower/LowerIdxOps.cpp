@@ -1,0 +1,153 @@
+//===- LowerIdxOps.cpp - The idx ops as maps, sums and scatters -----------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Codegen/ControlFlow.h"
+#include "Conversion/IdxToGPU/Emit/Emitters.h"
+#include "Conversion/IdxToGPU/Lower/Lower.h"
+#include "Conversion/IdxToGPU/Lower/Sources.h"
+#include "Conversion/IdxToGPU/Scatter/EmitScatter.h"
+#include "Dialect/RT/RT.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::idx;
+using namespace mlir::idx::kernels;
+
+using Update = ScatterDescription::Update;
+
+static void lower(Lowering &lowering, GatherOp op) {
+  ImplicitLocOpBuilder &b = lowering.b;
+  Addressing addressing = Addressing::check(b, op);
+  Shape addressed = addressing.shapes.getAddressed();
+  checkShape(b, op, "'dest'", op.getDest(), addressed);
+
+  Array table = Array::get(b, op.getTable(), addressing.shapes.table);
+  emitGather(lowering, addressing, table,
+             Array::get(b, op.getDest(), addressed));
+  checkIndicesIfEmpty(lowering, addressing);
+}
+
+static void lower(Lowering &lowering, ScatterAddOp op) {
+  ImplicitLocOpBuilder &b = lowering.b;
+  Addressing addressing = Addressing::check(b, op);
+  Shape addressed = addressing.shapes.getAddressed();
+  checkShape(b, op, "'updates'", op.getUpdates(), addressed);
+
+  Array dest = Array::get(b, op.getDest(), addressing.shapes.table);
+  // The updates of a bad index go unread.
+  Source updates =
+      Source::get(lowering, op.getUpdates(), addressed, Reports::Ahead);
+  std::optional<Array> order;
+  if (op.getOrder()) {
+    checkOrder(b, op, op.getOrder(), addressing.shapes);
+    order = Array::get(b, op.getOrder(), {2, product(addressing.shapes.index)});
+  }
+  ScatterDescription scatter(b, addressing, dest, updates.makeReader,
+                             op.getZeroInit() ? Update::AddToZeros
+                                              : Update::Add,
+                             op.getRelaxed(), order);
+  scatter.roundsSum = op->hasAttr(rt::kRoundsSumAttrName);
+  emitScatter(lowering, "dest", scatter);
+  checkIndicesIfEmpty(lowering, addressing);
+}
+
+static void lower(Lowering &lowering, ScatterOp op) {
+  ImplicitLocOpBuilder &b = lowering.b;
+  Addressing addressing = Addressing::check(b, op);
+  Shape addressed = addressing.shapes.getAddressed();
+  checkShape(b, op, "'updates'", op.getUpdates(), addressed);
+
+  Array dest = Array::get(b, op.getDest(), addressing.shapes.table);
+  Source updates =
+      Source::get(lowering, op.getUpdates(), addressed, Reports::Ahead);
+  emitScatter(lowering, "dest",
+              ScatterDescription(b, addressing, dest, updates.makeReader,
+                                 Update::Store));
+  checkIndicesIfEmpty(lowering, addressing);
+}
+
+static void lower(Lowering &lowering, SortIndicesOp op) {
+  ImplicitLocOpBuilder &b = lowering.b;
+  Addressing addressing = Addressing::check(b, op);
+  checkOrder(b, op, op.getDest(), addressing.shapes);
+  RowsDescription indices(b, addressing);
+  emitSort(lowering, indices,
+           Array::get(b, op.getDest(), {2, indices.numPositions}));
+}
+
+static void lower(Lowering &lowering, StridedSliceGradOp op) {
+  ImplicitLocOpBuilder &b = lowering.b;
+  Shape shape = getShape(b, op.getDest());
+  SmallVector<SliceRange> ranges = checkSlices(b, op, shape);
+  Array values = Array::get(b, op.getOutGrad(), getSliceShape(ranges));
+  emitMap(lowering, "dest", Array::get(b, op.getDest(), shape),
+          [&](Space &space) { return readSlice(space, values, ranges); });
+}
+
+static void lower(Lowering &lowering, SelectGradOp op) {
+  ImplicitLocOpBuilder &b = lowering.b;
+  Shape full = getShape(b, op.getOutGrad());
+  Shape condShape = checkBroadcast(b, op, "'cond'", op.getCond(), full);
+  Array cond = Array::get(b, op.getCond(), condShape).broadcastTo(full);
+  Array outGrad = Array::get(b, op.getOutGrad(), full);
+  auto whereTrue = makeWhere(cond, true, outGrad);
+  auto whereFalse = makeWhere(cond, false, outGrad);
+
+  struct Gradient {
+    std::string name;
+    Value dest;
+    ReaderFactory makeSource;
+    GradientShape shape;
+  };
+  SmallVector<Gradient, 2> gradients;
+  auto addGradient = [&](const char *name, Value dest, ReaderFactory source) {
+    if (dest)
+      gradients.push_back(
+          {name, dest, source,
+           checkGradient(b, op, "'" + std::string(name) + "'", dest, full)});
+  };
+  addGradient("x_grad", op.getXGrad(), whereTrue);
+  addGradient("y_grad", op.getYGrad(), whereFalse);
+
+  // The gradients that need no sum share one pass over the inputs, which is
+  // that of the other one's sum if there is one.
+  std::string subject;
+  Bool allAreFull = true;
+  for (const Gradient &gradient : gradients) {
+    allAreFull = allAreFull & gradient.shape.isFull;
+    subject += (subject.empty() ? "" : ", ") + gradient.name;
+  }
+  auto getMap = [&](const Gradient &gradient, Bool isWanted) {
+    return MapResult{Array::get(b, gradient.dest, full), gradient.makeSource,
+                     isWanted};
+  };
+  emitIf(allAreFull, [&] {
+    auto maps = llvm::map_to_vector<2>(
+        gradients, [&](const Gradient &each) { return getMap(each, true); });
+    emitMap(lowering, subject, MapDescription(maps));
+  });
+
+  for (const Gradient &gradient : gradients)
+    emitIf(!gradient.shape.isFull, [&] {
+      SmallVector<MapResult, 1> maps;
+      for (const Gradient &other : gradients)
+        if (&other != &gradient && !other.shape.isFull.is(false))
+          maps.push_back(getMap(other, other.shape.isFull));
+      emitSum(lowering, maps.empty() ? gradient.name : subject,
+              Array::get(b, gradient.dest, gradient.shape.extents), full,
+              gradient.makeSource, maps);
+    });
+}
+
+void kernels::lowerIdxOp(Lowering &lowering) {
+  TypeSwitch<Operation *>(lowering.op)
+      .Case<GatherOp, ScatterAddOp, ScatterOp, SortIndicesOp,
+            StridedSliceGradOp, SelectGradOp>(
+          [&](auto op) { lower(lowering, op); })
+      .Case([&](IndexPutGradOp op) { lowerIndexPutGrad(lowering, op); });
+}

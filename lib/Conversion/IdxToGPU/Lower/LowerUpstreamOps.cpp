@@ -1,0 +1,108 @@
+//===- LowerUpstreamOps.cpp - Copies, fills and element-wise ops ----------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Bufferization puts copies and fills between the idx ops, and programs put
+// arithmetic there. Their memory is the device's, so they need kernels too.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Codegen/Diagnostics.h"
+#include "Conversion/Common/DeviceOps.h"
+#include "Conversion/Common/Transients.h"
+#include "Conversion/IdxToGPU/Emit/Emitters.h"
+#include "Conversion/IdxToGPU/Kernel/Math.h"
+#include "Conversion/IdxToGPU/Lower/Lower.h"
+#include "Conversion/IdxToGPU/Lower/Sources.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::idx;
+using namespace mlir::idx::kernels;
+
+//===----------------------------------------------------------------------===//
+// What can be lowered
+//===----------------------------------------------------------------------===//
+
+static bool canRunInKernel(Operation *op) {
+  return isa_and_present<arith::ArithDialect>(op->getDialect()) ||
+         isa<linalg::IndexOp>(op) || isSupportedMath(op) || getGuardedError(op);
+}
+
+LogicalResult kernels::checkUpstreamOp(Operation *op) {
+  for (Value operand : op->getOperands()) {
+    Type type = getElementTypeOrSelf(operand);
+    if (!isElement(type) || (isa<ComplexType>(type) && !onlyMovesData(op)))
+      return op->emitOpError("cannot run on a GPU with elements of type ")
+             << type;
+  }
+  if (onlyMovesData(op))
+    return success();
+
+  auto linalg = cast<linalg::LinalgOp>(op);
+  for (OpOperand &operand : op->getOpOperands()) {
+    AffineMap map = linalg.getMatchingIndexingMap(&operand);
+    if (linalg.isDpsInit(&operand)
+            ? !map.isPermutation()
+            : !map.isProjectedPermutation(/*allowZeroInResults=*/true))
+      return op->emitOpError("must be element-wise to run on a GPU, but "
+                             "operand #")
+             << operand.getOperandNumber() << " has the indexing map "
+             << AffineMapAttr::get(map);
+  }
+  // The checks of an op come before it, and it is the one to blame.
+  for (Operation &inner :
+       llvm::reverse(linalg.getBlock()->without_terminator()))
+    if (!canRunInKernel(&inner))
+      return op->emitOpError("may hold only 'arith' ops and common 'math' ops "
+                             "to run on a GPU, but holds '")
+             << inner.getName() << "' on " << inner.getOperandTypes();
+  return success();
+}
+
+//===----------------------------------------------------------------------===//
+// Lowering
+//===----------------------------------------------------------------------===//
+
+static void lowerCopyOrFill(Lowering &lowering, Value source, Value memref) {
+  ImplicitLocOpBuilder &b = lowering.b;
+  Array dest = Array::get(b, memref, getShape(b, memref));
+  emitMap(lowering, "dest", dest, [&](Space &space) {
+    if (isa<MemRefType>(source.getType())) {
+      checkShape(b, lowering.op, "the source", source, dest.shape);
+      return readArray(space, Array::get(b, source, dest.shape));
+    }
+    if (dest.numParts == 1)
+      return readElement(space, toScalar(b, source));
+    return readElement(space, {b.createOrFold<complex::ReOp>(source),
+                               b.createOrFold<complex::ImOp>(source)});
+  });
+}
+
+static void lowerElementwise(Lowering &lowering, linalg::LinalgOp op) {
+  ImplicitLocOpBuilder &b = lowering.b;
+  Shape loops = checkLoops(b, op);
+
+  auto sources = Source::get(lowering, op, loops, Reports::OnRead);
+  SmallVector<MapResult, 1> results;
+  for (auto [dest, source] : llvm::zip_equal(op.getDpsInitsMutable(), sources))
+    results.push_back({getLoopArray(b, op, dest, loops), source.makeReader});
+  emitMap(lowering, "outputs",
+          MapDescription(results, sources.front().widestScalarBytes));
+}
+
+void kernels::lowerUpstreamOp(Lowering &lowering) {
+  Operation *op = lowering.op;
+  if (onlyMovesData(op) && !getProducer(op->getOperand(0)))
+    lowerCopyOrFill(lowering, op->getOperand(0), op->getOperand(1));
+  else
+    lowerElementwise(lowering, cast<linalg::LinalgOp>(op));
+}

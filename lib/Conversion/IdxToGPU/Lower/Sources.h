@@ -1,0 +1,58 @@
+//===- Sources.h - Operands that may be computed --------------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_LIB_CONVERSION_IDXTOGPU_LOWER_SOURCES_H
+#define IDX_LIB_CONVERSION_IDXTOGPU_LOWER_SOURCES_H
+
+#include "Conversion/IdxToGPU/Emit/Launch.h"
+#include "Dialect/RT/RT.h"
+
+namespace mlir::linalg {
+class LinalgOp;
+} // namespace mlir::linalg
+
+namespace mlir::idx::kernels {
+
+/// When the bad indices of a fused gather are reported.
+enum class Reports {
+  /// By the kernel that reads it, which must read all of it.
+  OnRead,
+  /// By a kernel of their own, which is launched at once.
+  Ahead,
+};
+
+/// The data of an operand: what memory holds, or what fused ops compute.
+struct Source {
+  /// Describes `memref`, which is known to have `shape`. Emits the checks of
+  /// the ops that compute it.
+  static Source get(Lowering &lowering, Value memref, ArrayRef<Int> shape,
+                    Reports reports);
+
+  /// Describes what an element-wise op computes. Its operands are known to
+  /// agree with `loops`. There is one source for each destination.
+  static SmallVector<Source, 1> get(Lowering &lowering, linalg::LinalgOp op,
+                                    ArrayRef<Int> loops, Reports reports);
+
+  std::function<ReaderPtr(Space &)> makeReader;
+  unsigned widestScalarBytes = 1;
+};
+
+/// Returns a shaped operand of `op` with one axis for each loop.
+Array getLoopArray(ImplicitLocOpBuilder &b, linalg::LinalgOp op,
+                   OpOperand &operand, ArrayRef<Int> loops);
+
+/// Returns the error that `op` guards, if it is a check in the body of an
+/// element-wise op.
+rt::ShapeErrorOp getGuardedError(Operation *op);
+
+/// Returns the scalar that holds the bits of a real element.
+Value toScalar(ImplicitLocOpBuilder &b, Value element);
+
+} // namespace mlir::idx::kernels
+
+#endif // IDX_LIB_CONVERSION_IDXTOGPU_LOWER_SOURCES_H

@@ -1,0 +1,198 @@
+//===- ScatterDescription.cpp - What a scatter computes -------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Conversion/IdxToGPU/Scatter/ScatterDescription.h"
+
+#include "Conversion/IdxToGPU/Kernel/Summation.h"
+
+using namespace mlir;
+using namespace mlir::idx;
+using namespace mlir::idx::kernels;
+
+/// Adds the function that numbers the points of `axes` in row-major order. It
+/// keeps them from being merged with other axes.
+static const Access &addNumbering(Space &space, ArrayRef<size_t> axes) {
+  Access &access = space.addFunction(Shape(space.getExtents().size() - 1));
+  Int stride = 1;
+  for (size_t axis : llvm::reverse(axes)) {
+    access.strides[axis] = stride;
+    stride = stride * space.getExtents()[axis];
+  }
+  return access;
+}
+
+/// Returns the extents of the axes that `numbering` counts, and 1 for others.
+static Shape selectExtents(const Space &space, const Access &numbering) {
+  Shape extents;
+  for (auto [extent, stride] :
+       llvm::zip_equal(space.getExtents(), numbering.strides))
+    extents.push_back(stride.is(0) ? 1 : extent);
+  return extents;
+}
+
+/// Returns `array[part]`.
+static Array getPart(const Array &array, int64_t part) {
+  return {array.buffer,
+          array.origin + array.strides.front() * part,
+          {array.shape.back()},
+          {array.strides.back()}};
+}
+
+PreparedOrder::PreparedOrder(const Array &array)
+    : rows(getPart(array, 0)), positions(getPart(array, 1)) {}
+
+ScatterDescription::ScatterDescription(
+    ImplicitLocOpBuilder &b, const Addressing &addressing,
+    const Array &destArray, ReaderFactory makeSource, Update update,
+    bool isRelaxed, std::optional<Array> order, std::optional<Array> copyArray)
+    : Description(addressing.shapes.getAddressed(), destArray.numParts),
+      addressing(addressing), destArray(destArray),
+      dest(Resolver::forElements(b, space, addressing, destArray)),
+      indices(b, addressing), order(order), update(update),
+      isRelaxed(isRelaxed), numPositions(indices.numPositions),
+      numRows(indices.numRows), rowExtents(addressing.shapes.getRows()) {
+  if (copyArray)
+    copy = &space.add(*copyArray);
+  size_t numOwnAccesses = space.getAccesses().size();
+  source = makeSource(space);
+  auto sourceAccesses = llvm::to_vector(llvm::make_pointer_range(
+      llvm::drop_begin(space.getAccesses(), numOwnAccesses)));
+
+  const IndexedShapes &shapes = addressing.shapes;
+  size_t rank = space.getExtents().size();
+  size_t firstInner = rank - 1 - shapes.getNumInnerAxes();
+  const Access &outer = addNumbering(
+      space, llvm::to_vector(llvm::seq(shapes.batchDims, shapes.axis)));
+  position = &addNumbering(
+      space, llvm::map_to_vector(llvm::seq(shapes.index.size()), [&](size_t a) {
+        return shapes.getAddressedAxis(a);
+      }));
+  const Access &inner =
+      addNumbering(space, llvm::to_vector(llvm::seq(firstInner, rank)));
+  numOuter = product(
+      space.getExtents().take_front(shapes.axis).drop_front(shapes.batchDims));
+  numInner = product(space.getExtents().drop_front(firstInner));
+  numColumns = numOuter * numInner;
+
+  finish(destArray.buffer.getScalarBytes());
+  outerExtents = selectExtents(space, outer);
+  positionExtents = selectExtents(space, *position);
+  innerExtents = selectExtents(space, inner);
+  rowStrides = Shape(ArrayRef(destArray.strides).take_front(shapes.batchDims));
+  llvm::append_range(rowStrides, dest.getTable().computedStrides);
+  llvm::append_range(bounds, indices.bounds);
+  if (order)
+    bounds.push_back(order->buffer.size);
+
+  sourceRules = vectorRules;
+  lanesArePositions = !position->getLaneStride().is(0);
+  if (!outer.getLaneStride().is(0))
+    sourceRules.forbidVectors();
+  if (inner.getLaneStride().is(0))
+    vectorRules.forbidVectors();
+
+  // Clamping merges rows, and can change the order of tuples.
+  IndexedOpInterface op = addressing.op;
+  bool clamps = op.getOutOfBounds() == OutOfBounds::Clamp;
+  hasUniqueRows = op.getUnique() && !clamps;
+  hasSortedRows = op.getSorted() && (!clamps || shapes.numAxes <= 1);
+
+  findPositionArrays(sourceAccesses);
+  for (const Access *array : positionArrays) {
+    // Each may become a field of a `Record`, narrowed to 4 bytes.
+    unsigned fieldBytes = std::min(array->buffer.getScalarBytes(), 4U);
+    bounds.push_back(numPositions * (kMaxPayloadBytes / fieldBytes));
+    if (array->quietIndices)
+      bounds.push_back(array->quietIndices->extent);
+  }
+}
+
+void ScatterDescription::findPositionArrays(ArrayRef<Access *> sourceAccesses) {
+  // With fewer positions, they stay in the cache anyway.
+  constexpr int64_t kFewestPositions = 1 << 21;
+  if ((hasSortedRows && !order) || numColumns.is(1) ||
+      numPositions.getConstant().value_or(INT64_MAX) < kFewestPositions)
+    return;
+
+  bool isGathered = false;
+  for (Access *access : sourceAccesses) {
+    bool variesWithPosition = false, variesWithColumn = false;
+    for (auto [stride, step] :
+         llvm::zip_equal(access->strides, position->strides))
+      (step.is(0) ? variesWithColumn : variesWithPosition) |= !stride.is(0);
+    bool isComputed = !access->computedStrides.empty();
+    isGathered |= isComputed && variesWithColumn;
+    if (!variesWithPosition)
+      continue;
+    if (variesWithColumn || isComputed || !access->buffer.memref)
+      return positionArrays.clear();
+    positionArrays.push_back(access);
+  }
+  if (!isGathered)
+    positionArrays.clear();
+}
+
+Place ScatterDescription::getPlace(Kernel &kernel, Int flat, Int numOuters,
+                                   Int numSlots) const {
+  Shape parts = kernel.delinearize(flat, {numOuters, numSlots, numInner});
+  return {parts[0], parts[1], parts[2]};
+}
+
+Point ScatterDescription::getPoint(Kernel &kernel, Place place) const {
+  Point point{kernel.delinearize(place.slot, positionExtents)};
+  Shape outer = kernel.delinearize(place.outer, outerExtents);
+  Shape inner = kernel.delinearize(place.inner, innerExtents);
+  for (auto [axis, coordinate] : llvm::enumerate(point.coordinates))
+    coordinate = coordinate + outer[axis] + inner[axis];
+  return point;
+}
+
+SmallVector<Value>
+ScatterDescription::readUpdates(Kernel &kernel, ArrayRef<Place> places) const {
+  return source->read(kernel, llvm::map_to_vector(places, [&](Place place) {
+                        return getPoint(kernel, place);
+                      }));
+}
+
+Int ScatterDescription::getDestOffset(Kernel &kernel, Place place) const {
+  Int offset =
+      dest.getTable().getOffset(getPoint(kernel, place.at(0)).coordinates);
+  for (auto [coordinate, stride] :
+       llvm::zip_equal(kernel.delinearize(place.slot, rowExtents), rowStrides))
+    offset = offset + coordinate * stride;
+  return offset;
+}
+
+Value ScatterDescription::addAndRound(ImplicitLocOpBuilder &b, Value old,
+                                      Value sum) const {
+  Type type = getScalarType(), wide = getAccumulatorType(type);
+  if (roundsSum)
+    sum = convertScalars(b, sum, type);
+  return convertScalars(
+      b, add(b, convertScalars(b, old, wide), convertScalars(b, sum, wide)),
+      type);
+}
+
+void ScatterDescription::apply(Kernel &kernel, Int offset,
+                               function_ref<Value()> getData) const {
+  const Access &table = dest.getTable();
+  if (update == Update::Store)
+    return kernel.store(table, offset, getData());
+  Value old = update == Update::Add ? kernel.load(table, offset)
+                                    : kernel.getZero(getScalarType());
+  kernel.store(table, offset, addAndRound(kernel.getBuilder(), old, getData()));
+}
+
+void ScatterDescription::applyScalar(Kernel &kernel, Int offset,
+                                     Value scalar) const {
+  Value old = update == Update::Add
+                  ? kernel.load(destArray.buffer, offset)
+                  : kernel.getZero(getScalarType(), /*count=*/1);
+  kernel.store(destArray.buffer, offset,
+               addAndRound(kernel.getBuilder(), old, scalar));
+}

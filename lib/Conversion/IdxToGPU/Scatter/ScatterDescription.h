@@ -1,0 +1,147 @@
+//===- ScatterDescription.h - What a scatter computes ---------------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Whatever its axes are, a scatter adds updates of the shape
+// `[outer, positions, inner]` to a destination `[outer, rows, inner]`. The
+// indices give each position its row, which all *columns* (outer, inner) share.
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_SCATTERDESCRIPTION_H
+#define IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_SCATTERDESCRIPTION_H
+
+#include "Conversion/IdxToGPU/Describe/Description.h"
+#include "Conversion/IdxToGPU/Kernel/Kernel.h"
+
+namespace mlir::idx::kernels {
+
+/// The most that a sort can take along for each position.
+inline constexpr unsigned kMaxPayloadBytes = 8;
+
+/// A point of `[outer, slots, inner]`, where slots are rows, positions or
+/// whatever else a kernel works through.
+struct Place {
+  Int outer;
+  Int slot;
+  Int inner;
+
+  Place at(Int otherSlot) const { return {outer, otherSlot, inner}; }
+};
+
+/// The result of `idx.sort_indices`: the row and the position of each rank.
+struct PreparedOrder {
+  /// `array` has the shape `[2, positions]`.
+  explicit PreparedOrder(const Array &array);
+
+  Array rows;
+  Array positions;
+};
+
+struct ScatterDescription : Description {
+  enum class Update {
+    /// All that are stored to one element are equal.
+    Store,
+    Add,
+    /// The destination counts as zeros, and has yet to be written.
+    AddToZeros,
+  };
+
+  ScatterDescription(ImplicitLocOpBuilder &b, const Addressing &addressing,
+                     const Array &destArray, ReaderFactory makeSource,
+                     Update update, bool isRelaxed = false,
+                     std::optional<Array> order = std::nullopt,
+                     std::optional<Array> copyArray = std::nullopt);
+
+  Type getScalarType() const { return destArray.buffer.getScalarType(); }
+
+  //===--------------------------------------------------------------------===//
+  // In a kernel
+  //===--------------------------------------------------------------------===//
+
+  /// Returns the place that is number `flat` of `[outer, numSlots, inner]`.
+  Place getPlace(Kernel &kernel, Int flat, Int numSlots) const {
+    return getPlace(kernel, flat, numOuter, numSlots);
+  }
+
+  /// Like `getPlace`, in a tile of only `numOuters` outer indices.
+  Place getPlace(Kernel &kernel, Int flat, Int numOuters, Int numSlots) const;
+
+  Int getNumber(Place place, Int numSlots) const {
+    return (place.outer * numSlots + place.slot) * numInner + place.inner;
+  }
+
+  /// Returns the point of `space` for a place whose slot is a position.
+  Point getPoint(Kernel &kernel, Place place) const;
+
+  /// Reads the updates at places whose slots are positions.
+  SmallVector<Value> readUpdates(Kernel &kernel, ArrayRef<Place> places) const;
+
+  /// Returns the destination's offset for a place whose slot is a row.
+  Int getDestOffset(Kernel &kernel, Place place) const;
+
+  /// Applies what `getData` gives, which may be wider than the elements, at
+  /// `offset`, where no other thread writes. The old contents are loaded first,
+  /// so that both are in flight together.
+  void apply(Kernel &kernel, Int offset, function_ref<Value()> getData) const;
+
+  /// Like `apply` for one scalar, whatever the kernel's vectors are.
+  void applyScalar(Kernel &kernel, Int offset, Value scalar) const;
+
+  Addressing addressing;
+  Array destArray;
+  /// Resolves the points of `space`, which has the shape of the updates.
+  Resolver dest;
+  ReaderPtr source;
+  /// Where `Update::Store` also writes the updates as they are, if anywhere.
+  const Access *copy = nullptr;
+  /// If the updates are gathered, and vary with the position only through
+  /// arrays that have one scalar for each, such as indices and weights: those
+  /// arrays, where it pays to put them in sorted order.
+  SmallVector<Access *> positionArrays;
+  /// Gives the number of a point's position.
+  const Access *position = nullptr;
+  RowsDescription indices;
+  std::optional<PreparedOrder> order;
+  Update update;
+  bool isRelaxed;
+  /// Whether a sum is rounded before it is added to the destination.
+  bool roundsSum = false;
+
+  Int numOuter;
+  Int numPositions;
+  Int numRows;
+  Int numInner;
+  Int numColumns;
+
+  /// What the op's promises say of the rows, after clamping. Sorted rows are
+  /// equal only if adjacent, and need not ascend.
+  bool hasUniqueRows;
+  bool hasSortedRows;
+
+  /// `vectorRules` keep lanes within one row. These are for only reading the
+  /// updates, and let lanes run along the positions too.
+  VectorRules sourceRules;
+  bool lanesArePositions;
+
+private:
+  Value addAndRound(ImplicitLocOpBuilder &b, Value old, Value sum) const;
+  void findPositionArrays(ArrayRef<Access *> sourceAccesses);
+
+  /// The extents of `space`, by the part of a place that they belong to; 1 for
+  /// the others.
+  Shape outerExtents;
+  Shape positionExtents;
+  Shape innerExtents;
+
+  Shape rowExtents;
+  Shape rowStrides;
+};
+
+} // namespace mlir::idx::kernels
+
+#endif // IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_SCATTERDESCRIPTION_H
