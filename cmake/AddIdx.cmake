@@ -25,6 +25,15 @@ function(idx_link_mlir target scope)
   target_link_libraries(${target} ${scope} ${here} ${installed})
 endfunction()
 
+# Makes a shared library export only what the version script `map` names.
+function(idx_export_only target map)
+  get_filename_component(map ${map} ABSOLUTE)
+  target_link_options(${target} PRIVATE
+    -Wl,--version-script=${map},--gc-sections,--as-needed,--no-undefined
+    $<$<CONFIG:Release>:-Wl,--strip-all>)
+  set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX LINK_DEPENDS ${map})
+endfunction()
+
 # idx_install(<target> <name> [WITHOUT_MLIR])
 #
 # Installs a target, which find_package(Idx) then gives as Idx::<name>.

@@ -60,3 +60,8 @@ endforeach()
 install(TARGETS _native DESTINATION idx COMPONENT python EXCLUDE_FROM_ALL)
 install(FILES $<TARGET_FILE:idx> DESTINATION idx COMPONENT python
   EXCLUDE_FROM_ALL)
+if(TARGET idx-xpu-sim)
+  add_dependencies(_native idx-xpu-sim)
+  install(FILES $<TARGET_FILE:idx-xpu-sim> DESTINATION idx COMPONENT python
+    EXCLUDE_FROM_ALL)
+endif()

@@ -18,7 +18,7 @@ add_executable(idx-capi-object-test CAPI/object.c)
 add_executable(idx-capi-xpu-test CAPI/xpu.c)
 target_link_libraries(idx-capi-test PRIVATE idx)
 target_link_libraries(idx-capi-object-test PRIVATE compiled)
-target_link_libraries(idx-capi-xpu-test PRIVATE idx)
+target_link_libraries(idx-capi-xpu-test PRIVATE idx idx-xpu-sim)
 foreach(program idx-capi-test idx-capi-object-test idx-capi-xpu-test)
   target_compile_options(${program} PRIVATE -Wall -Wextra -Wpedantic)
   set_target_properties(${program} PROPERTIES

@@ -43,8 +43,8 @@ FAULTS = (
     Fault(
         "no barrier between writing and reading shared memory",
         "Scatter/Strategies/Staged.cpp",
-        "kernel.barrier();\n      sumRuns(",
-        "sumRuns(",
+        "kernel.barrier();\n      combineRuns(",
+        "combineRuns(",
         "test_scatter_strategies.py",
     ),
     Fault(

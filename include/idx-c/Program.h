@@ -62,7 +62,8 @@ typedef struct IdxOpaqueFunction *IdxFunction;
 /// `idxContextCreate`. `name` is the file name in messages. `options` are those
 /// of the target's pipeline, such as "chip=sm_80 print-plan"; the chip or arch
 /// defaults to that of the device. Both may be null. After a failure,
-/// `idxGetLastError` has the diagnostics.
+/// `idxGetLastError` has the diagnostics. On "cuda", each kernel is compiled by
+/// the first call that launches it.
 IDX_CAPI_EXPORTED IdxStatus idxProgramCompile(const char *source, size_t size,
                                               const char *name,
                                               const char *target,
@@ -98,7 +99,12 @@ IDX_CAPI_EXPORTED void idxProgramDestroy(IdxProgram program);
 /// Returns the warnings and remarks of the compilation, such as the plans.
 IDX_CAPI_EXPORTED const char *idxProgramGetDiagnostics(IdxProgram program);
 
-/// Returns the kernels' PTX; empty unless they were compiled to PTX for "cuda".
+/// Returns how each op is run on "cuda" or "cuda-sim": a line for each plan,
+/// after the place of its op.
+IDX_CAPI_EXPORTED const char *idxProgramGetPlans(IdxProgram program);
+
+/// Returns the kernels' PTX; empty unless they are compiled to PTX for "cuda".
+/// The first call compiles all of them.
 IDX_CAPI_EXPORTED const char *idxProgramGetPTX(IdxProgram program);
 
 /// Gets a pass's name and the IR after it, both valid until it returns.

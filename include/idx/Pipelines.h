@@ -44,15 +44,23 @@ struct GPUPipelineOptions : PassPipelineOptions<GPUPipelineOptions> {
   Option<unsigned> maxBlocks{*this, "max-blocks",
                              llvm::cl::desc("The largest grid"),
                              llvm::cl::init(INT32_MAX)};
+  Option<std::string> chip{*this, "chip",
+                           llvm::cl::desc("The target chip, sm_75 or later"),
+                           llvm::cl::init("sm_90")};
+  Option<unsigned> multiprocessors{
+      *this, "multiprocessors",
+      llvm::cl::desc("How many the GPU has; 0 for a typical number"),
+      llvm::cl::init(0)};
+  Option<unsigned> l2Bytes{
+      *this, "l2-bytes",
+      llvm::cl::desc("The size of its L2 cache; 0 for a typical one"),
+      llvm::cl::init(0)};
 };
 
 /// How far kernels are compiled.
 enum class KernelFormat { NVVM, ISA, Binary };
 
 struct NVVMPipelineOptions : GPUPipelineOptions {
-  Option<std::string> chip{*this, "chip",
-                           llvm::cl::desc("The target chip, sm_75 or later"),
-                           llvm::cl::init("sm_90")};
   Option<KernelFormat> format{
       *this, "format", llvm::cl::desc("How far to compile kernels"),
       llvm::cl::init(KernelFormat::ISA),

@@ -20,13 +20,10 @@ endforeach()
 llvm_map_components_to_libnames(llvm_archives
   nativecodegen NVPTX OrcJIT Passes IRReader Linker FrontendOpenMP)
 
-set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
 target_link_libraries(idx PRIVATE
   -Wl,--start-group ${mlir_archives} -Wl,--end-group ${llvm_archives}
   IdxRuntimeDependencies)
 # The build ID keeps the cached code of different builds apart.
-target_link_options(idx PRIVATE -Wl,--build-id=sha1
-  -Wl,--version-script=${exports},--gc-sections,--as-needed,--no-undefined
-  $<$<CONFIG:Release>:-Wl,--strip-all>)
-set_target_properties(idx PROPERTIES LINKER_LANGUAGE CXX LINK_DEPENDS ${exports})
+target_link_options(idx PRIVATE -Wl,--build-id=sha1)
+idx_export_only(idx Exports.map)
 idx_install(idx Compiler WITHOUT_MLIR)

@@ -11,7 +11,9 @@
 #include "Compiler/AheadOfTime.h"
 #include "Compiler/Cache.h"
 #include "Compiler/Executable.h"
+#include "Compiler/Options.h"
 #include "Runtime/Core/Context.h"
+#include "Runtime/Targets.h"
 #include "llvm/ADT/StringExtras.h"
 
 #include <map>
@@ -25,16 +27,15 @@ using namespace idxrt;
 static Error build(const Source &source, const Specialization *specialization,
                    Compilation &compilation,
                    std::unique_ptr<Executable> &executable) {
-  CacheEntry entry(source, specialization);
-  if (std::optional<Compilation> cached = entry.read()) {
-    compilation = std::move(*cached);
-  } else {
-    if (Error error = compile(source, specialization, compilation))
-      return error;
-    entry.write(compilation);
-  }
+  if (Error error = compileWithCache(source, specialization, compilation))
+    return error;
+  std::unique_ptr<KernelLoader> loader;
+  if (!compilation.kernels.empty())
+    loader = std::make_unique<KernelLoader>(
+        source, std::exchange(compilation.kernels, {}));
   MachineCode code = std::exchange(compilation.code, {});
-  if (llvm::Error error = Executable::load(code).moveInto(executable))
+  if (llvm::Error error =
+          Executable::load(code, std::move(loader)).moveInto(executable))
     return {IdxStatusCompileError,
             source.name + ": error: " + toString(std::move(error))};
   return {};
@@ -59,6 +60,20 @@ struct IdxOpaqueProgram {
     }
     entry = special->getEntry(0);
     return {};
+  }
+
+  /// Returns the PTX of all kernels, for which it compiles any deferred ones.
+  const std::string &getPTX() {
+    std::scoped_lock lock(mutex);
+    if (source.target != Target::Cuda || !dense.ptx.empty())
+      return dense.ptx;
+    Source everything = source;
+    everything.part = Source::Part::Everything;
+    Compilation compilation;
+    publish(compileWithCache(everything, nullptr, compilation));
+    if (!compilation.ptx.empty())
+      dense.ptx = std::move(compilation.ptx);
+    return dense.ptx;
   }
 
   Source source;
@@ -103,6 +118,7 @@ IdxStatus idxProgramCompileWithCache(const char *source, size_t size,
           describe({source, size}, name, target, options, result->source))
     return publish(error);
   result->source.cacheDirectory = directory ? directory : "";
+  result->source.part = Source::Part::AllButKernels;
   if (Error error = chooseHardware(result->source))
     return publish(error);
   if (Error error =
@@ -146,8 +162,12 @@ const char *idxProgramGetDiagnostics(IdxProgram program) {
   return program ? program->dense.diagnostics.c_str() : "";
 }
 
+const char *idxProgramGetPlans(IdxProgram program) {
+  return program ? program->dense.plans.c_str() : "";
+}
+
 const char *idxProgramGetPTX(IdxProgram program) {
-  return program ? program->dense.ptx.c_str() : "";
+  return program ? program->getPTX().c_str() : "";
 }
 
 IdxStatus idxProgramVisitStages(IdxProgram program, IdxStageVisitor visit,

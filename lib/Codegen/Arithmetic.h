@@ -106,6 +106,7 @@ SmallVector<OpFoldResult> asFoldResults(ImplicitLocOpBuilder &b,
 Bool operator==(Int lhs, Int rhs);
 Bool operator!=(Int lhs, Int rhs);
 Bool ult(Int lhs, Int rhs);
+inline Bool ule(Int lhs, Int rhs) { return !ult(rhs, lhs); }
 Bool slt(Int lhs, Int rhs);
 Bool isMultipleOf(Int value, int64_t factor);
 

@@ -1,6 +1,7 @@
 add_idx_library(IdxCodegen
   Arithmetic.cpp
   Arrays.cpp
+  Combiner.cpp
   ControlFlow.cpp
   Diagnostics.cpp
   Scalars.cpp

@@ -12,6 +12,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/IR/BuiltinOps.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::idx;
@@ -34,6 +35,10 @@ Value idx::toSignless(ImplicitLocOpBuilder &b, Value element) {
   return changeSignedness(b, element, getSignless(element.getType()));
 }
 
+Value idx::fromSignless(ImplicitLocOpBuilder &b, Value value, Type type) {
+  return changeSignedness(b, value, type);
+}
+
 Value idx::getZero(ImplicitLocOpBuilder &b, Type type) {
   if (auto complex = dyn_cast<ComplexType>(type)) {
     Value part = getZero(b, complex.getElementType());
@@ -47,14 +52,8 @@ Value idx::getZero(ImplicitLocOpBuilder &b, Type type) {
   return changeSignedness(b, Int(0).materialize(b, getSignless(type)), type);
 }
 
-Type idx::getWidestType(Type type) {
-  if (auto complex = dyn_cast<ComplexType>(type))
-    return ComplexType::get(getWidestType(complex.getElementType()));
-  return isa<FloatType>(type) ? Float64Type::get(type.getContext()) : type;
-}
-
 Value idx::convertElement(ImplicitLocOpBuilder &b, Value value, Type type) {
-  Type from = value.getType();
+  Type from = getElementTypeOrSelf(value);
   if (from == type)
     return value;
   if (auto complex = dyn_cast<ComplexType>(type)) {
@@ -65,17 +64,9 @@ Value idx::convertElement(ImplicitLocOpBuilder &b, Value value, Type type) {
   }
   if (!from.isF32() && !type.isF32())
     return convertElement(b, convertElement(b, value, b.getF32Type()), type);
+  auto vector = dyn_cast<VectorType>(value.getType());
+  Type result = vector ? vector.clone(type) : type;
   if (from.getIntOrFloatBitWidth() < type.getIntOrFloatBitWidth())
-    return arith::ExtFOp::create(b, type, value);
-  return arith::TruncFOp::create(b, type, value);
-}
-
-Value idx::addElements(ImplicitLocOpBuilder &b, Value lhs, Value rhs) {
-  Type type = lhs.getType();
-  if (isa<ComplexType>(type))
-    return complex::AddOp::create(b, lhs, rhs);
-  if (isa<FloatType>(type))
-    return arith::AddFOp::create(b, lhs, rhs);
-  Value sum = arith::AddIOp::create(b, toSignless(b, lhs), toSignless(b, rhs));
-  return changeSignedness(b, sum, type);
+    return arith::ExtFOp::create(b, result, value);
+  return arith::TruncFOp::create(b, result, value);
 }

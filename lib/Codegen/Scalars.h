@@ -19,14 +19,12 @@ Value getZero(ImplicitLocOpBuilder &b, Type type);
 /// Returns an integer as the signless one with the same bits.
 Value toSignless(ImplicitLocOpBuilder &b, Value element);
 
-/// Returns `type` with `f64` in place of any other float.
-Type getWidestType(Type type);
+/// Undoes `toSignless` for an element of `type`.
+Value fromSignless(ImplicitLocOpBuilder &b, Value value, Type type);
 
-/// Converts between a float or complex type and its widest type. A 16-bit float
-/// goes by way of f32, the precision that its sums are defined in.
+/// Rounds or widens a float, a complex number or a vector of floats to elements
+/// of `type`. A 16-bit float goes by way of f32, in which its sums are defined.
 Value convertElement(ImplicitLocOpBuilder &b, Value value, Type type);
-
-Value addElements(ImplicitLocOpBuilder &b, Value lhs, Value rhs);
 
 } // namespace mlir::idx
 

@@ -3,7 +3,10 @@ add_idx_mlir_objects(obj.IdxCompiler
   Cache.cpp
   Compiler.cpp
   Executable.cpp
+  KernelLoader.cpp
+  Kernels.cpp
   LargeConstants.cpp
   MachineCode.cpp
+  Options.cpp
   Signature.cpp
   )

@@ -99,6 +99,12 @@ static void transfer(Archive &archive, MaybeConstCompilation &compilation) {
   archive.transfer(compilation.code.numEntries);
   archive.transfer(compilation.code.numLibraries);
   archive.transfer(compilation.diagnostics);
+  archive.transfer(compilation.plans);
+  archive.transferSize(compilation.kernels);
+  for (auto &kernel : compilation.kernels) {
+    archive.transfer(kernel.name);
+    archive.transfer(kernel.bytecode);
+  }
   archive.transfer(compilation.ptx);
 }
 
@@ -143,6 +149,21 @@ static StringRef getBuildID() {
   return id;
 }
 
+namespace {
+class CacheEntry {
+public:
+  CacheEntry(const Source &source, const Specialization *specialization);
+
+  std::optional<Compilation> read() const;
+  void write(const Compilation &compilation) const;
+
+private:
+  /// Empty if there is no cache.
+  std::string path;
+  std::string key;
+};
+} // namespace
+
 CacheEntry::CacheEntry(const Source &source,
                        const Specialization *specialization) {
   if (source.cacheDirectory.empty() || getBuildID().empty())
@@ -159,6 +180,7 @@ CacheEntry::CacheEntry(const Source &source,
         source.text, source.name, source.options})
     writer.transfer(part);
   writer.transfer(source.target);
+  writer.transfer(source.part);
   if (specialization) {
     writer.transfer(specialization->function.str());
     for (unsigned position : specialization->stridedArguments)
@@ -228,4 +250,18 @@ void CacheEntry::write(const Compilation &compilation) const {
   policy.MaxSizePercentageOfAvailableSpace = 0;
   policy.MaxSizeFiles = 4096;
   llvm::pruneCache(directory, policy);
+}
+
+idxrt::Error idx::compileWithCache(const Source &source,
+                                   const Specialization *specialization,
+                                   Compilation &result) {
+  CacheEntry entry(source, specialization);
+  if (std::optional<Compilation> cached = entry.read()) {
+    result = std::move(*cached);
+    return {};
+  }
+  idxrt::Error error = compile(source, specialization, result);
+  if (!error)
+    entry.write(result);
+  return error;
 }

@@ -19,18 +19,10 @@
 
 namespace mlir::idx {
 
-class CacheEntry {
-public:
-  CacheEntry(const Source &source, const Specialization *specialization);
-
-  std::optional<Compilation> read() const;
-  void write(const Compilation &compilation) const;
-
-private:
-  /// Empty if there is no cache.
-  std::string path;
-  std::string key;
-};
+/// Like `compile`, unless the cache of `source` has the outcome.
+idxrt::Error compileWithCache(const Source &source,
+                              const Specialization *specialization,
+                              Compilation &result);
 
 } // namespace mlir::idx
 

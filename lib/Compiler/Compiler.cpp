@@ -10,14 +10,13 @@
 
 #include "Compiler/AheadOfTime.h"
 #include "Compiler/LargeConstants.h"
-#include "Conversion/GPUToNVVM/Chips.h"
-#include "Runtime/Xpu/XpuDevice.h"
+#include "Compiler/Options.h"
+#include "Pipelines/KernelPipeline.h"
 #include "Support/SourceLimits.h"
 #include "Support/SourceText.h"
 #include "idx/Pipelines.h"
 #include "idx/Registration.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/Pass.h"
@@ -31,66 +30,11 @@ using namespace mlir::idx;
 using idxrt::Error;
 using idxrt::Target;
 
-static Error parseOptions(const Source &source, detail::PassOptions &options) {
-  std::string message;
-  llvm::raw_string_ostream os(message);
-  if (succeeded(options.parseFromString(StringRef(source.options).trim(), os)))
-    return {};
-  StringRef cause = StringRef(message).trim();
-  cause.consume_front("<Pass-Options-Parser>: ");
-  return {IdxStatusInvalidArgument,
-          ("the options '" + source.options +
-           "' are not valid for the target '" + getName(source.target) + "'" +
-           (cause.empty() ? "" : ": ") + cause)
-              .str()};
-}
-
-static Error chooseChip(Source &source) {
-  NVVMPipelineOptions options;
-  if (Error error = parseOptions(source, options))
-    return error;
-  if (options.chip.hasValue())
-    return {};
-
-  int number = 0;
-  if (Error error = idxrt::getCurrentCudaChip(number))
-    return error;
-  // A device also runs the PTX of earlier chips.
-  for (Chip chip : llvm::reverse(getChips())) {
-    if (chip.number <= number) {
-      source.options = "chip=" + chip.getName() + " " + source.options;
-      return {};
-    }
-  }
-  return {IdxStatusUnavailable,
-          "the target 'cuda' needs sm_75 or later, but the device is sm_" +
-              std::to_string(number)};
-}
-
-static Error chooseArch(Source &source) {
-  XPUPipelineOptions options;
-  if (Error error = parseOptions(source, options))
-    return error;
-  if (options.arch.hasValue())
-    return {};
-
-  std::unique_ptr<idxrt::Device> device;
-  if (Error error = createDevice(source.target, /*ordinal=*/0, device))
-    return error;
-  auto arch = static_cast<idxrt::xpu::XpuDevice &>(*device).getArch();
-  source.options =
-      (Twine("arch=") + getName(arch) + " " + source.options).str();
-  return {};
-}
-
-Error idx::chooseHardware(Source &source) {
-  if (isXpu(source.target))
-    return chooseArch(source);
-  return source.target == Target::Cuda ? chooseChip(source) : Error();
-}
-
-/// Adds the passes of the target; on "cuda", those up to the `gpu.binary`.
-static Error buildPipeline(const Source &source, PassManager &pm) {
+/// Adds the passes of the target; on "cuda", those that make its kernels.
+/// `printsPlans` gets whether the options ask for the plans, which are made
+/// either way.
+static Error buildPipeline(const Source &source, PassManager &pm,
+                           bool &printsPlans) {
   pm.addPass(createSymbolDCEPass());
   switch (source.target) {
   case Target::Cpu: {
@@ -102,6 +46,8 @@ static Error buildPipeline(const Source &source, PassManager &pm) {
   case Target::CudaSim: {
     GPUPipelineOptions options;
     Error error = parseOptions(source, options);
+    printsPlans = options.printPlan;
+    options.printPlan = true;
     buildLowerToSimPipeline(pm, options);
     return error;
   }
@@ -111,7 +57,9 @@ static Error buildPipeline(const Source &source, PassManager &pm) {
     if (options.format == KernelFormat::NVVM)
       return {IdxStatusInvalidArgument,
               "format must be isa or bin for a program to run, but is nvvm"};
-    buildLowerToNVVMPipeline(pm, options);
+    printsPlans = options.printPlan;
+    options.printPlan = true;
+    buildLowerToGPUPipeline(pm, options);
     return error;
   }
   case Target::Xpu:
@@ -161,15 +109,6 @@ static LogicalResult collectSignatures(ModuleOp module,
   return success();
 }
 
-static std::string getPTX(ModuleOp module) {
-  std::string ptx;
-  for (auto binary : module.getOps<gpu::BinaryOp>())
-    for (auto object : binary.getObjects().getAsRange<gpu::ObjectAttr>())
-      if (object.getFormat() == gpu::CompilationTarget::Assembly)
-        ptx += object.getObject().getValue().rtrim('\0');
-  return ptx;
-}
-
 /// The pipelines leave the ops that they do not know.
 static LogicalResult checkIsLowered(ModuleOp module, Target target) {
   Operation *left = nullptr;
@@ -187,12 +126,32 @@ static LogicalResult checkIsLowered(ModuleOp module, Target target) {
          << getName(target) << "'";
 }
 
+/// Compiles the kernels of `module`, or takes them out to be compiled later.
+static LogicalResult lowerKernels(ModuleOp module, PassManager &pm,
+                                  const Source &source, Compilation &result) {
+  NVVMPipelineOptions options;
+  if (Error error = parseOptions(source, options))
+    return emitError(module.getLoc(), error.message);
+  if (source.part == Source::Part::AllButKernels &&
+      canDeferKernels(module, options)) {
+    result.kernels = deferKernels(module, options);
+    return success();
+  }
+  pm.clear();
+  buildKernelPipeline(pm, options);
+  if (failed(pm.run(module)))
+    return failure();
+  result.ptx = getPTX(module);
+  return success();
+}
+
 static LogicalResult lower(ModuleOp module, PassManager &pm,
                            const Source &source, Compilation &result) {
   if (failed(pm.run(module)))
     return failure();
   if (source.target == Target::Cuda) {
-    result.ptx = getPTX(module);
+    if (failed(lowerKernels(module, pm, source, result)))
+      return failure();
     pm.clear();
     buildLowerHostPipeline(pm);
     if (failed(pm.run(module)))
@@ -233,46 +192,101 @@ private:
 };
 } // namespace
 
-static Error runCompiler(const Source &source,
-                         const Specialization *specialization,
-                         StageVisitor visit, Compilation &result) {
+namespace {
+/// A context whose diagnostics and plans go into a `Compilation`.
+class Session {
+public:
+  Session(StringRef text, StringRef name, Compilation &result)
+      : context(getRegistry(), MLIRContext::Threading::DISABLED),
+        diagnostics(result.diagnostics),
+        printer(sources, &context, diagnostics),
+        planCollector(&context, [this, &result](Diagnostic &diagnostic) {
+          return collectPlan(diagnostic, result.plans);
+        }) {
+    context.printOpOnDiagnostic(false);
+    sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text, name),
+                               SMLoc());
+  }
+
+  OwningOpRef<ModuleOp> parse() {
+    return parseSourceFile<ModuleOp>(sources, &context);
+  }
+
+  Error getFailure() {
+    return {IdxStatusCompileError, StringRef(diagnostics.str()).rtrim().str()};
+  }
+
+  MLIRContext context;
+  bool printsPlans = false;
+
+private:
+  static DialectRegistry getRegistry() {
+    DialectRegistry registry;
+    registerPipelineDependencies(registry);
+    return registry;
+  }
+
+  /// Fails if `diagnostic` is also to be printed. Every remark is a plan.
+  LogicalResult collectPlan(Diagnostic &diagnostic, std::string &plans) const {
+    if (diagnostic.getSeverity() != DiagnosticSeverity::Remark)
+      return failure();
+    llvm::raw_string_ostream os(plans);
+    if (auto at = diagnostic.getLocation()->findInstanceOf<FileLineColLoc>())
+      os << at.getFilename().getValue() << ':' << at.getLine() << ':'
+         << at.getColumn() << ": ";
+    os << diagnostic << '\n';
+    return failure(printsPlans);
+  }
+
+  llvm::SourceMgr sources;
+  llvm::raw_string_ostream diagnostics;
+  SourceMgrDiagnosticHandler printer;
+  ScopedDiagnosticHandler planCollector;
+};
+} // namespace
+
+static Error compileKernel(const Source &source, Compilation &result) {
+  Session session(source.text, source.name, result);
+  PassManager pm(&session.context);
+  OwningOpRef<ModuleOp> module = session.parse();
+  if (module && succeeded(lowerKernels(*module, pm, source, result)))
+    return {};
+  return session.getFailure();
+}
+
+static Error compileProgram(const Source &source,
+                            const Specialization *specialization,
+                            StageVisitor visit, Compilation &result) {
   auto text = getParsable({source.text, source.name});
   if (!text)
     return {IdxStatusCompileError, toString(text.takeError())};
-  DialectRegistry registry;
-  registerPipelineDependencies(registry);
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  context.printOpOnDiagnostic(false);
-  PassManager pm(&context);
-  if (Error error = buildPipeline(source, pm))
+  Session session((*text)->getBuffer(), source.name, result);
+  PassManager pm(&session.context);
+  if (Error error = buildPipeline(source, pm, session.printsPlans))
     return error;
   if (visit)
     pm.addInstrumentation(std::make_unique<StagePrinter>(visit));
-
-  if (llvm::Error error = checkLimits(**text, context))
+  if (llvm::Error error = checkLimits(**text, session.context))
     return {IdxStatusCompileError, toString(std::move(error))};
-  llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBufferCopy((*text)->getBuffer(), source.name),
-      SMLoc());
-  llvm::raw_string_ostream diagnostics(result.diagnostics);
-  SourceMgrDiagnosticHandler handler(sources, &context, diagnostics);
 
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  OwningOpRef<ModuleOp> module = session.parse();
   if (module &&
       succeeded(
           collectSignatures(*module, specialization, result.signatures)) &&
       succeeded(lower(*module, pm, source, result)))
     return {};
-  return {IdxStatusCompileError, StringRef(result.diagnostics).rtrim().str()};
+  return session.getFailure();
 }
 
 Error idx::compile(const Source &source, const Specialization *specialization,
                    Compilation &result) {
-  return runCompiler(source, specialization, nullptr, result);
+  if (source.part == Source::Part::Kernel)
+    return compileKernel(source, result);
+  return compileProgram(source, specialization, nullptr, result);
 }
 
-Error idx::visitStages(const Source &source, StageVisitor visit) {
+Error idx::visitStages(Source source, StageVisitor visit) {
+  source.part = Source::Part::Everything;
   Compilation unused;
-  return runCompiler(source, nullptr, visit, unused);
+  return compileProgram(source, nullptr, visit, unused);
 }

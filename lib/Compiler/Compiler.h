@@ -9,24 +9,12 @@
 #ifndef IDX_LIB_COMPILER_COMPILER_H
 #define IDX_LIB_COMPILER_COMPILER_H
 
+#include "Compiler/Kernels.h"
 #include "Compiler/MachineCode.h"
 #include "Compiler/Signature.h"
-#include "Runtime/Core/Device.h"
+#include "Compiler/Source.h"
 
 namespace mlir::idx {
-
-/// What is to be compiled, and how.
-struct Source {
-  std::string text;
-  std::string name;
-  idxrt::Target target = idxrt::Target::Cpu;
-  std::string options;
-  /// Empty for none.
-  std::string cacheDirectory;
-  /// Starts the names of an object file's functions. Empty for code that runs
-  /// in this process.
-  std::string prefix;
-};
 
 /// A form of one function for tensor arguments that are not all dense.
 struct Specialization {
@@ -45,12 +33,12 @@ struct Compilation {
   /// Has an entry for each of them, in order.
   MachineCode code;
   std::string diagnostics;
+  /// A line for each plan, after the place of its op.
+  std::string plans;
+  /// Those that have yet to be compiled. If there are any, there is no `ptx`.
+  std::vector<DeferredKernel> kernels;
   std::string ptx;
 };
-
-/// Makes the options of `source` name a chip or an architecture, if its target
-/// has any: by default, that of the device.
-idxrt::Error chooseHardware(Source &source);
 
 /// Compiles all public functions, or only `specialization` if that is not null.
 idxrt::Error compile(const Source &source, const Specialization *specialization,
@@ -59,7 +47,7 @@ idxrt::Error compile(const Source &source, const Specialization *specialization,
 using StageVisitor = function_ref<void(StringRef pass, const std::string &ir)>;
 
 /// Compiles `source`, and shows the module after each pass that changes it.
-idxrt::Error visitStages(const Source &source, StageVisitor visit);
+idxrt::Error visitStages(Source source, StageVisitor visit);
 
 } // namespace mlir::idx
 

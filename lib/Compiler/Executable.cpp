@@ -17,7 +17,7 @@
 using namespace mlir::idx;
 using namespace llvm;
 
-static Error defineRuntime(orc::LLJIT &jit) {
+static Error defineRuntime(orc::LLJIT &jit, bool defersKernels) {
   orc::SymbolMap symbols;
   auto define = [&](StringRef name, auto *function) {
     symbols[jit.mangleAndIntern(name)] = orc::ExecutorSymbolDef::fromPtr(
@@ -37,13 +37,13 @@ static Error defineRuntime(orc::LLJIT &jit) {
   DEFINE(idxrtHasStopped);
   DEFINE(idxrtIndexError);
   DEFINE(idxrtInternMessage);
-  DEFINE(idxrtLaunch);
   DEFINE(idxrtNonZero);
   DEFINE(idxrtShapeError);
   DEFINE(idxrtSimulate);
   DEFINE(idxrtSortPairs);
   DEFINE(idxrtUpload);
 #undef DEFINE
+  define("idxrtLaunch", defersKernels ? KernelLoader::launch : idxrtLaunch);
 #define IDX_XPU_FUNCTION(Result, Name, parameters, arguments)                  \
   define("idxrtXpu" #Name, &idxrt::xpu::idxrtXpu##Name);
 #include "ABI/XpuFunctions.def"
@@ -70,7 +70,7 @@ Error Executable::link(const MachineCode &code) {
       [&] { jit->getExecutionSession().setErrorReporter(consumeError); });
 
   if (Error error = joinErrors(
-          defineRuntime(*jit),
+          defineRuntime(*jit, loader != nullptr),
           jit->addObjectFile(MemoryBuffer::getMemBufferCopy(code.object))))
     return error;
   for (size_t position : seq(code.numEntries)) {
@@ -83,14 +83,19 @@ Error Executable::link(const MachineCode &code) {
     auto address = jit->lookup(MachineCode::getLibraryName(position));
     if (!address)
       return address.takeError();
-    libraries.push_back(address->toPtr<void **>());
+    if (loader)
+      *address->toPtr<void **>() = loader.get();
+    else
+      libraries.push_back(address->toPtr<void **>());
   }
   return Error::success();
 }
 
 Expected<std::unique_ptr<Executable>>
-Executable::load(const MachineCode &code) {
+Executable::load(const MachineCode &code,
+                 std::unique_ptr<KernelLoader> loader) {
   auto executable = std::make_unique<Executable>();
+  executable->loader = std::move(loader);
   if (Error error = executable->link(code))
     return error;
   return executable;

@@ -9,6 +9,7 @@
 #ifndef IDX_LIB_COMPILER_EXECUTABLE_H
 #define IDX_LIB_COMPILER_EXECUTABLE_H
 
+#include "Compiler/KernelLoader.h"
 #include "Compiler/MachineCode.h"
 #include "Runtime/Core/Invocation.h"
 
@@ -22,8 +23,9 @@ class Executable {
 public:
   using Entry = idxrt::Entry;
 
+  /// `loader` has the kernels that `code` lacks, or is null.
   static llvm::Expected<std::unique_ptr<Executable>>
-  load(const MachineCode &code);
+  load(const MachineCode &code, std::unique_ptr<KernelLoader> loader);
 
   Executable();
   ~Executable();
@@ -35,7 +37,9 @@ private:
 
   std::unique_ptr<llvm::orc::LLJIT> jit;
   SmallVector<Entry> entries;
-  /// Where launches keep the kernel images that they loaded.
+  std::unique_ptr<KernelLoader> loader;
+  /// Where launches keep the kernel images that they loaded, if there is no
+  /// loader.
   SmallVector<void **> libraries;
 };
 

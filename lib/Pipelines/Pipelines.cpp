@@ -8,6 +8,7 @@
 
 #include "idx/Pipelines.h"
 
+#include "Pipelines/KernelPipeline.h"
 #include "idx/Conversion/Passes.h"
 #include "idx/Dialect/Transforms/Passes.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
@@ -69,6 +70,9 @@ static void addKernels(OpPassManager &pm,
   passOptions.maxVectorBytes = options.maxVectorBytes;
   passOptions.indexBits = options.indexBits;
   passOptions.maxBlocks = options.maxBlocks;
+  passOptions.chip = options.chip;
+  passOptions.multiprocessors = options.multiprocessors;
+  passOptions.l2Bytes = options.l2Bytes;
 
   addBufferization(pm, options.fuse);
   pm.addPass(idx::createConvertIdxToGPUPass(passOptions));
@@ -84,6 +88,11 @@ void idx::buildLowerToGPUPipeline(OpPassManager &pm,
 void idx::buildLowerToNVVMPipeline(OpPassManager &pm,
                                    const NVVMPipelineOptions &options) {
   buildLowerToGPUPipeline(pm, options);
+  buildKernelPipeline(pm, options);
+}
+
+void idx::buildKernelPipeline(OpPassManager &pm,
+                              const NVVMPipelineOptions &options) {
   pm.addPass(createIdxGPUToNVVMPass({options.chip}));
   pm.addNestedPass<gpu::GPUModuleOp>(createReconcileUnrealizedCastsPass());
   if (options.format == KernelFormat::NVVM)

@@ -7,12 +7,13 @@
 //===----------------------------------------------------------------------===//
 
 #include "Runtime/Core/Context.h"
-#include "Runtime/Xpu/XpuDevice.h"
+#include "Runtime/Cuda/CudaDevice.h"
+#include "Runtime/Targets.h"
 
 using namespace idxrt;
 
 //===----------------------------------------------------------------------===//
-// Errors and targets
+// Errors
 //===----------------------------------------------------------------------===//
 
 static thread_local std::string lastError;
@@ -30,54 +31,9 @@ IdxStatus idxrt::publishNull(const char *name) {
 
 const char *idxGetLastError() { return lastError.c_str(); }
 
-const char *idxrt::getName(Target target) {
-  switch (target) {
-  case Target::Cpu:
-    return "cpu";
-  case Target::Cuda:
-    return "cuda";
-  case Target::CudaSim:
-    return "cuda-sim";
-  case Target::Xpu:
-    return "xpu";
-  case Target::XpuSim:
-    return "xpu-sim";
-  }
-  __builtin_unreachable();
-}
-
-Error idxrt::parseTarget(std::string_view name, Target &target) {
-  for (Target candidate : {Target::Cpu, Target::Cuda, Target::CudaSim,
-                           Target::Xpu, Target::XpuSim}) {
-    if (name == getName(candidate)) {
-      target = candidate;
-      return {};
-    }
-  }
-  return {IdxStatusInvalidArgument,
-          "the target must be cpu, cuda, cuda-sim, xpu or xpu-sim, but is '" +
-              std::string(name) + "'"};
-}
-
 //===----------------------------------------------------------------------===//
 // Contexts
 //===----------------------------------------------------------------------===//
-
-Error idxrt::createDevice(Target target, int ordinal,
-                          std::unique_ptr<Device> &device) {
-  if (target == Target::Cuda)
-    return createCudaDevice(ordinal, device);
-  if (target == Target::Xpu)
-    return xpu::createSdkDevice(ordinal, device);
-  if (target == Target::XpuSim)
-    return xpu::createModelDevice(ordinal, device);
-  if (ordinal != 0)
-    return {IdxStatusInvalidArgument,
-            "the device ordinal of '" + std::string(getName(target)) +
-                "' must be 0, but is " + std::to_string(ordinal)};
-  device = target == Target::Cpu ? createHostDevice() : createSimDevice();
-  return {};
-}
 
 IdxStatus idxContextCreate(const char *target, int device,
                            IdxContext *context) {

@@ -15,11 +15,13 @@ add_idx_objects(obj.IdxRuntime
   Core/Overlap.cpp
   Sim/SimDevice.cpp
   Sim/Simulator.cpp
+  Targets.cpp
+  Xpu/LoadModel.cpp
   Xpu/XpuCalls.cpp
   )
 add_library(IdxRuntimeDependencies INTERFACE)
 target_link_libraries(IdxRuntimeDependencies
-  INTERFACE Threads::Threads ${IDX_XPU_LIBRARIES})
+  INTERFACE Threads::Threads ${CMAKE_DL_LIBS} ${IDX_XPU_LIBRARIES})
 if(IDX_HAVE_CUDA)
   target_sources(obj.IdxRuntime PRIVATE
     Cuda/CudaDevice.cpp Cuda/CudaPrimitives.cu Cuda/Gpu.cpp Cuda/Libraries.cpp)
@@ -34,12 +36,7 @@ add_subdirectory(Xpu)
 
 # libidx-runtime: all that compiled code needs.
 add_library(idx-runtime SHARED)
-set(exports ${CMAKE_CURRENT_SOURCE_DIR}/Exports.map)
-target_link_libraries(idx-runtime PRIVATE obj.IdxRuntime obj.IdxXpuBridge
-  obj.IdxXpuModel obj.IdxXpuSimBridge IdxRuntimeDependencies)
-target_link_options(idx-runtime PRIVATE
-  -Wl,--version-script=${exports},--gc-sections,--as-needed,--no-undefined
-  $<$<CONFIG:Release>:-Wl,--strip-all>)
-set_target_properties(idx-runtime PROPERTIES
-  LINKER_LANGUAGE CXX LINK_DEPENDS ${exports})
+target_link_libraries(idx-runtime PRIVATE
+  obj.IdxRuntime obj.IdxXpuBridge IdxRuntimeDependencies)
+idx_export_only(idx-runtime Exports.map)
 idx_install(idx-runtime Runtime WITHOUT_MLIR)

@@ -10,6 +10,7 @@
 
 #include "Runtime/Core/Arguments.h"
 #include "Runtime/Core/Context.h"
+#include "Runtime/Cuda/CudaDevice.h"
 #include "Runtime/Sim/Simulator.h"
 
 #include <cstdio>

@@ -3,13 +3,17 @@
 """Forcing a scatter's strategy, and making sure that it was taken."""
 
 import re
+from pathlib import Path
 
 from arrays import data, indices
 from cases import scatter_add
 from sources import MEMREF
 
-REPRODUCIBLE = ("sorted", "staged", "binned", "scan")
+_LIST = Path(__file__).resolve().parents[2] / "lib/Conversion/IdxToGPU/Scatter/Strategies.def"
+_NAMES = re.findall(r"strategy\((\w+)\)", _LIST.read_text().lower())
+
 ATOMIC = ("atomic", "cached")
+REPRODUCIBLE = tuple(name for name in reversed(_NAMES) if name not in ("direct", *ATOMIC))
 STRATEGIES = REPRODUCIBLE + ATOMIC
 
 

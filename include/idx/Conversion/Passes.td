@@ -88,8 +88,7 @@ def ConvertIdxToGPUPass : Pass<"convert-idx-to-gpu", "ModuleOp"> {
     Option<"printPlan", "print-plan", "bool", "false",
            "Emit each plan as a remark">,
     Option<"scatterStrategy", "scatter-strategy", "std::string", "\"auto\"",
-           "Force the strategy of scatter_add: auto, sorted, staged, binned, "
-           "scan, atomic or cached">,
+           "Force a strategy of scatter_add, such as sorted">,
     Option<"maxVectorBytes", "max-vector-bytes", "unsigned", "16",
            "The widest access of one thread: 1, 2, 4, 8 or 16">,
     Option<"indexBits", "index-bits", "unsigned", "32",
@@ -99,6 +98,12 @@ def ConvertIdxToGPUPass : Pass<"convert-idx-to-gpu", "ModuleOp"> {
     Option<"checkUnique", "check-unique", "bool", "false",
            "Report a false promise of unique indices, by a kernel that only "
            "cuda-sim can run">,
+    Option<"chip", "chip", "std::string", "\"sm_90\"",
+           "The chip to plan for, sm_75 or later">,
+    Option<"multiprocessors", "multiprocessors", "unsigned", "0",
+           "How many the GPU has; 0 for those of a typical one with its chip">,
+    Option<"l2Bytes", "l2-bytes", "unsigned", "0",
+           "The size of its L2 cache; 0 for that of a typical one">,
   ];
 }
 

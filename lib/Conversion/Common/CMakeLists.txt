@@ -1,4 +1,5 @@
 add_idx_library(IdxConversionCommon
+  DeviceInfo.cpp
   DeviceOps.cpp
   Transients.cpp
 

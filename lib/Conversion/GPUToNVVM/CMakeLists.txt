@@ -1,9 +1,8 @@
 add_idx_library(IdxGPUToNVVM
-  Chips.cpp
   GPUToNVVM.cpp
 
   LINK_LIBS
-  IdxRTDialect
+  IdxConversionCommon
 
   MLIR_LIBS
   MLIRArithToLLVM

@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conversion/Common/DeviceInfo.h"
 #include "Conversion/Common/Launches.h"
-#include "Conversion/GPUToNVVM/Chips.h"
 #include "Dialect/RT/RT.h"
 #include "idx/Conversion/Passes.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
@@ -41,13 +41,6 @@ using namespace mlir::idx;
 //===----------------------------------------------------------------------===//
 // Atomic adds
 //===----------------------------------------------------------------------===//
-
-/// Returns how many scalars one atomic operation of `chip` adds.
-static int64_t getAtomicWidth(Chip chip, Type scalarType) {
-  if (scalarType.isFloat(16))
-    return chip.number >= 90 ? 8 : 2;
-  return scalarType.isF32() && chip.number >= 90 ? 4 : 1;
-}
 
 static Value getElement(ImplicitLocOpBuilder &b, Value vector, int64_t lane) {
   return LLVM::ExtractElementOp::create(
@@ -90,8 +83,9 @@ static void emitVectorRed(ImplicitLocOpBuilder &b, Value address, Value data) {
 
 namespace {
 struct AtomicAddLowering : ConvertOpToLLVMPattern<rt::AtomicAddOp> {
-  AtomicAddLowering(const LLVMTypeConverter &converter, Chip chip)
-      : ConvertOpToLLVMPattern(converter), chip(chip) {}
+  AtomicAddLowering(const LLVMTypeConverter &converter,
+                    const DeviceInfo &device)
+      : ConvertOpToLLVMPattern(converter), device(device) {}
 
   LogicalResult
   matchAndRewrite(rt::AtomicAddOp op, OpAdaptor adaptor,
@@ -108,7 +102,7 @@ struct AtomicAddLowering : ConvertOpToLLVMPattern<rt::AtomicAddOp> {
     Type scalarType = getElementTypeOrSelf(data);
     auto vectorType = dyn_cast<VectorType>(data.getType());
     int32_t lanes = vectorType ? vectorType.getNumElements() : 1;
-    int32_t width = std::min<int32_t>(lanes, getAtomicWidth(chip, scalarType));
+    int32_t width = std::min<int32_t>(lanes, device.getAtomicWidth(scalarType));
     for (int32_t first = 0; first < lanes; first += width) {
       Value piece = data;
       if (width > 1)
@@ -127,8 +121,7 @@ struct AtomicAddLowering : ConvertOpToLLVMPattern<rt::AtomicAddOp> {
 
   void emitAdd(ImplicitLocOpBuilder &b, Value address, Value data) const {
     Type scalarType = getElementTypeOrSelf(data);
-    bool hasRed = !scalarType.isBF16() || chip.number >= 90;
-    if (isa<VectorType>(data.getType()) && hasRed)
+    if (isa<VectorType>(data.getType()) && device.hasNativeAtomics(scalarType))
       return emitVectorRed(b, address, data);
     LLVM::AtomicRMWOp::create(
         b,
@@ -137,7 +130,7 @@ struct AtomicAddLowering : ConvertOpToLLVMPattern<rt::AtomicAddOp> {
         address, data, LLVM::AtomicOrdering::monotonic, /*syncscope=*/"device");
   }
 
-  Chip chip;
+  DeviceInfo device;
 };
 } // namespace
 
@@ -168,21 +161,24 @@ static void startKernelsEarly(ModuleOp module) {
 // The pass
 //===----------------------------------------------------------------------===//
 
-/// A kernel cannot ask for more resident blocks than a multiprocessor holds.
-static void limitResidentBlocks(gpu::GPUFuncOp kernel, Chip chip) {
+/// A kernel that was planned for another chip may ask for more resident blocks
+/// than a multiprocessor of this one holds.
+static void limitResidentBlocks(gpu::GPUFuncOp kernel,
+                                const DeviceInfo &device) {
   StringRef name = NVVM::NVVMDialect::getMinctasmAttrName();
   auto wanted = kernel->getAttrOfType<IntegerAttr>(name);
   std::optional<ArrayRef<int32_t>> threads = kernel.getKnownBlockSize();
   if (!wanted || !threads)
     return;
-  int64_t most = chip.maxResidentThreads / std::max(threads->front(), 1);
+  int64_t most = device.getResidentBlocks(threads->front());
   kernel->setAttr(name, IntegerAttr::get(wanted.getType(),
                                          std::min(wanted.getInt(), most)));
 }
 
-static LogicalResult convertKernels(gpu::GPUModuleOp module, Chip chip) {
+static LogicalResult convertKernels(gpu::GPUModuleOp module,
+                                    const DeviceInfo &device) {
   for (auto kernel : module.getOps<gpu::GPUFuncOp>())
-    limitResidentBlocks(kernel, chip);
+    limitResidentBlocks(kernel, device);
 
   MLIRContext *context = module.getContext();
   LLVMTypeConverter converter(context);
@@ -196,7 +192,7 @@ static LogicalResult convertKernels(gpu::GPUModuleOp module, Chip chip) {
     return pattern->getRootKind()->getDialectNamespace() !=
            gpu::GPUDialect::getDialectNamespace();
   });
-  patterns.add<AtomicAddLowering>(converter, chip);
+  patterns.add<AtomicAddLowering>(converter, device);
   populateSCFToControlFlowConversionPatterns(patterns);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   arith::populateArithToLLVMConversionPatterns(converter, patterns);
@@ -228,9 +224,10 @@ static LogicalResult convertKernels(gpu::GPUModuleOp module, Chip chip) {
       global.setLinkage(LLVM::Linkage::External);
 
   module.setTargetsAttr(ArrayAttr::get(
-      context, NVVM::NVVMTargetAttr::get(
-                   context, /*optLevel=*/3, "nvptx64-nvidia-cuda",
-                   chip.getName(), "+ptx" + std::to_string(chip.ptxVersion))));
+      context,
+      NVVM::NVVMTargetAttr::get(context, /*optLevel=*/3, "nvptx64-nvidia-cuda",
+                                device.getChipName(),
+                                "+ptx" + std::to_string(device.ptxVersion))));
   return success();
 }
 
@@ -239,19 +236,14 @@ struct IdxGPUToNVVMPass : idx::impl::IdxGPUToNVVMPassBase<IdxGPUToNVVMPass> {
   using Base::Base;
 
   void runOnOperation() override {
-    auto names = llvm::map_to_vector(getChips(), std::mem_fn(&Chip::getName));
-    auto *found = llvm::find(names, chip.getValue());
-    if (found == names.end()) {
-      emitError(getOperation().getLoc())
-          << "chip must be one of " << llvm::join(names, ", ") << ", but is '"
-          << chip.getValue() << "'";
+    FailureOr<DeviceInfo> device =
+        DeviceInfo::get(chip.getValue(), getOperation().getLoc());
+    if (failed(device))
       return signalPassFailure();
-    }
-    Chip target = getChips()[found - names.begin()];
-    if (target.number >= 90)
+    if (device->startsKernelsEarly())
       startKernelsEarly(getOperation());
     for (auto module : getOwnKernels<gpu::GPUModuleOp>(getOperation()))
-      if (failed(convertKernels(module, target)))
+      if (failed(convertKernels(module, *device)))
         return signalPassFailure();
   }
 };

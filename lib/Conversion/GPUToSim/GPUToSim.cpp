@@ -6,6 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Codegen/Combiner.h"
 #include "Codegen/ControlFlow.h"
 #include "Conversion/Common/Launches.h"
 #include "Dialect/RT/RT.h"
@@ -68,9 +69,7 @@ static void expandAtomicAdd(rt::AtomicAddOp op) {
   Value old = vector ? Value(vector::LoadOp::create(b, vector, base, index,
                                                     false, alignment))
                      : memref::LoadOp::create(b, base, index, false, alignment);
-  Value sum = isa<FloatType>(scalarType)
-                  ? Value(arith::AddFOp::create(b, old, data))
-                  : arith::AddIOp::create(b, old, data);
+  Value sum = Combiner::sum().combine(b, old, data);
   if (vector)
     vector::StoreOp::create(b, sum, base, index, false, alignment);
   else

@@ -1,3 +1,6 @@
+# Scatter/Strategies.def is the one list of these.
+file(GLOB strategies CONFIGURE_DEPENDS Scatter/Strategies/*.cpp)
+
 add_idx_library(IdxToGPU
   Describe/Description.cpp
   Describe/Readers.cpp
@@ -12,24 +15,22 @@ add_idx_library(IdxToGPU
   Kernel/Kernel.cpp
   Kernel/Math.cpp
   Kernel/Space.cpp
-  Kernel/Summation.cpp
+  Kernel/Terms.cpp
   Lower/LowerIdxOps.cpp
   Lower/LowerIndexPutGrad.cpp
   Lower/LowerUpstreamOps.cpp
   Lower/Sources.cpp
   Plan/Plan.cpp
   Scatter/EmitScatter.cpp
+  Scatter/HotCache.cpp
   Scatter/Order.cpp
+  Scatter/Pointwise.cpp
   Scatter/Promises.cpp
   Scatter/RankedUpdates.cpp
   Scatter/Record.cpp
   Scatter/ScatterDescription.cpp
-  Scatter/Strategies.cpp
-  Scatter/Strategies/Binned.cpp
-  Scatter/Strategies/Cached.cpp
-  Scatter/Strategies/Scan.cpp
-  Scatter/Strategies/Sorted.cpp
-  Scatter/Strategies/Staged.cpp
+  Scatter/Strategy.cpp
+  ${strategies}
 
   LINK_LIBS
   IdxConversionCommon

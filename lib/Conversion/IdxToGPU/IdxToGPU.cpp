@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// An op becomes descriptions (Lower*.cpp), each description gets a plan
-// (Plan.cpp), and an emitter turns the two into kernels (Emit*.cpp).
+// An op becomes descriptions (Lower/), each description gets a plan (Plan/),
+// and an emitter turns the two into kernels (Emit/ and Scatter/).
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,7 +15,7 @@
 #include "Conversion/Common/Transients.h"
 #include "Conversion/IdxToGPU/Kernel/Math.h"
 #include "Conversion/IdxToGPU/Lower/Lower.h"
-#include "Conversion/IdxToGPU/Scatter/Strategies.h"
+#include "Conversion/IdxToGPU/Scatter/Strategy.h"
 #include "Dialect/RT/RT.h"
 #include "idx/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -39,23 +39,22 @@ using namespace mlir::idx::kernels;
 // What can be lowered
 //===----------------------------------------------------------------------===//
 
-static LogicalResult checkStrategy(ScatterAddOp op,
-                                   const PlannerOptions &options) {
-  if (!options.scatterStrategy)
+static LogicalResult checkStrategy(ScatterOpInterface op, StringRef name) {
+  Combiner combiner(op.getCombinerKind());
+  if (name.empty() || combiner.overwrites())
     return success();
   Type type = getElementTypeOrSelf(op.getDest());
-  StringRef lack =
-      findLack(*options.scatterStrategy, getScalarType(type), op.getRelaxed());
+  StringRef lack = findScatterStrategy(name)->findLack(
+      combiner, getScalarType(type), op.getRelaxed());
   if (lack.empty())
     return success();
   return op.emitOpError("cannot use scatter-strategy=")
-         << getName(*options.scatterStrategy) << ", which needs " << lack
-         << "; the elements are " << type;
+         << name << ", which needs " << lack << "; the elements are " << type;
 }
 
 static LogicalResult checkOp(Operation *op, const PlannerOptions &options) {
-  if (auto scatter = dyn_cast<ScatterAddOp>(op))
-    return checkStrategy(scatter, options);
+  if (auto scatter = dyn_cast<ScatterOpInterface>(op))
+    return checkStrategy(scatter, options.scatterStrategy);
   return isIdxOp(op) ? success() : checkUpstreamOp(op);
 }
 
@@ -85,17 +84,27 @@ struct ConvertIdxToGPUPass
 
   FailureOr<PlannerOptions> getPlannerOptions() {
     auto emitError = [&] { return mlir::emitError(getOperation().getLoc()); };
-    PlannerOptions options{std::nullopt, maxVectorBytes, indexBits, maxBlocks,
-                           checkUnique};
-    std::string names = "auto";
-    for (Strategy strategy : kForcibleStrategies) {
-      names += ", " + kernels::getName(strategy).str();
-      if (kernels::getName(strategy) == scatterStrategy.getValue())
-        options.scatterStrategy = strategy;
-    }
-    if (!options.scatterStrategy && scatterStrategy != "auto")
+    FailureOr<DeviceInfo> device =
+        DeviceInfo::get(chip.getValue(), getOperation().getLoc());
+    if (failed(device))
+      return failure();
+    if (multiprocessors != 0)
+      device->multiprocessors = multiprocessors;
+    if (l2Bytes != 0)
+      device->l2Bytes = l2Bytes;
+
+    StringRef forced =
+        scatterStrategy == "auto" ? StringRef() : scatterStrategy.getValue();
+    PlannerOptions options{*device,   forced,    maxVectorBytes,
+                           indexBits, maxBlocks, checkUnique};
+    if (scatterStrategy != "auto" && !findScatterStrategy(forced)) {
+      std::string names = "auto";
+      for (const ScatterStrategy *strategy : getScatterStrategies())
+        if (strategy->isForcible())
+          names += ", " + strategy->getName().str();
       return emitError() << "scatter-strategy must be one of " << names
-                         << ", but is '" << scatterStrategy.getValue() << "'";
+                         << ", but is '" << forced << "'";
+    }
     if (!llvm::isPowerOf2_32(maxVectorBytes) ||
         maxVectorBytes > kMaxAccessBytes)
       return emitError() << "max-vector-bytes must be 1, 2, 4, 8 or 16, but is "

@@ -41,7 +41,7 @@ using Values = SmallVector<Value>;
 template <typename Op>
 static Type getSumType(Op op) {
   Type type = getElementTypeOrSelf(op.getDpsInits().front());
-  return op.getRelaxed() ? type : getWidestType(type);
+  return op.getRelaxed() ? type : Combiner::sum().getReferenceType(type);
 }
 
 // Each `lower` returns the new values of the op's destinations.
@@ -52,7 +52,7 @@ static Values lower(ImplicitLocOpBuilder &b, Op op) {
   return {generate(b, op.getDest(), getResult(b, op))};
 }
 
-static Values lower(ImplicitLocOpBuilder &b, ScatterAddOp op) {
+static Values lower(ImplicitLocOpBuilder &b, ScatterOpInterface op) {
   Indexer indexer(b, op);
   const IndexedShapes &shapes = indexer.getShapes();
   checkShape(b, op, "'updates'", op.getUpdates(), shapes.getAddressed());
@@ -60,16 +60,18 @@ static Values lower(ImplicitLocOpBuilder &b, ScatterAddOp op) {
     checkOrder(b, op, op.getOrder(), shapes);
   indexer.reportBadIndices();
 
-  Type sumType = getSumType(op);
-  auto addTo = [&](Value sums) {
-    return updateAddressed(
-        b, indexer, sums, {op.getUpdates()}, [&](Value sum, Value term) {
-          return addElements(b, sum, convertElement(b, term, sumType));
-        });
+  Combiner combiner(op.getCombinerKind());
+  auto update = [&](Value totals) {
+    return updateAddressed(b, indexer, totals, {op.getUpdates()},
+                           [&](Value total, Value term) {
+                             return combiner.combine(b, total, term);
+                           });
   };
   Value dest = op.getDest();
-  if (sumType == getElementTypeOrSelf(dest))
-    return {addTo(op.getZeroInit() ? clear(b, dest) : dest)};
+  Type type = getElementTypeOrSelf(dest);
+  Type wideType = combiner.getReferenceType(type);
+  if (op.getRelaxed() || wideType == type)
+    return {update(op.getZeroInit() ? clear(b, dest) : dest)};
 
   // Elements without updates are not converted, so they keep their bits.
   auto convertAddressed = [&](Value from, Value to) {
@@ -78,21 +80,12 @@ static Values lower(ImplicitLocOpBuilder &b, ScatterAddOp op) {
                              return convertElement(b, element, old.getType());
                            });
   };
-  Value sums = createArray(b, dest, sumType, shapes.table);
+  Value totals = createArray(b, dest, wideType, shapes.table);
   dest = op.getZeroInit()
-             ? convertArray(b, addTo(clear(b, sums)), dest)
-             : convertAddressed(addTo(convertAddressed(dest, sums)), dest);
-  releaseArray(b, sums);
+             ? convertArray(b, update(clear(b, totals)), dest)
+             : convertAddressed(update(convertAddressed(dest, totals)), dest);
+  releaseArray(b, totals);
   return {dest};
-}
-
-static Values lower(ImplicitLocOpBuilder &b, ScatterOp op) {
-  Indexer indexer(b, op);
-  checkShape(b, op, "'updates'", op.getUpdates(),
-             indexer.getShapes().getAddressed());
-  indexer.reportBadIndices();
-  return {updateAddressed(b, indexer, op.getDest(), {op.getUpdates()},
-                          [](Value, Value update) { return update; })};
 }
 
 static Values lower(ImplicitLocOpBuilder &b, SortIndicesOp op) {
@@ -172,7 +165,7 @@ static void convert(Operation *op) {
   Values updated;
   emitWithAssertions(b, [&] {
     updated = TypeSwitch<Operation *, Values>(op)
-                  .Case<GatherOp, ScatterAddOp, ScatterOp, SortIndicesOp,
+                  .Case<GatherOp, ScatterOpInterface, SortIndicesOp,
                         IndexPutGradOp, StridedSliceGradOp, SelectGradOp>(
                       [&](auto typed) { return lower(b, typed); });
   });

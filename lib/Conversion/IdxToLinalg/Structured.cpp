@@ -9,6 +9,7 @@
 #include "Conversion/IdxToLinalg/Structured.h"
 
 #include "Codegen/Arrays.h"
+#include "Codegen/Combiner.h"
 #include "Codegen/ControlFlow.h"
 #include "Codegen/Scalars.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -135,8 +136,7 @@ Value structured::sumDown(ImplicitLocOpBuilder &b, Value dest,
       Shape point;
       for (auto [coordinate, step] : llvm::zip_equal(first, steps))
         point.push_back(coordinate + step);
-      return Values{addElements(b, sum.front(),
-                                convertElement(b, getTerm(point), sumType))};
+      return Values{Combiner::sum().combine(b, sum.front(), getTerm(point))};
     };
     Value sum = emitFoldNest(b, summed, getZero(b, sumType), addTerm).front();
     return convertElement(b, sum, getElementTypeOrSelf(dest));

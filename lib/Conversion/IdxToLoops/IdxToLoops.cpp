@@ -7,7 +7,8 @@
 //===----------------------------------------------------------------------===//
 //
 // This lowering is meant to be read beside the ops' descriptions, and is what
-// the others are compared with. It shares only the shape checks with them.
+// the others are compared with. It shares only the shape checks and the
+// combiner with them.
 //
 //===----------------------------------------------------------------------===//
 
@@ -67,7 +68,7 @@ static void writeGradient(ImplicitLocOpBuilder &b, Value dest, Bool isFull,
       },
       [&] {
         fillWithZeros(b, dest);
-        accumulate(b, dest, forEachTerm);
+        accumulate(b, Combiner::sum(), dest, forEachTerm);
       });
 }
 
@@ -80,7 +81,7 @@ static void lowerMap(ImplicitLocOpBuilder &b, Op op) {
                [&](Point point) { store(b, source(point), dest, point); });
 }
 
-static void lower(ImplicitLocOpBuilder &b, ScatterAddOp op) {
+static void lower(ImplicitLocOpBuilder &b, ScatterOpInterface op) {
   Indexer indexer(b, op);
   checkShape(b, op, "'updates'", op.getUpdates(),
              indexer.getShapes().getAddressed());
@@ -93,25 +94,13 @@ static void lower(ImplicitLocOpBuilder &b, ScatterAddOp op) {
     return;
   if (op.getZeroInit())
     fillWithZeros(b, op.getDest());
-  auto forEachTerm = [&](TermCallback add) {
+  auto forEachTerm = [&](TermCallback take) {
     indexer.forEach([&](Point point, Point destPoint, Bool isValid) {
-      emitIf(isValid, [&] { add(updates(point), destPoint); });
+      emitIf(isValid, [&] { take(updates(point), destPoint); });
     });
   };
-  accumulate(b, op.getDest(), forEachTerm, op->hasAttr(rt::kRoundsSumAttrName));
-}
-
-static void lower(ImplicitLocOpBuilder &b, ScatterOp op) {
-  Indexer indexer(b, op);
-  checkShape(b, op, "'updates'", op.getUpdates(),
-             indexer.getShapes().getAddressed());
-  indexer.reportBadIndices();
-  reportFalsePromises(b, op, indexer, /*order=*/nullptr);
-  indexer.forEach([&](Point point, Point destPoint, Bool isValid) {
-    emitIf(isValid, [&] {
-      store(b, load(b, op.getUpdates(), point), op.getDest(), destPoint);
-    });
-  });
+  accumulate(b, Combiner(op.getCombinerKind()), op.getDest(), forEachTerm,
+             op->hasAttr(rt::kRoundsSumAttrName));
 }
 
 static void lower(ImplicitLocOpBuilder &b, SortIndicesOp op) {
@@ -263,7 +252,7 @@ struct ConvertIdxToLoopsPass
       TypeSwitch<Operation *>(op)
           .Case<GatherOp, linalg::LinalgOp>(
               [&](auto typed) { lowerMap(b, typed); })
-          .Case<ScatterAddOp, ScatterOp, SortIndicesOp, IndexPutGradOp,
+          .Case<ScatterOpInterface, SortIndicesOp, IndexPutGradOp,
                 StridedSliceGradOp, SelectGradOp, memref::CopyOp>(
               [&](auto typed) { lower(b, typed); });
       eraseWithProducers(op);

@@ -54,39 +54,39 @@ Value loops::allocate(ImplicitLocOpBuilder &b, Type elementType,
 }
 
 //===----------------------------------------------------------------------===//
-// Sums
+// Reductions
 //===----------------------------------------------------------------------===//
 
-void loops::accumulate(ImplicitLocOpBuilder &b, Value dest,
+void loops::accumulate(ImplicitLocOpBuilder &b, Combiner combiner, Value dest,
                        function_ref<void(TermCallback)> forEachTerm,
                        bool roundsSum) {
   Type type = getElementTypeOrSelf(dest);
-  Type wideType = getWidestType(type);
-  auto addTo = [&](Value sums, Value term, ArrayRef<Int> point) {
-    storeBroadcast(b, addElements(b, loadBroadcast(b, sums, point), term), sums,
-                   point);
+  Type wideType = combiner.getReferenceType(type);
+  auto update = [&](Value totals, Value term, ArrayRef<Int> point) {
+    storeBroadcast(b,
+                   combiner.combine(b, loadBroadcast(b, totals, point), term),
+                   totals, point);
   };
   if (wideType == type && !roundsSum)
     return forEachTerm(
-        [&](Value term, ArrayRef<Int> point) { addTo(dest, term, point); });
+        [&](Value term, ArrayRef<Int> point) { update(dest, term, point); });
 
   // Going only where there are terms leaves all other elements untouched.
-  Value sums = allocate(b, wideType, getShape(b, dest));
+  Value totals = allocate(b, wideType, getShape(b, dest));
   auto restart = [&](ArrayRef<Int> point) {
     Value old = roundsSum ? getZero(b, type) : loadBroadcast(b, dest, point);
-    storeBroadcast(b, convertElement(b, old, wideType), sums, point);
+    storeBroadcast(b, convertElement(b, old, wideType), totals, point);
   };
   forEachTerm([&](Value, ArrayRef<Int> point) { restart(point); });
-  forEachTerm([&](Value term, ArrayRef<Int> point) {
-    addTo(sums, convertElement(b, term, wideType), point);
-  });
+  forEachTerm(
+      [&](Value term, ArrayRef<Int> point) { update(totals, term, point); });
   forEachTerm([&](Value, ArrayRef<Int> point) {
-    Value sum = convertElement(b, loadBroadcast(b, sums, point), type);
+    Value total = convertElement(b, loadBroadcast(b, totals, point), type);
     if (!roundsSum)
-      return storeBroadcast(b, sum, dest, point);
-    addTo(dest, sum, point);
+      return storeBroadcast(b, total, dest, point);
+    update(dest, total, point);
     // The element's later terms then add nothing.
     restart(point);
   });
-  memref::DeallocOp::create(b, sums);
+  memref::DeallocOp::create(b, totals);
 }

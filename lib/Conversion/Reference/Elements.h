@@ -10,6 +10,7 @@
 #define IDX_LIB_CONVERSION_REFERENCE_ELEMENTS_H
 
 #include "Codegen/Arrays.h"
+#include "Codegen/Combiner.h"
 #include "Codegen/Scalars.h"
 
 namespace mlir::idx::loops {
@@ -28,13 +29,14 @@ Value loadOrZero(ImplicitLocOpBuilder &b, Bool exists, Value memref,
 /// Allocates a dense memref, which the caller deallocates.
 Value allocate(ImplicitLocOpBuilder &b, Type elementType, ArrayRef<Int> shape);
 
-/// Receives a term, and the point of the destination to which it is added.
+/// Receives a term, and the point of the destination to which it belongs.
 using TermCallback = function_ref<void(Value term, ArrayRef<Int> point)>;
 
-/// Adds the terms that `forEachTerm` lists to `dest`, whose points broadcast.
-/// Floats are summed in f64 and rounded at the end. `forEachTerm` is called
-/// several times. With `roundsSum`, they are summed and rounded by themselves.
-void accumulate(ImplicitLocOpBuilder &b, Value dest,
+/// Combines the terms that `forEachTerm` lists with `dest`, whose points
+/// broadcast. Totals have the combiner's reference type, and are rounded at the
+/// end. `forEachTerm` is called several times. With `roundsSum`, the terms are
+/// summed and rounded by themselves.
+void accumulate(ImplicitLocOpBuilder &b, Combiner combiner, Value dest,
                 function_ref<void(TermCallback)> forEachTerm,
                 bool roundsSum = false);
 

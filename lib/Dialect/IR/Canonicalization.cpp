@@ -75,7 +75,7 @@ template <typename Op>
 static LogicalResult forwardDestination(Op op, PatternRewriter &rewriter) {
   if (!selectsNothing(op))
     return rewriter.notifyMatchFailure(op, "may address something, or fail");
-  auto scatter = dyn_cast<ScatterAddOp>(*op);
+  auto scatter = dyn_cast<ScatterOpInterface>(*op);
   bool writesZeros = scatter && scatter.getZeroInit();
   if (writesZeros && !canBeConstant(op.getDest().getType()))
     return rewriter.notifyMatchFailure(op, "the zeros have no constant");

@@ -104,8 +104,8 @@ getFoldableIndices(IndexedOpInterface op, ArrayRef<Attribute> values) {
     return std::nullopt;
   bool mayBreakPromise = (op.getSorted() && !indices->areSorted()) ||
                          (op.getUnique() && !indices->areUnique());
-  return isa<ScatterAddOp, ScatterOp>(op) && mayBreakPromise ? std::nullopt
-                                                             : indices;
+  return isa<ScatterOpInterface>(*op) && mayBreakPromise ? std::nullopt
+                                                         : indices;
 }
 
 /// Sums the terms of the shape `full` down to that of `dest`. A null term is 0.

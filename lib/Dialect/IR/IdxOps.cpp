@@ -54,9 +54,8 @@ reifyFromDestinations(OpBuilder &builder, DestinationStyleOpInterface op,
 }
 
 static bool checksPromises(IndexedOpInterface op) {
-  auto sum = dyn_cast<ScatterAddOp>(*op);
-  return isa<ScatterOp>(op) ||
-         (sum && (op.getSorted() || op.getUnique() || sum.getOrder()));
+  auto scatter = dyn_cast<ScatterOpInterface>(*op);
+  return scatter && (op.getSorted() || op.getUnique() || scatter.getOrder());
 }
 
 /// An op may run where the program would not run it only if it cannot fail, and

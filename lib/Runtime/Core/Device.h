@@ -14,7 +14,6 @@
 
 #include <memory>
 #include <optional>
-#include <string_view>
 
 namespace idxrt {
 
@@ -24,8 +23,7 @@ inline bool isXpu(Target target) {
   return target == Target::Xpu || target == Target::XpuSim;
 }
 
-/// Finds the target with the name that users know it by.
-Error parseTarget(std::string_view name, Target &target);
+/// Returns the name that users know it by.
 const char *getName(Target target);
 
 /// The arguments of `idxrtSortPairs`.
@@ -132,21 +130,6 @@ public:
                     void *stream) = 0;
   virtual Error launch(const Launch &launch, void *stream) = 0;
 };
-
-Error createDevice(Target target, int ordinal, std::unique_ptr<Device> &device);
-
-std::unique_ptr<Device> createHostDevice();
-std::unique_ptr<Device> createSimDevice();
-Error createCudaDevice(int ordinal, std::unique_ptr<Device> &device);
-
-Error describeCudaStream(int ordinal, void *stream, IdxStreamInfo &info);
-Error getCurrentCudaDevice(int &ordinal);
-
-/// Gets the chip of the calling thread's CUDA device, such as 90 for sm_90.
-Error getCurrentCudaChip(int &chip);
-
-/// Gives up a library that a CUDA device's `launch` loaded. It does not wait.
-void unloadCudaLibrary(void *library);
 
 } // namespace idxrt
 

@@ -90,7 +90,3 @@ Error HostDevice::launch(const Launch &launch, void *) {
   return {IdxStatusInvalidArgument, "the kernel '" + std::string(launch.name) +
                                         "' needs a context for 'cuda'"};
 }
-
-std::unique_ptr<Device> idxrt::createHostDevice() {
-  return std::make_unique<HostDevice>();
-}

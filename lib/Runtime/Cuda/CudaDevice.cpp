@@ -6,6 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Runtime/Cuda/CudaDevice.h"
+
 #include "Runtime/Cuda/CudaPrimitives.h"
 #include "Runtime/Cuda/Gpu.h"
 #include "Runtime/Cuda/Libraries.h"
@@ -235,13 +237,17 @@ Error idxrt::getCurrentCudaDevice(int &ordinal) {
   return check(cudaGetDevice(&ordinal), "cudaGetDevice");
 }
 
-Error idxrt::getCurrentCudaChip(int &chip) {
+Error idxrt::describeCurrentGpu(GpuProperties &properties) {
   int ordinal = 0, major = 0, minor = 0;
   RETURN_IF_FAILS(cudaGetDevice, &ordinal);
   RETURN_IF_FAILS(cudaDeviceGetAttribute, &major,
                   cudaDevAttrComputeCapabilityMajor, ordinal);
   RETURN_IF_FAILS(cudaDeviceGetAttribute, &minor,
                   cudaDevAttrComputeCapabilityMinor, ordinal);
-  chip = major * 10 + minor;
+  properties.chip = major * 10 + minor;
+  RETURN_IF_FAILS(cudaDeviceGetAttribute, &properties.multiprocessors,
+                  cudaDevAttrMultiProcessorCount, ordinal);
+  RETURN_IF_FAILS(cudaDeviceGetAttribute, &properties.l2Bytes,
+                  cudaDevAttrL2CacheSize, ordinal);
   return {};
 }

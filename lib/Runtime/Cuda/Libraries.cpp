@@ -8,6 +8,7 @@
 
 #include "Runtime/Cuda/Libraries.h"
 
+#include "Runtime/Cuda/CudaDevice.h"
 #include "Runtime/Cuda/Gpu.h"
 
 #include <mutex>

@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Runtime/Core/Device.h"
+#include "Runtime/Cuda/CudaDevice.h"
 
 using namespace idxrt;
 
@@ -25,6 +25,6 @@ Error idxrt::describeCudaStream(int, void *, IdxStreamInfo &) {
 }
 
 Error idxrt::getCurrentCudaDevice(int &) { return missingToolkit(); }
-Error idxrt::getCurrentCudaChip(int &) { return missingToolkit(); }
+Error idxrt::describeCurrentGpu(GpuProperties &) { return missingToolkit(); }
 
 void idxrt::unloadCudaLibrary(void *) {}

@@ -11,6 +11,8 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Runtime/Sim/SimDevice.h"
+
 #include "Runtime/Core/HostDevice.h"
 
 #include <sys/mman.h>

@@ -8,8 +8,6 @@
 
 #include "Runtime/Xpu/Bridge.h"
 
-#include "Runtime/Core/Context.h"
-
 #ifdef IDX_XPU_MODEL
 #include "Runtime/Xpu/Model/Control.h"
 #endif
@@ -24,8 +22,9 @@ using namespace idxrt::xpu;
 //===----------------------------------------------------------------------===//
 
 #ifdef IDX_XPU_MODEL
-Error xpu::createModelDevice(int ordinal, std::unique_ptr<Device> &device) {
-  return Bridge::create(ordinal, device);
+void xpu::idxrtCreateXpuModel(int ordinal, std::unique_ptr<Device> *device,
+                              Error *error) {
+  *error = Bridge::create(ordinal, *device);
 }
 static void askFor(api::Context *context, Arch arch) {
   model::setArch(context, arch);
@@ -79,12 +78,12 @@ static const char *getStatusName(int status) {
   }
 }
 
-void Bridge::report(Error error) const {
-  if (error)
-    Context::getRunning()->stop({error.status, site + error.message});
+void Bridge::report(Error error) {
+  if (error && !failure)
+    failure = {error.status, site + error.message};
 }
 
-void Bridge::check(const char *name, int status) const {
+void Bridge::check(const char *name, int status) {
   if (status != api::SUCCESS)
     report(makeError(name, getStatusName(status), status,
                      status == api::NO_ENOUGH_WORKSPACE));
@@ -217,7 +216,7 @@ int64_t Bridge::callDownloadWord(Address device) {
 
 void Bridge::callBegin(const char *newSite, Arch arch) {
   site = newSite;
-  context->set_stream(Context::getRunning()->getStream());
+  context->set_stream(runStream);
   askFor(context, arch);
   if (arch != getArch())
     report({IdxStatusInvalidArgument, std::string("was compiled for ") +

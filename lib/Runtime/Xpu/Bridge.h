@@ -19,15 +19,7 @@
 #include "xpu/runtime_ex.h"
 #include "xpu/xdnn.h"
 
-// Keeps the two builds apart in one binary.
-#ifdef IDX_XPU_MODEL
-#define IDX_XPU_BUILD over_model
-#else
-#define IDX_XPU_BUILD over_sdk
-#endif
-
 namespace idxrt::xpu {
-inline namespace IDX_XPU_BUILD {
 
 namespace api = ::baidu::xpu::api;
 
@@ -60,10 +52,10 @@ private:
   Error releaseScratch();
 
   /// Stops the run, unless `error` is success, and blames the current op.
-  void report(Error error) const;
+  void report(Error error);
 
   /// Reports the status of the operator `name`, unless it is success.
-  void check(const char *name, int status) const;
+  void check(const char *name, int status);
 
   int ordinal;
   int previousOrdinal = 0;
@@ -77,7 +69,6 @@ T *at(Address address) {
   return reinterpret_cast<T *>(address);
 }
 
-} // namespace IDX_XPU_BUILD
 } // namespace idxrt::xpu
 
 #endif // IDX_LIB_RUNTIME_XPU_BRIDGE_H

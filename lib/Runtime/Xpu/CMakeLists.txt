@@ -1,7 +1,6 @@
 set(bridge Bridge.cpp BridgeOperators.cpp)
-set(model_headers ${CMAKE_CURRENT_SOURCE_DIR}/Model/include)
 
-add_idx_objects(obj.IdxXpuModel
+add_library(obj.IdxXpuModel OBJECT
   Model/Arithmetic.cpp
   Model/Call.cpp
   Model/Contexts.cpp
@@ -13,12 +12,16 @@ add_idx_objects(obj.IdxXpuModel
   Model/Moves.cpp
   Model/Runtime.cpp
   )
-target_include_directories(obj.IdxXpuModel PUBLIC ${model_headers})
+target_include_directories(obj.IdxXpuModel PUBLIC Model/include)
 
-add_idx_objects(obj.IdxXpuSimBridge ${bridge})
-target_include_directories(obj.IdxXpuSimBridge PRIVATE ${model_headers})
-target_compile_definitions(obj.IdxXpuSimBridge PRIVATE IDX_XPU_MODEL
+# libidx-xpu-sim: the bridge over the model. The runtime loads it for 'xpu-sim'
+# alone, so that no other user links it.
+add_library(idx-xpu-sim SHARED ${bridge} ../Core/HostDevice.cpp)
+target_compile_definitions(idx-xpu-sim PRIVATE IDX_XPU_MODEL
   IDX_XPU_GATHER=gather IDX_XPU_SELECT=select IDX_XPU_SELECT_GRAD=select_grad)
+target_link_libraries(idx-xpu-sim PRIVATE obj.IdxXpuModel Threads::Threads)
+idx_export_only(idx-xpu-sim Exports.map)
+install(TARGETS idx-xpu-sim LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
 
 if(IDX_XPU_SDK)
   add_idx_objects(obj.IdxXpuBridge ${bridge})

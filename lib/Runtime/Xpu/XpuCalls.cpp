@@ -11,24 +11,41 @@
 #include "Runtime/Core/Context.h"
 #include "Runtime/Xpu/XpuDevice.h"
 
+#include <utility>
+
 using namespace idxrt;
 using namespace idxrt::xpu;
 
-/// Returns the device of the running context, or null if the run has stopped.
-static XpuDevice *getActiveDevice() {
-  if (idxrtHasStopped())
-    return nullptr;
-  Context &context = *Context::getRunning();
-  if (isXpu(context.getTarget()))
-    return static_cast<XpuDevice *>(&context.getDevice());
-  context.stop({IdxStatusInvalidArgument,
-                "XPU code needs a context for 'xpu' or 'xpu-sim'"});
-  return nullptr;
-}
+namespace {
+/// One call of the device of the running context.
+class Call {
+public:
+  Call() {
+    if (idxrtHasStopped())
+      return;
+    Context &context = *Context::getRunning();
+    if (!isXpu(context.getTarget())) {
+      context.stop({IdxStatusInvalidArgument,
+                    "XPU code needs a context for 'xpu' or 'xpu-sim'"});
+      return;
+    }
+    device = static_cast<XpuDevice *>(&context.getDevice());
+    device->runStream = context.getStream();
+  }
+
+  ~Call() {
+    if (device)
+      Context::getRunning()->stop(std::exchange(device->failure, {}));
+  }
+
+  /// Null if the run has stopped.
+  XpuDevice *device = nullptr;
+};
+} // namespace
 
 #define IDX_XPU_FUNCTION(Result, Name, parameters, arguments)                  \
   Result xpu::idxrtXpu##Name parameters {                                      \
-    XpuDevice *active = getActiveDevice();                                     \
-    return active ? active->call##Name arguments : Result();                   \
+    Call call;                                                                 \
+    return call.device ? call.device->call##Name arguments : Result();         \
   }
 #include "ABI/XpuFunctions.def"

@@ -20,13 +20,24 @@ class XpuDevice : public HostDevice {
 public:
   virtual Arch getArch() const = 0;
 
+  /// The stream of the run that makes the next call.
+  void *runStream = nullptr;
+  /// The first failure of a call, for that run to take.
+  Error failure;
+
 #define IDX_XPU_FUNCTION(Result, Name, parameters, arguments)                  \
   virtual Result call##Name parameters = 0;
 #include "ABI/XpuFunctions.def"
 };
 
 Error createSdkDevice(int ordinal, std::unique_ptr<Device> &device);
+
+/// Loads the model, which is a library of its own beside this one.
 Error createModelDevice(int ordinal, std::unique_ptr<Device> &device);
+
+/// The entry point of that library.
+extern "C" IDX_CAPI_EXPORTED void
+idxrtCreateXpuModel(int ordinal, std::unique_ptr<Device> *device, Error *error);
 
 } // namespace idxrt::xpu
 

@@ -47,6 +47,9 @@ struct AxisSlice {
   bool isSqueezed = false;
 };
 
+/// How a scatter makes one element of several terms.
+enum class CombinerKind { Sum, Last };
+
 /// Returns whether the index operand `index` is a mask.
 bool isMask(Value index);
 

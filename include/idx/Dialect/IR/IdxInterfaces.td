@@ -96,4 +96,32 @@ def Idx_IndexedOpInterface : OpInterface<"IndexedOpInterface"> {
   }];
 }
 
+def Idx_ScatterOpInterface
+    : OpInterface<"ScatterOpInterface", [Idx_IndexedOpInterface]> {
+  let cppNamespace = "::mlir::idx";
+  let description = [{
+    An op that combines *updates*, which have the addressed shape, with the
+    addressed elements of its destination.
+  }];
+
+  let methods = [
+    InterfaceMethod<"Returns the updates.",
+      "::mlir::TypedValue<::mlir::ShapedType>", "getUpdates">,
+    InterfaceMethod<"Returns the operand of the updates.",
+      "::mlir::OpOperand &", "getUpdatesMutable">,
+    InterfaceMethod<"Returns the destination, which is the table.",
+      "::mlir::TypedValue<::mlir::ShapedType>", "getDest">,
+    InterfaceMethod<"Returns the operand of the destination.",
+      "::mlir::OpOperand &", "getDestMutable">,
+    InterfaceMethod<"Returns how the terms of one element become its value.",
+      "::mlir::idx::CombinerKind", "getCombinerKind">,
+    InterfaceMethod<"Returns the prepared sort, or null.",
+      "::mlir::Value", "getOrder", (ins), "", "return nullptr;">,
+    InterfaceMethod<"Returns whether the destination counts as zeros.",
+      "bool", "getZeroInit", (ins), "", "return false;">,
+    InterfaceMethod<"Returns whether the terms may be combined in any order.",
+      "bool", "getRelaxed", (ins), "", "return false;">,
+  ];
+}
+
 #endif // IDX_DIALECT_IR_IDXINTERFACES_TD

@@ -40,7 +40,7 @@ class Idx_Op<string mnemonic, list<Trait> traits = []>
 }
 
 class Idx_IndexedOp<string mnemonic, list<Trait> traits = []>
-    : Idx_Op<mnemonic, traits # [Idx_IndexedOpInterface]> {
+    : Idx_Op<mnemonic, [Idx_IndexedOpInterface] # traits> {
   dag addressing = (ins
     DefaultValuedAttr<Idx_AxisAttr, "0">:$axis,
     DefaultValuedAttr<Idx_AxisAttr, "0">:$batch_dims,
@@ -59,6 +59,16 @@ class Idx_IndexedOp<string mnemonic, list<Trait> traits = []>
     | `out_of_bounds` `(` custom<OutOfBounds>($out_of_bounds) `)`
     | `sorted` $sorted
     | `unique` $unique
+  }];
+}
+
+class Idx_ScatterLikeOp<string mnemonic, string combiner,
+                        list<Trait> traits = []>
+    : Idx_IndexedOp<mnemonic, traits # [Idx_ScatterOpInterface]> {
+  let extraClassDeclaration = [{
+    TypedValue<ShapedType> getTable() { return getDest(); }
+    MutableOperandRange getDpsInitsMutable() { return getDestMutable(); }
+    CombinerKind getCombinerKind() { return CombinerKind::}] # combiner # [{; }
   }];
 }
 
@@ -93,7 +103,8 @@ def Idx_GatherOp : Idx_IndexedOp<"gather"> {
   }];
 }
 
-def Idx_ScatterAddOp : Idx_IndexedOp<"scatter_add", [AttrSizedOperandSegments]> {
+def Idx_ScatterAddOp : Idx_ScatterLikeOp<"scatter_add", "Sum",
+                                         [AttrSizedOperandSegments]> {
   let summary = "Adds updates to the addressed elements of a table";
   let description = [{
     Adds `updates` to `dest[indices]`; updates of one element sum. With
@@ -129,14 +140,9 @@ def Idx_ScatterAddOp : Idx_IndexedOp<"scatter_add", [AttrSizedOperandSegments]> 
       | `zero_init` $zero_init | `relaxed` $relaxed)
     attr-dict `:` type($updates) `into` type($dest) `[` type($indices) `]`
   }];
-
-  let extraClassDeclaration = [{
-    TypedValue<ShapedType> getTable() { return getDest(); }
-    MutableOperandRange getDpsInitsMutable() { return getDestMutable(); }
-  }];
 }
 
-def Idx_ScatterOp : Idx_IndexedOp<"scatter"> {
+def Idx_ScatterOp : Idx_ScatterLikeOp<"scatter", "Last"> {
   let summary = "Overwrites the addressed elements of a table";
   let description = [{
     Writes `updates` to `dest[indices]`, bit for bit. This is what
@@ -162,11 +168,6 @@ def Idx_ScatterOp : Idx_IndexedOp<"scatter"> {
   let assemblyFormat = [{
     $updates `into` $dest `[` $indices `]` oilist(}] # addressingClauses # [{)
     attr-dict `:` type($updates) `into` type($dest) `[` type($indices) `]`
-  }];
-
-  let extraClassDeclaration = [{
-    TypedValue<ShapedType> getTable() { return getDest(); }
-    MutableOperandRange getDpsInitsMutable() { return getDestMutable(); }
   }];
 }
 

@@ -47,9 +47,11 @@ struct StagedGather : Description {
   }
 
   /// Returns whether staging can be done with `lanes`, and beats a map.
-  Bool pays(unsigned lanes) const {
-    return ult(rowSize * scalarBytes, kSectorBytes) & !ult(numSlabs, 128) &
-           !ult(bounds.front(), 1 << 16) &
+  Bool pays(unsigned lanes, const DeviceInfo &device) const {
+    // With fewer slabs, many multiprocessors would stay idle.
+    int64_t fewestSlabs = llvm::bit_floor<uint64_t>(device.multiprocessors);
+    return ult(rowSize * scalarBytes, kSectorBytes) &
+           !ult(numSlabs, fewestSlabs) & !ult(bounds.front(), 1 << 16) &
            !ult(idxrt::kMaxSharedBytes, tableSlab * scalarBytes) &
            ult(tableSlab - 1, kNoOffset) &
            // With fewer indices, a map leaves much of the table unread.
@@ -150,20 +152,25 @@ static void emitStagedKernel(Kernel &kernel, const StagedGather &gather,
   });
 }
 
-static void emitStaged(Lowering &lowering, const Addressing &addressing,
-                       const StagedGather &gather, unsigned lanes) {
-  ImplicitLocOpBuilder &b = lowering.b;
-  Int slabsPerTile = gather.getSlabsPerTile();
-  Int numTiles = ceilDiv(gather.numSlabs, slabsPerTile);
-  Plan plan = startPlan(Strategy::StagedRows, gather, gather.vectorRules,
-                        lowering.options);
-  plan.variants = {{plan.variants.front().indexBits, lanes}};
+static Plan makePlan(const StagedGather &gather,
+                     const PlannerOptions &options) {
+  Plan plan = startPlan("staged-rows", gather, gather.vectorRules, options);
+  plan.variants = {{plan.variants.front().indexBits,
+                    options.getMostLanes(gather.scalarBytes)}};
   plan.batchSize = kBatchSize;
   plan.itemsAreTiles = true;
-  plan.amount = numTiles.getConstant();
+  plan.amount =
+      ceilDiv(gather.numSlabs, gather.getSlabsPerTile()).getConstant();
   plan.scratchBytes = (gather.destSlab * sizeof(uint16_t)).getConstant();
-  lowering.show("dest", gather, plan);
+  return plan;
+}
 
+static void emitStaged(Lowering &lowering, const Addressing &addressing,
+                       const StagedGather &gather) {
+  ImplicitLocOpBuilder &b = lowering.b;
+  Plan plan = lowering.show("dest", gather, makePlan(gather, lowering.options));
+  Int slabsPerTile = gather.getSlabsPerTile();
+  Int numTiles = ceilDiv(gather.numSlabs, slabsPerTile);
   Buffer offsets = Buffer::allocate(b, b.getI16Type(), gather.destSlab);
   listOffsets(lowering, addressing, gather, offsets);
   lowering.launch("staged", plan, plan.variants.front(), numTiles,
@@ -186,6 +193,6 @@ void kernels::emitGather(Lowering &lowering, const Addressing &addressing,
   StagedGather gather(addressing.shapes, table, dest);
   unsigned lanes = lowering.options.getMostLanes(gather.scalarBytes);
   emitIf(
-      gather.pays(lanes),
-      [&] { emitStaged(lowering, addressing, gather, lanes); }, emitAsMap);
+      gather.pays(lanes, lowering.options.device),
+      [&] { emitStaged(lowering, addressing, gather); }, emitAsMap);
 }

@@ -13,8 +13,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Codegen/ControlFlow.h"
+#include "Codegen/Scalars.h"
 #include "Conversion/IdxToGPU/Emit/Emitters.h"
-#include "Conversion/IdxToGPU/Kernel/Summation.h"
+#include "Conversion/IdxToGPU/Kernel/Terms.h"
 
 using namespace mlir;
 using namespace mlir::idx;
@@ -36,8 +37,8 @@ class SumEmitter {
 public:
   SumEmitter(Lowering &lowering, const SumDescription &sum, Plan plan)
       : lowering(lowering), b(lowering.b), sum(sum), order(sum.order),
-        plan(std::move(plan)),
-        accumulatorType(getAccumulatorType(sum.dest.buffer.getScalarType())),
+        plan(std::move(plan)), accumulatorType(combiner.getAccumulatorType(
+                                   sum.dest.buffer.getScalarType())),
         numStored(udiv(order.numPartials, sum.getPartialsPerStored())) {}
 
   void emit();
@@ -60,6 +61,7 @@ private:
   const SumDescription &sum;
   const SumOrder &order;
   Plan plan;
+  Combiner combiner = Combiner::sum();
   Type accumulatorType;
   Int numStored;
   /// Null if each output is known to have one.
@@ -88,8 +90,9 @@ Value SumEmitter::sumTerms(Kernel &kernel, Int first, Int step, Int end,
   // An empty sum is +0, while a single term keeps the sign of its zero.
   Value initial =
       selectValue(end == 0, kernel.getZero(accumulatorType),
-                  getNeutral(b, kernel.getDataType(accumulatorType)));
-  return addTerms(kernel, initial, first, step, end, read, batchSize);
+                  combiner.getIdentity(b, kernel.getDataType(accumulatorType)));
+  return combineTerms(kernel, combiner, initial, first, step, end, read,
+                      batchSize);
 }
 
 void SumEmitter::write(Kernel &kernel, Slot slot, Bool isTotal, Value data) {
@@ -98,7 +101,7 @@ void SumEmitter::write(Kernel &kernel, Slot slot, Bool isTotal, Value data) {
       [&] {
         Shape point = kernel.delinearize(slot.output, sum.keptExtents);
         Int offset = sum.dest.getOffset(point);
-        Value total = convertScalars(b, data, sum.dest.buffer.getScalarType());
+        Value total = convertElement(b, data, sum.dest.buffer.getScalarType());
         if (sum.sumsRows)
           kernel.store(sum.dest.buffer, offset, total);
         else
@@ -162,7 +165,8 @@ void SumEmitter::emitRowsKernel(Kernel &kernel) {
           Int start = group * (kFanIn + 1);
           Value total = kernel.load(shared, start);
           for (int64_t member : llvm::seq<int64_t>(1, kFanIn))
-            total = add(b, total, kernel.load(shared, start + member));
+            total =
+                combiner.combine(b, total, kernel.load(shared, start + member));
           write(kernel, getSlot(kernel, first + group, numStored),
                 numStored == 1, total);
         });
@@ -231,7 +235,7 @@ void SumEmitter::emit() {
         return numAfter;
       });
 
-  Plan oneBlock;
+  LaunchShape oneBlock;
   oneBlock.threads = 512;
   emitIf(ult(1, numLeft), [&] {
     lowering.launch("finish", oneBlock, {indexBits, /*lanes=*/1}, 1,

@@ -63,11 +63,13 @@ static SmallVector<Value> captureHostValues(gpu::GPUFuncOp kernel) {
   return arguments;
 }
 
-void Lowering::launch(StringRef name, const Plan &general, Variant variant,
-                      Int amount, function_ref<void(Kernel &)> body) {
-  Plan plan = general.specialize(variant);
-  Int numItems = plan.itemsAreTiles ? amount : udiv(amount, variant.lanes);
-  Int blocks = umin(ceilDiv(numItems, plan.getItemsPerTile()), plan.maxBlocks);
+void Lowering::launch(StringRef name, const LaunchShape &general,
+                      Variant variant, Int amount,
+                      function_ref<void(Kernel &)> body) {
+  LaunchShape shape = general.specialize(variant);
+  Int numItems = shape.itemsAreTiles ? amount : udiv(amount, variant.lanes);
+  Int blocks =
+      umin(ceilDiv(numItems, shape.getItemsPerTile()), shape.maxBlocks);
 
   OpBuilder::InsertPoint host = b.saveInsertionPoint();
   b.clearInsertionPoint();
@@ -79,14 +81,14 @@ void Lowering::launch(StringRef name, const Plan &general, Variant variant,
       gpu::GPUFuncOp::create(b, fullName, b.getFunctionType({}, {}));
   function->setAttr(gpu::GPUDialect::getKernelFuncAttrName(), b.getUnitAttr());
   function.setKnownBlockSize(
-      ArrayRef<int32_t>{static_cast<int32_t>(plan.threads), 1, 1});
-  if (plan.minResidentBlocks)
+      ArrayRef<int32_t>{static_cast<int32_t>(shape.threads), 1, 1});
+  if (shape.minResidentBlocks)
     function->setAttr("nvvm.minctasm",
-                      b.getI32IntegerAttr(*plan.minResidentBlocks));
+                      b.getI32IntegerAttr(*shape.minResidentBlocks));
   module.insert(function);
 
   b.setInsertionPointToStart(&function.front());
-  Kernel kernel(b, host, plan, variant, numItems);
+  Kernel kernel(b, host, shape, variant, numItems);
   body(kernel);
   gpu::ReturnOp::create(b);
 
@@ -94,7 +96,7 @@ void Lowering::launch(StringRef name, const Plan &general, Variant variant,
   Int sharedBytes = kernel.getSharedBytes();
   Value one = Int(1).asIndex(b);
   gpu::KernelDim3 grid{blocks.asIndex(b), one, one};
-  gpu::KernelDim3 block{Int(plan.threads).asIndex(b), one, one};
+  gpu::KernelDim3 block{Int(shape.threads).asIndex(b), one, one};
   gpu::LaunchFuncOp::create(
       b, function, grid, block,
       sharedBytes.is(0) ? nullptr : sharedBytes.materialize(b, b.getI32Type()),
@@ -104,10 +106,10 @@ void Lowering::launch(StringRef name, const Plan &general, Variant variant,
 void Lowering::launchScalar(StringRef name, unsigned indexBits, Int amount,
                             unsigned batchSize,
                             function_ref<void(Kernel &)> body) {
-  Plan plan;
-  plan.batchSize = batchSize;
-  plan.maxBlocks = options.maxBlocks;
-  launch(name, plan, {indexBits, /*lanes=*/1}, amount, body);
+  LaunchShape shape;
+  shape.batchSize = batchSize;
+  shape.maxBlocks = options.maxBlocks;
+  launch(name, shape, {indexBits, /*lanes=*/1}, amount, body);
 }
 
 /// Emits `body` for the first of `variants` that applies; the last one does.

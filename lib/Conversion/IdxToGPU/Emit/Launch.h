@@ -9,8 +9,8 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOGPU_EMIT_LAUNCH_H
 #define IDX_LIB_CONVERSION_IDXTOGPU_EMIT_LAUNCH_H
 
-#include "Conversion/IdxToGPU/Describe/Description.h"
 #include "Conversion/IdxToGPU/Kernel/Kernel.h"
+#include "Conversion/IdxToGPU/Plan/Plan.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/IR/SymbolTable.h"
 
@@ -45,9 +45,9 @@ struct Lowering {
   }
 
   /// Emits a kernel and its launch. `amount`, which is not 0, counts scalars
-  /// or, if the plan says so, tiles.
-  void launch(StringRef name, const Plan &plan, Variant variant, Int amount,
-              function_ref<void(Kernel &)> body);
+  /// or, if the shape says so, tiles.
+  void launch(StringRef name, const LaunchShape &general, Variant variant,
+              Int amount, function_ref<void(Kernel &)> body);
 
   /// Launches a helper kernel, which has no vectors and no plan of its own.
   void launchScalar(StringRef name, unsigned indexBits, Int amount,

@@ -87,7 +87,7 @@ MaskLists kernels::emitMaskLists(Lowering &lowering, IndexPutGradOp op,
       masks.lists[index] = listMask(lowering, index);
   masks.length = Buffer::allocate(lowering.b, lowering.b.getI64Type(), 1);
 
-  Plan oneThread;
+  LaunchShape oneThread;
   oneThread.threads = 1;
   lowering.launch("length", oneThread, {/*indexBits=*/64, /*lanes=*/1}, 1,
                   [&](Kernel &kernel) {

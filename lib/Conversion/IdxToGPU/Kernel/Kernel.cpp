@@ -22,8 +22,8 @@ using namespace mlir::idx;
 using namespace mlir::idx::kernels;
 
 Kernel::Kernel(ImplicitLocOpBuilder &builder, OpBuilder::InsertPoint host,
-               const Plan &plan, Variant variant, Int numItems)
-    : b(builder), host(host), plan(plan),
+               const LaunchShape &shape, Variant variant, Int numItems)
+    : b(builder), host(host), shape(shape),
       indexType(builder.getIntegerType(variant.indexBits)),
       lanes(variant.lanes), numItems(numItems) {}
 
@@ -50,8 +50,8 @@ SmallVector<Item> Kernel::getBatch(Int first, Int count, bool isFull,
                                    unsigned width) {
   Int start = first + getThreadId();
   SmallVector<Item> batch;
-  for (int64_t slot : llvm::seq<int64_t>(plan.batchSize)) {
-    Int item = start + slot * plan.threads;
+  for (int64_t slot : llvm::seq<int64_t>(shape.batchSize)) {
+    Int item = start + slot * shape.threads;
     if (isFull)
       batch.push_back({item * width, true});
     else
@@ -61,11 +61,11 @@ SmallVector<Item> Kernel::getBatch(Int first, Int count, bool isFull,
 }
 
 void Kernel::forEachTile(function_ref<void(Int)> body) {
-  int64_t tileSize = plan.getItemsPerTile();
+  int64_t tileSize = shape.getItemsPerTile();
   Int block = getLaunchValue<gpu::BlockIdOp>(b, indexType);
   int64_t mostItems = numItems.getConstant().value_or(
       indexType.isInteger(32) ? kMax32BitBound : INT64_MAX);
-  if (mostItems <= tileSize * plan.maxBlocks)
+  if (mostItems <= tileSize * shape.maxBlocks)
     return body(block);
   emitFor(b, indexType, block,
           onHost([&] { return ceilDiv(numItems, tileSize); }), getNumBlocks(),
@@ -73,7 +73,7 @@ void Kernel::forEachTile(function_ref<void(Int)> body) {
 }
 
 SmallVector<Item> Kernel::getBatch(Int tile) {
-  int64_t tileSize = plan.getItemsPerTile();
+  int64_t tileSize = shape.getItemsPerTile();
   return getBatch(tile * tileSize, numItems,
                   getKnownFactor(numItems) % tileSize == 0, lanes);
 }
@@ -84,7 +84,7 @@ void Kernel::forEachBatch(BatchCallback body) {
 
 SmallVector<Item> Kernel::getFirstBatch() {
   Int block = getLaunchValue<gpu::BlockIdOp>(b, indexType);
-  return getBatch(block * plan.getItemsPerTile(), numItems, /*isFull=*/false,
+  return getBatch(block * shape.getItemsPerTile(), numItems, /*isFull=*/false,
                   lanes);
 }
 
@@ -110,7 +110,7 @@ void Kernel::forEachItem(function_ref<void(Int)> body) {
 
 void Kernel::forEachBatchInBlock(Int numScalars, unsigned width,
                                  BatchCallback body) {
-  int64_t step = int64_t{plan.threads} * plan.batchSize;
+  int64_t step = int64_t{shape.threads} * shape.batchSize;
   Int count = udiv(numScalars, width);
   // LLVM would move the load of an item that may be inactive to its use.
   Int numBatched = udiv(count, step) * step;
@@ -118,12 +118,12 @@ void Kernel::forEachBatchInBlock(Int numScalars, unsigned width,
     body(getBatch(first, count, /*isFull=*/true, width));
   });
   if (getKnownFactor(count) % step != 0)
-    emitFor(b, indexType, numBatched + getThreadId(), count, plan.threads,
+    emitFor(b, indexType, numBatched + getThreadId(), count, shape.threads,
             [&](Int item) { body(Item{item * width, true}); });
 }
 
 void Kernel::forEachInBlock(Int count, function_ref<void(Int)> body) {
-  emitFor(b, indexType, getThreadId(), count, plan.threads, body);
+  emitFor(b, indexType, getThreadId(), count, shape.threads, body);
 }
 
 void Kernel::barrier() { gpu::BarrierOp::create(b); }
@@ -337,9 +337,10 @@ void Kernel::store(const Access &access, Int offset, Value data) {
                [&](Int at, Value piece) { store(access.buffer, at, piece); });
 }
 
-void Kernel::atomicAdd(const Access &access, Int offset, Value data) {
+void Kernel::combineAtomically(Combiner combiner, const Access &access,
+                               Int offset, Value data) {
   forEachPiece(access, offset, data, [&](Int at, Value piece) {
-    rt::AtomicAddOp::create(b, piece, access.buffer.memref, at.asIndex(b));
+    combiner.combineAtomically(b, piece, access.buffer.memref, at.asIndex(b));
   });
 }
 

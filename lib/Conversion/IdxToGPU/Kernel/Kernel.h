@@ -9,8 +9,9 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOGPU_KERNEL_KERNEL_H
 #define IDX_LIB_CONVERSION_IDXTOGPU_KERNEL_KERNEL_H
 
+#include "Codegen/Combiner.h"
+#include "Conversion/IdxToGPU/Kernel/LaunchShape.h"
 #include "Conversion/IdxToGPU/Kernel/Space.h"
-#include "Conversion/IdxToGPU/Plan/Plan.h"
 
 namespace mlir::idx::kernels {
 
@@ -35,11 +36,11 @@ struct Item {
 class Kernel {
 public:
   Kernel(ImplicitLocOpBuilder &builder, OpBuilder::InsertPoint host,
-         const Plan &plan, Variant variant, Int numItems);
+         const LaunchShape &shape, Variant variant, Int numItems);
 
   ImplicitLocOpBuilder &getBuilder() const { return b; }
   unsigned getLanes() const { return lanes; }
-  int64_t getItemsPerTile() const { return plan.getItemsPerTile(); }
+  int64_t getItemsPerTile() const { return shape.getItemsPerTile(); }
   Type getIndexType() const { return indexType; }
 
   /// Emits `compute` into the host code ahead of the launch.
@@ -158,7 +159,8 @@ public:
   /// Accesses all lanes, the first of which is at `offset`.
   Value load(const Access &access, Int offset);
   void store(const Access &access, Int offset, Value data);
-  void atomicAdd(const Access &access, Int offset, Value data);
+  void combineAtomically(Combiner combiner, const Access &access, Int offset,
+                         Value data);
 
   /// Adds `value` to an integer atomically, and returns what it held before.
   Int fetchAndAdd(const Buffer &buffer, Int offset, Int value);
@@ -183,7 +185,7 @@ private:
 
   ImplicitLocOpBuilder &b;
   OpBuilder::InsertPoint host;
-  const Plan &plan;
+  const LaunchShape &shape;
   Type indexType;
   unsigned lanes;
   Int numItems;

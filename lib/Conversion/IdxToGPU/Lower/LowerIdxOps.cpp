@@ -11,14 +11,13 @@
 #include "Conversion/IdxToGPU/Lower/Lower.h"
 #include "Conversion/IdxToGPU/Lower/Sources.h"
 #include "Conversion/IdxToGPU/Scatter/EmitScatter.h"
+#include "Conversion/IdxToGPU/Scatter/Order.h"
 #include "Dialect/RT/RT.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
 using namespace mlir::idx;
 using namespace mlir::idx::kernels;
-
-using Update = ScatterDescription::Update;
 
 static void lower(Lowering &lowering, GatherOp op) {
   ImplicitLocOpBuilder &b = lowering.b;
@@ -32,7 +31,7 @@ static void lower(Lowering &lowering, GatherOp op) {
   checkIndicesIfEmpty(lowering, addressing);
 }
 
-static void lower(Lowering &lowering, ScatterAddOp op) {
+static void lower(Lowering &lowering, ScatterOpInterface op) {
   ImplicitLocOpBuilder &b = lowering.b;
   Addressing addressing = Addressing::check(b, op);
   Shape addressed = addressing.shapes.getAddressed();
@@ -42,32 +41,16 @@ static void lower(Lowering &lowering, ScatterAddOp op) {
   // The updates of a bad index go unread.
   Source updates =
       Source::get(lowering, op.getUpdates(), addressed, Reports::Ahead);
-  std::optional<Array> order;
+  ScatterClauses clauses{Combiner(op.getCombinerKind()), op.getZeroInit(),
+                         op.getRelaxed(), op->hasAttr(rt::kRoundsSumAttrName)};
   if (op.getOrder()) {
     checkOrder(b, op, op.getOrder(), addressing.shapes);
-    order = Array::get(b, op.getOrder(), {2, product(addressing.shapes.index)});
+    clauses.order.emplace(
+        Array::get(b, op.getOrder(), {2, product(addressing.shapes.index)}));
   }
-  ScatterDescription scatter(b, addressing, dest, updates.makeReader,
-                             op.getZeroInit() ? Update::AddToZeros
-                                              : Update::Add,
-                             op.getRelaxed(), order);
-  scatter.roundsSum = op->hasAttr(rt::kRoundsSumAttrName);
-  emitScatter(lowering, "dest", scatter);
-  checkIndicesIfEmpty(lowering, addressing);
-}
-
-static void lower(Lowering &lowering, ScatterOp op) {
-  ImplicitLocOpBuilder &b = lowering.b;
-  Addressing addressing = Addressing::check(b, op);
-  Shape addressed = addressing.shapes.getAddressed();
-  checkShape(b, op, "'updates'", op.getUpdates(), addressed);
-
-  Array dest = Array::get(b, op.getDest(), addressing.shapes.table);
-  Source updates =
-      Source::get(lowering, op.getUpdates(), addressed, Reports::Ahead);
-  emitScatter(lowering, "dest",
-              ScatterDescription(b, addressing, dest, updates.makeReader,
-                                 Update::Store));
+  emitScatter(
+      lowering, "dest",
+      ScatterDescription(b, addressing, dest, updates.makeReader, clauses));
   checkIndicesIfEmpty(lowering, addressing);
 }
 
@@ -146,8 +129,7 @@ static void lower(Lowering &lowering, SelectGradOp op) {
 
 void kernels::lowerIdxOp(Lowering &lowering) {
   TypeSwitch<Operation *>(lowering.op)
-      .Case<GatherOp, ScatterAddOp, ScatterOp, SortIndicesOp,
-            StridedSliceGradOp, SelectGradOp>(
-          [&](auto op) { lower(lowering, op); })
+      .Case<GatherOp, ScatterOpInterface, SortIndicesOp, StridedSliceGradOp,
+            SelectGradOp>([&](auto op) { lower(lowering, op); })
       .Case([&](IndexPutGradOp op) { lowerIndexPutGrad(lowering, op); });
 }

@@ -15,8 +15,6 @@ using namespace mlir;
 using namespace mlir::idx;
 using namespace mlir::idx::kernels;
 
-using Update = ScatterDescription::Update;
-
 /// Returns the axis of the addressed shape along which masks select.
 static size_t getMaskAxis(const IndexedShapes &shapes) {
   return shapes.getAddressedAxis(shapes.index.size() - 1);
@@ -115,7 +113,7 @@ static void copyAndClear(Lowering &lowering, IndexPutGradOp op,
   if (!op.getAccumulate())
     emitScatter(lowering, "x_grad",
                 ScatterDescription(lowering.b, addressing, dest, makeZeros,
-                                   Update::Store));
+                                   {Combiner::last()}));
 }
 
 static void lowerAddressed(Lowering &lowering, IndexPutGradOp op,
@@ -153,10 +151,9 @@ static void lowerAddressed(Lowering &lowering, IndexPutGradOp op,
         [&] {
           // The skipped rows go to both gradients.
           emitScatter(lowering, "x_grad, value_grad",
-                      ScatterDescription(
-                          b, addressing, Array::get(b, xGrad, shapes.table),
-                          gather, Update::Store, /*isRelaxed=*/false,
-                          /*order=*/std::nullopt, dest));
+                      ScatterDescription(b, addressing,
+                                         Array::get(b, xGrad, shapes.table),
+                                         gather, {Combiner::last()}, dest));
         },
         [&] { emitMap(lowering, "value_grad", dest, gather); });
   };

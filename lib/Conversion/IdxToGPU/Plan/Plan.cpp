@@ -8,8 +8,7 @@
 
 #include "Conversion/IdxToGPU/Plan/Plan.h"
 
-#include "Conversion/IdxToGPU/Describe/Description.h"
-#include "Conversion/IdxToGPU/Kernel/Summation.h"
+#include "Codegen/Combiner.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/CheckedArithmetic.h"
 
@@ -49,7 +48,7 @@ static SmallVector<unsigned> vectorize(const Description &description,
   return choices;
 }
 
-Plan kernels::startPlan(Strategy strategy, const Description &description,
+Plan kernels::startPlan(StringRef strategy, const Description &description,
                         const VectorRules &rules,
                         const PlannerOptions &options) {
   Plan plan;
@@ -71,6 +70,14 @@ Plan kernels::startPlan(Strategy strategy, const Description &description,
   return plan;
 }
 
+Plan kernels::startScalarPlan(StringRef strategy,
+                              const Description &description,
+                              const PlannerOptions &options) {
+  PlannerOptions scalar = options;
+  scalar.maxVectorBytes = 1;
+  return startPlan(strategy, description, description.vectorRules, scalar);
+}
+
 void Plan::dropMiddleVariants() {
   llvm::erase_if(variants, [first = variants.front(),
                             last = variants.back()](Variant each) {
@@ -90,7 +97,7 @@ static std::optional<int64_t> multiply(std::optional<int64_t> lhs,
 
 Plan kernels::makePlan(const MapDescription &map,
                        const PlannerOptions &options) {
-  Plan plan = startPlan(Strategy::Map, map, map.vectorRules, options);
+  Plan plan = startPlan("map", map, map.vectorRules, options);
   bool addressesEachLane = llvm::any_of(map.outputs, [](const Output &output) {
     return output.source->addressesEachLane();
   });
@@ -124,10 +131,10 @@ Plan kernels::makePlan(const MapDescription &map,
 
 Plan kernels::makePlan(const SumDescription &sum,
                        const PlannerOptions &options) {
-  Plan plan = startPlan(sum.sumsRows ? Strategy::SumRows : Strategy::SumColumns,
-                        sum, sum.vectorRules, options);
+  Plan plan = startPlan(sum.sumsRows ? "sum-rows" : "sum-columns", sum,
+                        sum.vectorRules, options);
   // A thread runs long, so blocks that had to wait would run nearly alone.
-  plan.minResidentBlocks = 4;
+  plan.keepResident(4, options.device);
   // With dynamic shapes an op has several sums, so keep each of them small.
   if (!plan.amount)
     plan.dropMiddleVariants();
@@ -135,7 +142,8 @@ Plan kernels::makePlan(const SumDescription &sum,
   plan.amount = multiply(sum.order.numOutputs.getConstant(),
                          sum.order.numPartials.getConstant());
   int64_t partialsPerStored = sum.getPartialsPerStored();
-  Type accumulator = getAccumulatorType(sum.dest.buffer.getScalarType());
+  Type accumulator =
+      Combiner::sum().getAccumulatorType(sum.dest.buffer.getScalarType());
   if (!sum.order.numPartials.is(partialsPerStored))
     plan.scratchBytes =
         multiply(plan.amount, accumulator.getIntOrFloatBitWidth() / 8);
@@ -146,7 +154,7 @@ Plan kernels::makePlan(const SumDescription &sum,
 
 Plan kernels::makePlan(const RowsDescription &rows,
                        const PlannerOptions &options) {
-  Plan plan = startPlan(Strategy::Check, rows, rows.vectorRules, options);
+  Plan plan = startPlan("check", rows, rows.vectorRules, options);
   plan.batchSize = kBatchSize;
   // This is little work, for which one variant is enough.
   plan.variants = {plan.variants.back()};
@@ -157,36 +165,6 @@ Plan kernels::makePlan(const RowsDescription &rows,
 // Printing
 //===----------------------------------------------------------------------===//
 
-StringRef kernels::getName(Strategy strategy) {
-  switch (strategy) {
-  case Strategy::Map:
-    return "map";
-  case Strategy::StagedRows:
-    return "staged-rows";
-  case Strategy::Check:
-    return "check";
-  case Strategy::SumColumns:
-    return "sum-columns";
-  case Strategy::SumRows:
-    return "sum-rows";
-  case Strategy::Direct:
-    return "direct";
-  case Strategy::Atomic:
-    return "atomic";
-  case Strategy::Cached:
-    return "cached";
-  case Strategy::Scan:
-    return "scan";
-  case Strategy::Binned:
-    return "binned";
-  case Strategy::Staged:
-    return "staged";
-  case Strategy::Sorted:
-    return "sorted";
-  }
-  llvm_unreachable("unknown strategy");
-}
-
 static std::string format(std::optional<int64_t> number) {
   return number ? std::to_string(*number) : "?";
 }
@@ -194,7 +172,7 @@ static std::string format(std::optional<int64_t> number) {
 std::string Plan::str(const Description &description) const {
   std::string text;
   llvm::raw_string_ostream os(text);
-  os << "strategy = " << getName(strategy) << ", space = [";
+  os << "strategy = " << strategy << ", space = [";
   llvm::interleaveComma(description.space.getExtents(), os, [&](Int extent) {
     os << format(extent.getConstant());
   });
@@ -203,7 +181,7 @@ std::string Plan::str(const Description &description) const {
     os << variant.lanes * description.scalarBytes << "B/i" << variant.indexBits;
   });
 
-  Plan first = specialize(variants.front());
+  LaunchShape first = specialize(variants.front());
   std::optional<int64_t> blocks;
   if (amount)
     blocks = std::min<int64_t>(

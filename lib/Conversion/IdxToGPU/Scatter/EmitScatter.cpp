@@ -1,4 +1,4 @@
-//===- EmitScatter.cpp - Dispatch, and the pointwise strategies -----------===//
+//===- EmitScatter.cpp - From a scatter to kernels ------------------------===//
 //
 // Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 // See LICENSE for license information.
@@ -9,6 +9,7 @@
 #include "Conversion/IdxToGPU/Scatter/EmitScatter.h"
 
 #include "Codegen/ControlFlow.h"
+#include "Conversion/IdxToGPU/Emit/Emitters.h"
 #include "Conversion/IdxToGPU/Scatter/Order.h"
 #include "Conversion/IdxToGPU/Scatter/Promises.h"
 
@@ -16,73 +17,70 @@ using namespace mlir;
 using namespace mlir::idx;
 using namespace mlir::idx::kernels;
 
-/// `Direct`, for updates that cannot conflict, and `Atomic`:
-///
-///   for each batch of points:
-///     dest[indices[points]] += source(points)
-static void emitPointwise(const ScatterJob &job) {
-  const ScatterDescription &scatter = job.scatter;
-  bool isAtomic = job.plan.strategy == Strategy::Atomic;
-  Int size = product(scatter.space.getExtents());
-  job.launch(getName(job.plan.strategy), size, [&](Kernel &kernel) {
-    kernel.forEachBatch(scatter.space, [&](ArrayRef<Point> points) {
-      SmallVector<Value> data = scatter.source->read(kernel, points);
-      SmallVector<Target> targets = scatter.dest.resolve(kernel, points);
-      for (size_t slot : llvm::seq(points.size())) {
-        emitIf(points[slot].isActive & (scatter.copy != nullptr), [&] {
-          kernel.store(*scatter.copy,
-                       scatter.copy->getOffset(points[slot].coordinates),
-                       data[slot]);
-        });
-        Int offset = targets[slot].offset;
-        emitIf(points[slot].isActive & targets[slot].isValid, [&] {
-          if (isAtomic)
-            kernel.atomicAdd(scatter.dest.getTable(), offset, data[slot]);
-          else
-            scatter.apply(kernel, offset, [&] { return data[slot]; });
-        });
-      }
-    });
-  });
+namespace {
+struct Candidate {
+  const ScatterStrategy *strategy;
+  Bool applies;
+  Bool goesByRows;
+};
+} // namespace
+
+/// Returns the strategies that the run time may call for. The first that
+/// applies is taken, and the last always does.
+static SmallVector<Candidate> findCandidates(const ScatterDescription &scatter,
+                                             const PlannerOptions &options) {
+  SmallVector<Candidate> candidates;
+  auto offer = [&](const ScatterStrategy *strategy, Bool isWanted) {
+    candidates.push_back({strategy, isWanted & strategy->canRun(scatter),
+                          strategy->goesByRows(scatter)});
+  };
+  if (!options.scatterStrategy.empty() && !scatter.combiner.overwrites()) {
+    offer(findScatterStrategy(options.scatterStrategy), true);
+    offer(getScatterStrategies().back(), true);
+    return candidates;
+  }
+  for (const ScatterStrategy *strategy : getScatterStrategies()) {
+    if (!strategy
+             ->findLack(scatter.combiner, scatter.getScalarType(),
+                        scatter.isRelaxed)
+             .empty())
+      continue;
+    offer(strategy, strategy->isCheapest(scatter, options.device));
+    if (candidates.back().applies.is(true))
+      break;
+  }
+  return candidates;
 }
 
-static void emitJob(const ScatterJob &job) {
-  if (job.scatter.order && !needsOrder(job.plan.strategy)) {
-    // Making an `Order` checks the prepared one; no runs are needed.
-    ScatterJob onlyCheck = job;
-    onlyCheck.goesByRows = false;
-    Order order(onlyCheck, Order::Use::Updates);
-  }
-  switch (job.plan.strategy) {
-  case Strategy::Cached:
-    return emitCached(job);
-  case Strategy::Scan:
-    return emitScan(job);
-  case Strategy::Binned:
-    return emitBinned(job);
-  case Strategy::Staged:
-    return emitStaged(job);
-  case Strategy::Sorted:
-    return emitSorted(job);
-  default:
-    return emitPointwise(job);
-  }
+static void emitCandidate(Lowering &lowering, StringRef subject,
+                          const ScatterDescription &scatter,
+                          const Candidate &candidate) {
+  const ScatterStrategy &strategy = *candidate.strategy;
+  Plan plan = strategy.makePlan(scatter, lowering.options);
+  bool onlyChecksOrder = scatter.order && !strategy.usesOrder();
+  if (onlyChecksOrder && plan.scratchBytes)
+    plan.scratchBytes =
+        (*plan.scratchBytes +
+         Order::countScratchBytes(scatter, plan, /*goesByRows=*/false))
+            .getConstant();
+  lowering.show(subject, scatter, plan);
+  forEachIndexWidth(plan, scatter, [&](unsigned indexBits) {
+    if (onlyChecksOrder)
+      Order::check({lowering, scatter, plan, indexBits, /*goesByRows=*/false});
+    strategy.emit({lowering, scatter, plan, indexBits, candidate.goesByRows});
+  });
 }
 
 static void emitFirstThatApplies(Lowering &lowering, StringRef subject,
                                  const ScatterDescription &scatter,
                                  ArrayRef<Candidate> candidates) {
-  const Candidate &candidate = candidates.front();
-  auto emit = [&] {
-    Plan plan = lowering.show(subject, scatter,
-                              makePlan(scatter, candidate, lowering.options));
-    forEachIndexWidth(plan, scatter, [&](unsigned indexBits) {
-      emitJob({lowering, scatter, plan, indexBits, candidate.goesByRows});
-    });
-  };
-  emitIf(candidate.applies, emit, [&] {
-    emitFirstThatApplies(lowering, subject, scatter, candidates.drop_front());
-  });
+  emitIf(
+      candidates.front().applies,
+      [&] { emitCandidate(lowering, subject, scatter, candidates.front()); },
+      [&] {
+        emitFirstThatApplies(lowering, subject, scatter,
+                             candidates.drop_front());
+      });
 }
 
 /// Returns what `test` gives for the first of `candidates` that applies.
@@ -105,7 +103,7 @@ static void checkUnusedPromises(Lowering &lowering,
     return;
   if (op.getSorted()) {
     Bool isChecked = testChosen(candidates, [&](const Candidate &candidate) {
-      return needsOrder(candidate.strategy) && scatter.hasSortedRows &&
+      return candidate.strategy->usesOrder() && scatter.hasSortedRows &&
              !scatter.order;
     });
     emitIf(!isChecked, [&] { emitSortedCheck(lowering, scatter); });
@@ -116,12 +114,11 @@ static void checkUnusedPromises(Lowering &lowering,
 
 void kernels::emitScatter(Lowering &lowering, StringRef subject,
                           const ScatterDescription &scatter) {
-  SmallVector<Candidate> candidates =
-      chooseStrategies(scatter, lowering.options);
+  SmallVector<Candidate> candidates = findCandidates(scatter, lowering.options);
   Bool hasWork = (scatter.numPositions != 0) & (scatter.numRows != 0) &
                  (scatter.numColumns != 0);
 
-  if (scatter.update == ScatterDescription::Update::AddToZeros) {
+  if (scatter.startsAsZeros) {
     Bool writesAll =
         testChosen(candidates, std::mem_fn(&Candidate::goesByRows));
     emitIf(!(hasWork & writesAll), [&] {

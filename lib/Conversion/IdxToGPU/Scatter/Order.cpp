@@ -9,6 +9,7 @@
 #include "Conversion/IdxToGPU/Scatter/Order.h"
 
 #include "Codegen/ControlFlow.h"
+#include "Conversion/IdxToGPU/Emit/Emitters.h"
 #include "Conversion/IdxToGPU/Scatter/Promises.h"
 #include "Dialect/RT/RT.h"
 
@@ -87,6 +88,38 @@ void kernels::emitSort(Lowering &lowering, const RowsDescription &indices,
 // On the host
 //===----------------------------------------------------------------------===//
 
+/// Returns the size of the words in which kernels of `indexBits` keep rows,
+/// positions, or payloads of `fewestBytes`.
+static unsigned getWordBytes(const ScatterDescription &scatter,
+                             unsigned indexBits, unsigned fewestBytes = 1) {
+  auto fits = [](Int count) {
+    return count.getConstant().value_or(INT64_MAX) <= kMax32BitBound;
+  };
+  bool allFit = fits(scatter.numPositions) && fits(scatter.numRows);
+  return std::max(allFit ? 4 : indexBits / 8, llvm::bit_ceil(fewestBytes));
+}
+
+/// Returns the size of `Order::runs`.
+static Int countRunWords(const ScatterDescription &scatter, Bool goesByRows) {
+  Bool hasTally = scatter.order ? takesChecksum(scatter, goesByRows) : false;
+  return (select(goesByRows, scatter.numRows, 0) + select(hasTally, 1, 0)) * 2;
+}
+
+Int Order::countScratchBytes(const ScatterDescription &scatter,
+                             const Plan &plan, Bool goesByRows, Use use,
+                             unsigned payloadBytes) {
+  unsigned indexBits = plan.variants.back().indexBits;
+  unsigned word = getWordBytes(scatter, indexBits);
+  unsigned perPosition = use == Use::Ranks ? word : 0;
+  // A sort has its rows and payloads both before and after.
+  if (scatter.needsSort())
+    perPosition += 2 * (word + getWordBytes(scatter, indexBits, payloadBytes));
+  else if (!scatter.order)
+    perPosition = word;
+  return scatter.numPositions * perPosition +
+         countRunWords(scatter, goesByRows) * word;
+}
+
 Order::Order(const ScatterJob &job, Use use,
              const std::optional<Payload> &payload)
     : job(job), scatter(job.scatter) {
@@ -111,8 +144,7 @@ Order::~Order() {
 
 Buffer Order::allocate(Int size, unsigned fewestBytes) {
   ImplicitLocOpBuilder &b = job.lowering.b;
-  unsigned bits = std::max(getWordBits(scatter, job.indexBits),
-                           llvm::bit_ceil(fewestBytes) * 8);
+  unsigned bits = getWordBytes(scatter, job.indexBits, fewestBytes) * 8;
   return scratch.emplace_back(
       Buffer::allocate(b, b.getIntegerType(bits), size));
 }
@@ -129,15 +161,11 @@ void Order::sort(const std::optional<Payload> &payload) {
 }
 
 void Order::allocateRuns() {
-  Bool hasTally =
-      scatter.order ? takesChecksum(scatter, job.goesByRows) : false;
-  Bool isNeeded = job.goesByRows | hasTally;
-  if (isNeeded.is(false))
+  Int size = countRunWords(scatter, job.goesByRows);
+  if (size.is(0))
     return;
-  Int numPairs =
-      select(job.goesByRows, scatter.numRows, 0) + select(hasTally, 1, 0);
-  runs = allocate(numPairs * 2);
-  emitIf(isNeeded, [&] { runs.clear(job.lowering.b); });
+  runs = allocate(size);
+  emitIf(size != 0, [&] { runs.clear(job.lowering.b); });
 }
 
 /// Notes the runs that end and begin at `rank`, given its row and the one

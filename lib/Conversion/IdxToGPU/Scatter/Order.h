@@ -14,9 +14,13 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_ORDER_H
 #define IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_ORDER_H
 
-#include "Conversion/IdxToGPU/Scatter/EmitScatter.h"
+#include "Conversion/IdxToGPU/Scatter/Strategy.h"
 
 namespace mlir::idx::kernels {
+
+/// Writes the rows and positions of `indices`, sorted, to `order`.
+void emitSort(Lowering &lowering, const RowsDescription &indices,
+              const Array &order);
 
 /// The ranks from `begin` up to `end`.
 struct Run {
@@ -52,6 +56,16 @@ public:
 
   /// Frees the scratch.
   ~Order();
+
+  /// Only checks the prepared order of a job that does not go by rows.
+  static void check(const ScatterJob &job) { Order order(job, Use::Updates); }
+
+  /// Returns the scratch of an order for the widest arithmetic of `plan`,
+  /// without the sort's own workspace.
+  static Int countScratchBytes(const ScatterDescription &scatter,
+                               const Plan &plan, Bool goesByRows,
+                               Use use = Use::Updates,
+                               unsigned payloadBytes = 1);
 
   /// Returns the payload of each rank; null if none was taken along.
   const Buffer &getPayloads() const { return payloads; }

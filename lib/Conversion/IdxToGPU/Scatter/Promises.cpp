@@ -135,13 +135,16 @@ public:
   void launchChecksum(const Buffer &zeros) const {
     Buffer words = zeros.viewAs(b, b.getI64Type());
     Int tally = words.size - 1;
-    Plan plan;
-    plan.threads = kFanIn * kFanIn;
-    plan.batchSize = kBatchSize;
-    plan.maxBlocks = std::min<int64_t>(job.lowering.options.maxBlocks, 4096);
+    const PlannerOptions &options = job.lowering.options;
+    LaunchShape shape;
+    shape.threads = kFanIn * kFanIn;
+    shape.batchSize = kBatchSize;
+    // Each block ends in an atomic on the one tally.
+    shape.maxBlocks = std::min(
+        options.maxBlocks, options.device.getGrid(/*waves=*/4, shape.threads));
     auto body = [&](Kernel &kernel) {
-      Buffer sums = kernel.allocateShared(b.getI32Type(), plan.threads);
-      kernel.forEachInBlock(plan.threads, [&](Int thread) {
+      Buffer sums = kernel.allocateShared(b.getI32Type(), shape.threads);
+      kernel.forEachInBlock(shape.threads, [&](Int thread) {
         kernel.storeInt(sums, thread, 0);
         kernel.forEachBatch([&](ArrayRef<Item> batch) {
           Int excess = compareHashes(kernel, batch);
@@ -151,7 +154,7 @@ public:
       });
       addToTally(kernel, sums, words, tally);
     };
-    job.lowering.launch("checksum", plan, {job.indexBits, /*lanes=*/1},
+    job.lowering.launch("checksum", shape, {job.indexBits, /*lanes=*/1},
                         scatter.numPositions, body);
   }
 

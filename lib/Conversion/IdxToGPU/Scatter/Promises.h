@@ -9,7 +9,7 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_PROMISES_H
 #define IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_PROMISES_H
 
-#include "Conversion/IdxToGPU/Scatter/EmitScatter.h"
+#include "Conversion/IdxToGPU/Scatter/Strategy.h"
 
 namespace mlir::idx::kernels {
 

@@ -14,17 +14,49 @@ using namespace mlir;
 using namespace mlir::idx;
 using namespace mlir::idx::kernels;
 
+static ArrayRef<Access *> getArraysToRank(const ScatterDescription &scatter,
+                                          const DeviceInfo &device) {
+  // With fewer positions, they stay in the cache anyway.
+  int64_t fewest = llvm::bit_floor<uint64_t>(device.l2Bytes / 16);
+  if (scatter.numPositions.getConstant().value_or(INT64_MAX) < fewest)
+    return {};
+  return scatter.positionArrays;
+}
+
+/// A sort that was made beforehand can carry nothing.
+static std::optional<Record> getRecord(const ScatterDescription &scatter,
+                                       ArrayRef<Access *> arrays,
+                                       unsigned indexBits) {
+  return scatter.order ? std::nullopt : Record::get(arrays, indexBits);
+}
+
+Int RankedUpdates::countScratchBytes(const ScatterDescription &scatter,
+                                     const Plan &plan, Bool goesByRows,
+                                     const DeviceInfo &device) {
+  ArrayRef<Access *> arrays = getArraysToRank(scatter, device);
+  unsigned carried = scatter.numColumns.is(1) ? scatter.scalarBytes : 1;
+  unsigned copied = 0;
+  if (auto record = getRecord(scatter, arrays, plan.variants.back().indexBits))
+    carried = record->getBytes();
+  else
+    for (const Access *array : arrays)
+      copied += array->buffer.getScalarBytes();
+  return scatter.numPositions * copied +
+         Order::countScratchBytes(scatter, plan, goesByRows,
+                                  Order::Use::Updates, carried);
+}
+
 RankedUpdates::RankedUpdates(const ScatterJob &job)
     : job(job), scatter(job.scatter),
-      originals(llvm::make_pointee_range(scatter.positionArrays)),
-      record(Record::get(scatter, job.indexBits)),
+      arrays(getArraysToRank(scatter, job.lowering.options.device)),
+      originals(llvm::make_pointee_range(arrays)),
+      record(getRecord(scatter, arrays, job.indexBits)),
       order(job, Order::Use::Updates, choosePayload()) {
   if (record) {
     record->redirect(job.lowering.b, order.getPayloads(), *scatter.position);
     return;
   }
-  for (auto [original, array] :
-       llvm::zip_equal(originals, scatter.positionArrays)) {
+  for (auto [original, array] : llvm::zip_equal(originals, arrays)) {
     copies.push_back(copyInOrder(original));
     *array = {copies.back(), /*origin=*/0, scatter.position->strides, {}};
   }
@@ -33,8 +65,7 @@ RankedUpdates::RankedUpdates(const ScatterJob &job)
 RankedUpdates::~RankedUpdates() {
   for (const Buffer &copy : copies)
     copy.free(job.lowering.b);
-  for (auto [original, array] :
-       llvm::zip_equal(originals, scatter.positionArrays))
+  for (auto [original, array] : llvm::zip_equal(originals, arrays))
     *array = original;
 }
 

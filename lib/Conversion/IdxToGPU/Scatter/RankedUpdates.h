@@ -24,6 +24,11 @@ public:
   explicit RankedUpdates(const ScatterJob &job);
   ~RankedUpdates();
 
+  /// Like `Order::countScratchBytes`, with what is put in order.
+  static Int countScratchBytes(const ScatterDescription &scatter,
+                               const Plan &plan, Bool goesByRows,
+                               const DeviceInfo &device);
+
   const Order &getOrder() const { return order; }
 
   SmallVector<Value> read(Kernel &kernel, Place column,
@@ -35,7 +40,9 @@ private:
 
   const ScatterJob &job;
   const ScatterDescription &scatter;
-  /// The scatter's `positionArrays` as they were.
+  /// Those of the scatter's `positionArrays` that are put in order, and what
+  /// they were before.
+  ArrayRef<Access *> arrays;
   SmallVector<Access, 0> originals;
   std::optional<Record> record;
   Order order;

@@ -26,12 +26,12 @@ static Int narrow(Int index, bool isUnsigned) {
                     : smin(smax(index, INT32_MIN), INT32_MAX);
 }
 
-std::optional<Record> Record::get(const ScatterDescription &scatter,
+std::optional<Record> Record::get(ArrayRef<Access *> arrays,
                                   unsigned indexBits) {
-  if (scatter.positionArrays.empty() || scatter.order)
+  if (arrays.empty())
     return std::nullopt;
   Record record;
-  for (Access *array : scatter.positionArrays) {
+  for (Access *array : arrays) {
     Field field{array, array->buffer.getScalarType()};
     if (canNarrow(*array, indexBits))
       field.type = IntegerType::get(field.type.getContext(), 32);

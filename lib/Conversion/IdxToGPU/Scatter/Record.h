@@ -17,9 +17,9 @@ namespace mlir::idx::kernels {
 /// `positionArrays`. Indices take 32 bits where their extent allows.
 class Record {
 public:
-  /// Returns nothing if there are none, they exceed `kMaxPayloadBytes`, or the
-  /// sort was made beforehand.
-  static std::optional<Record> get(const ScatterDescription &scatter,
+  /// Returns nothing if there are no `arrays`, or they exceed
+  /// `kMaxPayloadBytes`.
+  static std::optional<Record> get(ArrayRef<Access *> arrays,
                                    unsigned indexBits);
 
   unsigned getBytes() const { return bytes; }

@@ -8,7 +8,7 @@
 
 #include "Conversion/IdxToGPU/Scatter/ScatterDescription.h"
 
-#include "Conversion/IdxToGPU/Kernel/Summation.h"
+#include "Codegen/Scalars.h"
 
 using namespace mlir;
 using namespace mlir::idx;
@@ -46,15 +46,16 @@ static Array getPart(const Array &array, int64_t part) {
 PreparedOrder::PreparedOrder(const Array &array)
     : rows(getPart(array, 0)), positions(getPart(array, 1)) {}
 
-ScatterDescription::ScatterDescription(
-    ImplicitLocOpBuilder &b, const Addressing &addressing,
-    const Array &destArray, ReaderFactory makeSource, Update update,
-    bool isRelaxed, std::optional<Array> order, std::optional<Array> copyArray)
+ScatterDescription::ScatterDescription(ImplicitLocOpBuilder &b,
+                                       const Addressing &addressing,
+                                       const Array &destArray,
+                                       ReaderFactory makeSource,
+                                       const ScatterClauses &clauses,
+                                       std::optional<Array> copyArray)
     : Description(addressing.shapes.getAddressed(), destArray.numParts),
-      addressing(addressing), destArray(destArray),
+      ScatterClauses(clauses), addressing(addressing), destArray(destArray),
       dest(Resolver::forElements(b, space, addressing, destArray)),
-      indices(b, addressing), order(order), update(update),
-      isRelaxed(isRelaxed), numPositions(indices.numPositions),
+      indices(b, addressing), numPositions(indices.numPositions),
       numRows(indices.numRows), rowExtents(addressing.shapes.getRows()) {
   if (copyArray)
     copy = &space.add(*copyArray);
@@ -87,7 +88,7 @@ ScatterDescription::ScatterDescription(
   llvm::append_range(rowStrides, dest.getTable().computedStrides);
   llvm::append_range(bounds, indices.bounds);
   if (order)
-    bounds.push_back(order->buffer.size);
+    bounds.push_back(order->rows.buffer.size);
 
   sourceRules = vectorRules;
   lanesArePositions = !position->getLaneStride().is(0);
@@ -113,10 +114,7 @@ ScatterDescription::ScatterDescription(
 }
 
 void ScatterDescription::findPositionArrays(ArrayRef<Access *> sourceAccesses) {
-  // With fewer positions, they stay in the cache anyway.
-  constexpr int64_t kFewestPositions = 1 << 21;
-  if ((hasSortedRows && !order) || numColumns.is(1) ||
-      numPositions.getConstant().value_or(INT64_MAX) < kFewestPositions)
+  if ((hasSortedRows && !order) || numColumns.is(1))
     return;
 
   bool isGathered = false;
@@ -168,31 +166,29 @@ Int ScatterDescription::getDestOffset(Kernel &kernel, Place place) const {
   return offset;
 }
 
-Value ScatterDescription::addAndRound(ImplicitLocOpBuilder &b, Value old,
-                                      Value sum) const {
-  Type type = getScalarType(), wide = getAccumulatorType(type);
+Value ScatterDescription::combineAndRound(ImplicitLocOpBuilder &b, Value old,
+                                          Value total) const {
   if (roundsSum)
-    sum = convertScalars(b, sum, type);
-  return convertScalars(
-      b, add(b, convertScalars(b, old, wide), convertScalars(b, sum, wide)),
-      type);
+    total = convertElement(b, total, getScalarType());
+  Value wide = convertElement(b, old, getAccumulatorType());
+  return convertElement(b, combiner.combine(b, wide, total), getScalarType());
 }
 
 void ScatterDescription::apply(Kernel &kernel, Int offset,
                                function_ref<Value()> getData) const {
   const Access &table = dest.getTable();
-  if (update == Update::Store)
+  if (combiner.overwrites())
     return kernel.store(table, offset, getData());
-  Value old = update == Update::Add ? kernel.load(table, offset)
-                                    : kernel.getZero(getScalarType());
-  kernel.store(table, offset, addAndRound(kernel.getBuilder(), old, getData()));
+  Value old = startsAsZeros ? kernel.getZero(getScalarType())
+                            : kernel.load(table, offset);
+  kernel.store(table, offset,
+               combineAndRound(kernel.getBuilder(), old, getData()));
 }
 
 void ScatterDescription::applyScalar(Kernel &kernel, Int offset,
                                      Value scalar) const {
-  Value old = update == Update::Add
-                  ? kernel.load(destArray.buffer, offset)
-                  : kernel.getZero(getScalarType(), /*count=*/1);
+  Value old = startsAsZeros ? kernel.getZero(getScalarType(), /*count=*/1)
+                            : kernel.load(destArray.buffer, offset);
   kernel.store(destArray.buffer, offset,
-               addAndRound(kernel.getBuilder(), old, scalar));
+               combineAndRound(kernel.getBuilder(), old, scalar));
 }

@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Whatever its axes are, a scatter adds updates of the shape
-// `[outer, positions, inner]` to a destination `[outer, rows, inner]`. The
+// Whatever its axes are, a scatter combines updates of the shape
+// `[outer, positions, inner]` with a destination `[outer, rows, inner]`. The
 // indices give each position its row, which all *columns* (outer, inner) share.
 //
 //===----------------------------------------------------------------------===//
@@ -42,22 +42,31 @@ struct PreparedOrder {
   Array positions;
 };
 
-struct ScatterDescription : Description {
-  enum class Update {
-    /// All that are stored to one element are equal.
-    Store,
-    Add,
-    /// The destination counts as zeros, and has yet to be written.
-    AddToZeros,
-  };
+/// What a scatter does with its updates.
+struct ScatterClauses {
+  /// If it overwrites, all updates of one element are equal.
+  Combiner combiner;
+  /// Whether the destination counts as zeros, and has yet to be written.
+  bool startsAsZeros = false;
+  bool isRelaxed = false;
+  /// Whether a sum is rounded before it is added to the destination.
+  bool roundsSum = false;
+  std::optional<PreparedOrder> order = std::nullopt;
+};
 
+struct ScatterDescription : Description, ScatterClauses {
   ScatterDescription(ImplicitLocOpBuilder &b, const Addressing &addressing,
                      const Array &destArray, ReaderFactory makeSource,
-                     Update update, bool isRelaxed = false,
-                     std::optional<Array> order = std::nullopt,
+                     const ScatterClauses &clauses,
                      std::optional<Array> copyArray = std::nullopt);
 
   Type getScalarType() const { return destArray.buffer.getScalarType(); }
+  Type getAccumulatorType() const {
+    return combiner.getAccumulatorType(getScalarType());
+  }
+
+  /// Returns whether the positions must be sorted for a row's to be adjacent.
+  bool needsSort() const { return !order && !hasSortedRows; }
 
   //===--------------------------------------------------------------------===//
   // In a kernel
@@ -97,20 +106,16 @@ struct ScatterDescription : Description {
   /// Resolves the points of `space`, which has the shape of the updates.
   Resolver dest;
   ReaderPtr source;
-  /// Where `Update::Store` also writes the updates as they are, if anywhere.
+  /// Where one that overwrites also writes the updates as they are, if
+  /// anywhere.
   const Access *copy = nullptr;
   /// If the updates are gathered, and vary with the position only through
   /// arrays that have one scalar for each, such as indices and weights: those
-  /// arrays, where it pays to put them in sorted order.
+  /// arrays, unless they are in sorted order already.
   SmallVector<Access *> positionArrays;
   /// Gives the number of a point's position.
   const Access *position = nullptr;
   RowsDescription indices;
-  std::optional<PreparedOrder> order;
-  Update update;
-  bool isRelaxed;
-  /// Whether a sum is rounded before it is added to the destination.
-  bool roundsSum = false;
 
   Int numOuter;
   Int numPositions;
@@ -129,7 +134,7 @@ struct ScatterDescription : Description {
   bool lanesArePositions;
 
 private:
-  Value addAndRound(ImplicitLocOpBuilder &b, Value old, Value sum) const;
+  Value combineAndRound(ImplicitLocOpBuilder &b, Value old, Value total) const;
   void findPositionArrays(ArrayRef<Access *> sourceAccesses);
 
   /// The extents of `space`, by the part of a place that they belong to; 1 for

@@ -53,9 +53,9 @@ struct IdxOpModel
     : DstBufferizableOpInterfaceExternalModel<IdxOpModel<Op>, Op> {
   bool bufferizesToMemoryRead(Operation *op, OpOperand &operand,
                               const AnalysisState &) const {
-    auto scatter = dyn_cast<ScatterAddOp>(op);
+    auto scatter = dyn_cast<ScatterOpInterface>(op);
     return !cast<DestinationStyleOpInterface>(op).isDpsInit(&operand) ||
-           isa<ScatterOp>(op) || (scatter && !scatter.getZeroInit());
+           (scatter && !scatter.getZeroInit());
   }
 
   LogicalResult bufferize(Operation *op, RewriterBase &rewriter,

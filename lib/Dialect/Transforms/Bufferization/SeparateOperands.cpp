@@ -100,7 +100,7 @@ static SmallVector<OpOperand *> findOverlaps(Operation *op,
     if (isa<MemRefType>(operand.get().getType()))
       arrays.emplace_back(&operand, analysis.find(operand.get()));
 
-  bool isScatter = isa<ScatterAddOp, ScatterOp>(op);
+  bool isScatter = isa<ScatterOpInterface>(op);
   SetVector<OpOperand *> overlaps;
   for (const auto &[dest, written] : arrays)
     for (const auto &[other, origins] : arrays)

@@ -102,15 +102,14 @@ static void describe(Loops &loops, GatherOp op) {
   describeAddressed(loops, op, op.getDestMutable(), op.getTableMutable());
 }
 
-template <typename Scatter>
-static void describe(Loops &loops, Scatter op) {
+static void describe(Loops &loops, ScatterOpInterface op) {
   Axes own =
       describeAddressed(loops, op, op.getUpdatesMutable(), op.getDestMutable());
-  auto add = dyn_cast<ScatterAddOp>(*op);
-  loops.overwrites = add && add.getZeroInit();
+  loops.overwrites = op.getZeroInit();
   // Each tile yields the addressed axes of a tensor in full, so there even
   // unique indices collide.
-  bool isDisjoint = !op.getResult() && op.getUnique() && !loops.overwrites &&
+  bool isDisjoint = op->getNumResults() == 0 && op.getUnique() &&
+                    !loops.overwrites &&
                     op.getOutOfBounds() != OutOfBounds::Clamp;
   if (!isDisjoint)
     for (int64_t loop : own)
@@ -153,9 +152,8 @@ static void describe(Loops &loops, SelectGradOp op) {
 
 Loops::Loops(Operation *op) : operands(op->getNumOperands()) {
   TypeSwitch<Operation *>(op)
-      .Case<GatherOp, ScatterAddOp, ScatterOp, IndexPutGradOp,
-            StridedSliceGradOp, SelectGradOp>(
-          [&](auto typed) { describe(*this, typed); });
+      .Case<GatherOp, ScatterOpInterface, IndexPutGradOp, StridedSliceGradOp,
+            SelectGradOp>([&](auto typed) { describe(*this, typed); });
 }
 
 bool Loops::mayBroadcast(OpOperand &operand, int64_t axis) const {

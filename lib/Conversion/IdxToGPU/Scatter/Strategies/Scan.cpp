@@ -12,19 +12,18 @@
 //===----------------------------------------------------------------------===//
 
 #include "Codegen/ControlFlow.h"
-#include "Conversion/IdxToGPU/Kernel/Summation.h"
-#include "Conversion/IdxToGPU/Scatter/EmitScatter.h"
+#include "Conversion/IdxToGPU/Kernel/Terms.h"
+#include "Conversion/IdxToGPU/Scatter/Strategy.h"
 
 using namespace mlir;
 using namespace mlir::idx;
 using namespace mlir::idx::kernels;
 
-/// Returns the sum of the updates to the row `owner.slot`.
-static Value sumRow(Kernel &kernel, const ScatterDescription &scatter,
-                    Place owner, Int firstPosition) {
-  Type scalarType = scatter.getScalarType();
-  Value neutral =
-      getNeutral(kernel.getBuilder(), kernel.getDataType(scalarType));
+/// Returns the total of the updates to the row `owner.slot`.
+static Value combineRow(Kernel &kernel, const ScatterDescription &scatter,
+                        Place owner, Int firstPosition) {
+  Value identity = scatter.combiner.getIdentity(
+      kernel.getBuilder(), kernel.getDataType(scatter.getScalarType()));
   auto read = [&](ArrayRef<Int> positions) {
     SmallVector<Value> updates;
     for (auto [position, row] : llvm::zip_equal(
@@ -32,12 +31,14 @@ static Value sumRow(Kernel &kernel, const ScatterDescription &scatter,
       Place place = owner.at(position);
       updates.push_back(emitGuarded(
           row.isValid & (row.offset == owner.slot),
-          [&] { return scatter.readUpdates(kernel, place).front(); }, neutral));
+          [&] { return scatter.readUpdates(kernel, place).front(); },
+          identity));
     }
     return updates;
   };
-  return sumInBlocks(kernel, kernel.getDataType(getAccumulatorType(scalarType)),
-                     firstPosition, scatter.numPositions, read);
+  return combineInBlocks(kernel, scatter.combiner,
+                         kernel.getDataType(scatter.getAccumulatorType()),
+                         firstPosition, scatter.numPositions, read);
 }
 
 /// Returns whether a position before `position` has the same `row`.
@@ -53,19 +54,20 @@ static Bool isRepeated(Kernel &kernel, const ScatterDescription &scatter,
         });
   };
   Value none = Int(0).materialize(b, type);
-  return Int(b, addTerms(kernel, none, 0, 1, position, read)) != 0;
+  return Int(b, combineTerms(kernel, Combiner::sum(), none, 0, 1, position,
+                             read)) != 0;
 }
 
 /// for each row, or each position that is the first of its row:
 ///   dest[row] += the updates of the positions that have this row
-void kernels::emitScan(const ScatterJob &job) {
+static void emitScan(const ScatterJob &job) {
   const ScatterDescription &scatter = job.scatter;
   bool goesByRows = job.goesByRows.is(true);
-  Int numSlots = goesByRows ? scatter.numRows : scatter.numPositions;
+  Int numSlots = countSlots(scatter, goesByRows);
   job.launch("scan", numSlots * scatter.numColumns, [&](Kernel &kernel) {
     auto updateRow = [&](Place owner, Int firstPosition) {
       scatter.apply(kernel, scatter.getDestOffset(kernel, owner), [&] {
-        return sumRow(kernel, scatter, owner, firstPosition);
+        return combineRow(kernel, scatter, owner, firstPosition);
       });
     };
     kernel.forEachItem([&](Int flat) {
@@ -77,4 +79,44 @@ void kernels::emitScan(const ScatterJob &job) {
              [&] { updateRow(place.at(row.offset), place.slot); });
     });
   });
+}
+
+namespace {
+class ScanStrategy final : public ScatterStrategy {
+  StringRef getName() const override { return "scan"; }
+
+  /// Every owner must be able to look at every index sooner than a sort ends.
+  Bool isCheapest(const ScatterDescription &scatter,
+                  const DeviceInfo &device) const override {
+    Int positions = scatter.numPositions;
+    Bool isSmall = ule(positions, 256) & ule(countScalars(scatter),
+                                             udiv(1 << 26, umax(positions, 1)));
+    return isSmall & !scatter.order &
+           (scatter.startsAsZeros | !hasFastAtomics(scatter, device));
+  }
+
+  Bool goesByRows(const ScatterDescription &scatter) const override {
+    return scatter.startsAsZeros;
+  }
+
+  Plan makePlan(const ScatterDescription &scatter,
+                const PlannerOptions &options) const override {
+    Plan plan = startPlan(getName(), scatter, scatter.vectorRules, options);
+    plan.dropMiddleVariants();
+    plan.amount = countScalars(scatter).getConstant();
+    return plan;
+  }
+
+  void emit(const ScatterJob &job) const override { emitScan(job); }
+
+  /// Returns how many scalars have a thread.
+  Int countScalars(const ScatterDescription &scatter) const {
+    return countSlots(scatter, goesByRows(scatter)) * scatter.numColumns;
+  }
+};
+} // namespace
+
+const ScatterStrategy &kernels::getScanStrategy() {
+  static const ScanStrategy strategy;
+  return strategy;
 }

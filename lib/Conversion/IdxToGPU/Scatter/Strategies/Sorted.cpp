@@ -15,84 +15,122 @@
 //===----------------------------------------------------------------------===//
 
 #include "Codegen/ControlFlow.h"
-#include "Conversion/IdxToGPU/Kernel/Summation.h"
+#include "Conversion/IdxToGPU/Kernel/Terms.h"
 #include "Conversion/IdxToGPU/Scatter/RankedUpdates.h"
-#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace mlir::idx;
 using namespace mlir::idx::kernels;
 
-/// With few threads at work, only loads in flight can hide their latency. Such
-/// kernels give up their vectors for a deeper batch; the order stays the same.
-static constexpr int64_t kDeepBatchSize = 16;
-static constexpr int64_t kFewScalars = 1 << 16;
+/// A window has 2^6 terms. That is part of the order of a sum.
+static constexpr int64_t kWindowBits = 6;
+static constexpr int64_t kWindowSize = int64_t{1} << kWindowBits;
 
 namespace {
+struct KernelPlan : Plan {
+  /// How many terms a thread loads at a time. The order stays the same.
+  int64_t termsInFlight = kBatchSize;
+};
+
 /// The terms of level 0 are the updates in sorted order, and those of level `l`
-/// the sums of the windows of level `l - 1`. A level is named by its *shift*:
+/// the totals of the windows of level `l - 1`. A level is named by its *shift*:
 /// one of its terms stands for 2^shift ranks.
+struct SortedPlan {
+  SortedPlan(StringRef name, const ScatterDescription &scatter, Bool goesByRows,
+             const PlannerOptions &options)
+      : shiftLimit(getBitsBelow(scatter.numPositions + 1)),
+        // Each level has at least 63 times the terms of the next.
+        numWindows(udiv(scatter.numPositions, kWindowSize - 1)),
+        numScalars(countSlots(scatter, goesByRows) * scatter.numColumns),
+        wide{startPlan(name, scatter, scatter.vectorRules, options)},
+        heads(wide), deep{startScalarPlan(name, scatter, options), 16} {
+    const DeviceInfo &device = options.device;
+    heads.limitBlocks(device.getGrid(/*waves=*/16, heads.threads));
+    hasWindows = ult(kWindowBits, shiftLimit);
+    int64_t threadsAtOnce =
+        device.getGrid(/*waves=*/1, deep.threads) * deep.threads;
+    hasFewOwners = hasWindows & ult(numScalars, threadsAtOnce / 4);
+  }
+
+  /// Returns the plan of the owners' kernel, as far as the extents tell.
+  const KernelPlan &getOwners(Bool goesByRows) const {
+    if (hasFewOwners.is(true))
+      return deep;
+    return goesByRows.is(false) ? heads : wide;
+  }
+
+  /// The levels are those whose shift is below this.
+  Int shiftLimit;
+  /// Enough slots for the windows of all levels.
+  Int numWindows;
+  /// How many have an owner.
+  Int numScalars;
+  /// For the windows of the updates, and for owners that go by rows.
+  KernelPlan wide;
+  /// For owners that go by positions. Most have little to do, less than it
+  /// takes to start a block, so their grid is limited.
+  KernelPlan heads;
+  /// For the upper levels and few owners. With few threads at work, only loads
+  /// in flight can hide their latency, so they give up their vectors for those.
+  KernelPlan deep;
+  Bool hasWindows = false;
+  Bool hasFewOwners = false;
+};
+
 class SortedEmitter {
 public:
   explicit SortedEmitter(const ScatterJob &job)
-      : job(job), scatter(job.scatter), b(job.lowering.b), updates(job),
-        order(updates.getOrder()),
-        wideType(getAccumulatorType(scatter.getScalarType())),
-        numWindows(countWindows(scatter.numPositions)),
-        shiftLimit(getBitsBelow(scatter.numPositions + 1)) {}
+      : job(job), scatter(job.scatter), b(job.lowering.b),
+        plan(job.plan.strategy, scatter, job.goesByRows, job.lowering.options),
+        updates(job), order(updates.getOrder()) {}
 
   void emit() {
-    Bool hasWindows = ult(kWindowBits, shiftLimit);
-    if (!hasWindows.is(false))
-      sums = Buffer::allocate(b, wideType, numWindows * scatter.numColumns);
-
-    emitIf(hasWindows, [&] { emitWindows(); });
-    Int numSlots = countSlots(job.goesByRows);
-    Int amount = numSlots * scatter.numColumns;
+    if (!plan.hasWindows.is(false))
+      totals = Buffer::allocate(b, scatter.getAccumulatorType(),
+                                plan.numWindows * scatter.numColumns);
+    emitIf(plan.hasWindows, [&] { emitWindows(); });
     emitIf(
-        hasWindows & ult(amount, kFewScalars),
-        [&] {
-          launchDeep("few_owners", amount, [&](Kernel &kernel) {
-            emitOwnerKernel(kernel, numSlots, job.goesByRows);
-          });
-        },
+        plan.hasFewOwners,
+        [&] { launchOwners("few_owners", plan.deep, job.goesByRows); },
         [&] {
           emitIf(
-              job.goesByRows, [&] { launchOwners(/*goesByRows=*/true); },
-              [&] { launchOwners(/*goesByRows=*/false); });
+              job.goesByRows,
+              [&] { launchOwners("owners", plan.wide, /*goesByRows=*/true); },
+              [&] {
+                launchOwners("owners", plan.heads, /*goesByRows=*/false);
+              });
         });
-    if (sums.memref)
-      sums.free(b);
+    if (totals.memref)
+      totals.free(b);
   }
 
 private:
-  Int countSlots(Bool goesByRows) const {
-    return select(goesByRows, scatter.numRows, scatter.numPositions);
+  void launch(StringRef name, const KernelPlan &kernelPlan, Int numSlots,
+              function_ref<void(Kernel &)> body) {
+    termsInFlight = kernelPlan.termsInFlight;
+    job.lowering.launchWidest(name, kernelPlan, job.indexBits,
+                              numSlots * scatter.numColumns, body);
   }
 
-  /// The two ways have a kernel each, since they need different grids.
-  void launchOwners(bool goesByRows) const {
-    Plan plan = job.plan;
-    if (!goesByRows)
-      plan.maxBlocks = std::min(plan.maxBlocks, kMaxBlocksOfHeads);
-    Int numSlots = countSlots(goesByRows);
-    job.lowering.launchWidest(
-        "owners", plan, job.indexBits, numSlots * scatter.numColumns,
-        [&](Kernel &kernel) { emitOwnerKernel(kernel, numSlots, goesByRows); });
+  void launchOwners(StringRef name, const KernelPlan &kernelPlan,
+                    Bool goesByRows) {
+    Int numSlots = countSlots(scatter, goesByRows);
+    launch(name, kernelPlan, numSlots, [&](Kernel &kernel) {
+      emitOwnerKernel(kernel, numSlots, goesByRows);
+    });
   }
 
-  void launchDeep(StringRef name, Int amount,
-                  function_ref<void(Kernel &)> body) {
-    llvm::SaveAndRestore deep(termsInFlight, kDeepBatchSize);
-    job.launchScalar(name, amount, body);
+  Value getIdentity(Kernel &kernel) const {
+    return scatter.combiner.getIdentity(
+        b, kernel.getDataType(scatter.getAccumulatorType()));
   }
 
   /// Returns where a term of a level above 0 is kept.
-  Int getSumOffset(Place term, Int shift) const {
-    // Each level has at least 63 times the terms of the next, so none overlap.
-    Int first = countWindows(scatter.numPositions -
-                             lshr(scatter.numPositions, shift - kWindowBits));
-    return scatter.getNumber(term.at(first + term.slot), numWindows);
+  Int getTotalOffset(Place term, Int shift) const {
+    Int first = udiv(scatter.numPositions -
+                         lshr(scatter.numPositions, shift - kWindowBits),
+                     kWindowSize - 1);
+    return scatter.getNumber(term.at(first + term.slot), plan.numWindows);
   }
 
   SmallVector<Value> readTerms(Kernel &kernel, Place column, Int shift,
@@ -100,13 +138,13 @@ private:
     if (shift.is(0))
       return updates.read(kernel, column, terms);
     return llvm::map_to_vector(terms, [&](Int term) {
-      return kernel.load(sums, getSumOffset(column.at(term), shift),
+      return kernel.load(totals, getTotalOffset(column.at(term), shift),
                          kernel.getLanes());
     });
   }
 
   /// for each window that lies within one run:
-  ///   sums[window] = the sum of its terms
+  ///   totals[window] = the total of its terms
   void emitWindowKernel(Kernel &kernel, Int shift, Int count) const {
     kernel.forEachItem([&](Int flat) {
       Place window = scatter.getPlace(kernel, flat, count);
@@ -117,28 +155,26 @@ private:
         auto read = [&](ArrayRef<Int> terms) {
           return readTerms(kernel, window, shift - kWindowBits, terms);
         };
-        Value sum =
-            addTerms(kernel, getNeutral(b, kernel.getDataType(wideType)), first,
-                     1, first + kWindowSize, read, termsInFlight);
-        kernel.store(sums, getSumOffset(window, shift), sum);
+        Value total =
+            combineTerms(kernel, scatter.combiner, getIdentity(kernel), first,
+                         1, first + kWindowSize, read, termsInFlight);
+        kernel.store(totals, getTotalOffset(window, shift), total);
       });
     });
   }
 
   void emitWindows() {
-    Int count = lshr(scatter.numPositions, kWindowBits);
-    job.launch("windows", count * scatter.numColumns, [&](Kernel &kernel) {
-      emitWindowKernel(kernel, kWindowBits, count);
-    });
-    emitIf(ult(2 * kWindowBits, shiftLimit), [&] {
-      emitFor(b, b.getIndexType(), 2 * kWindowBits, shiftLimit, kWindowBits,
-              [&](Int shift) {
-                Int count = lshr(scatter.numPositions, shift);
-                launchDeep("levels", count * scatter.numColumns,
-                           [&](Kernel &kernel) {
-                             emitWindowKernel(kernel, shift, count);
-                           });
-              });
+    auto launchLevel = [&](StringRef name, const KernelPlan &kernelPlan,
+                           Int shift) {
+      Int count = lshr(scatter.numPositions, shift);
+      launch(name, kernelPlan, count,
+             [&](Kernel &kernel) { emitWindowKernel(kernel, shift, count); });
+    };
+    launchLevel("windows", plan.wide, kWindowBits);
+    emitIf(ult(2 * kWindowBits, plan.shiftLimit), [&] {
+      emitFor(b, b.getIndexType(), 2 * kWindowBits, plan.shiftLimit,
+              kWindowBits,
+              [&](Int shift) { launchLevel("levels", plan.deep, shift); });
     });
   }
 
@@ -148,9 +184,10 @@ private:
     return {begin, umax(begin, lshr(run.end, shift))};
   }
 
-  /// Adds those of `terms` that no window of the next level covers.
-  Value addUncovered(Kernel &kernel, Value total, Place column, Int shift,
-                     Run terms) const {
+  /// Combines `total` with those of `terms` that no window of the next level
+  /// covers.
+  Value combineUncovered(Kernel &kernel, Value total, Place column, Int shift,
+                         Run terms) const {
     Run windows = getTermsWithin(terms, kWindowBits);
     Int numCovered = (windows.end - windows.begin) * kWindowSize;
     auto read = [&](ArrayRef<Int> numbers) {
@@ -160,24 +197,23 @@ private:
                                        term, term + numCovered);
                        }));
     };
-    return addTerms(kernel, total, terms.begin, 1, terms.end - numCovered, read,
-                    termsInFlight);
+    return combineTerms(kernel, scatter.combiner, total, terms.begin, 1,
+                        terms.end - numCovered, read, termsInFlight);
   }
 
-  Value sumRun(Kernel &kernel, Place column, Run run) const {
-    Value total = addUncovered(
-        kernel, getNeutral(b, kernel.getDataType(wideType)), column, 0, run);
-    if (!sums.memref)
+  Value combineRun(Kernel &kernel, Place column, Run run) const {
+    Value total = combineUncovered(kernel, getIdentity(kernel), column, 0, run);
+    if (!totals.memref)
       return total;
-    auto addLevel = [&](Int shift, Value sum) {
-      return addUncovered(kernel, sum, column, shift,
-                          getTermsWithin(run, shift));
+    auto combineLevel = [&](Int shift, Value partial) {
+      return combineUncovered(kernel, partial, column, shift,
+                              getTermsWithin(run, shift));
     };
     return emitGuarded(
         !ult(run.end - run.begin, kWindowSize),
         [&] {
-          return emitFold(b, kernel.getIndexType(), kWindowBits, shiftLimit,
-                          kWindowBits, total, addLevel);
+          return emitFold(b, kernel.getIndexType(), kWindowBits,
+                          plan.shiftLimit, kWindowBits, total, combineLevel);
         },
         total);
   }
@@ -207,11 +243,10 @@ private:
       Place owner = place.at(Int(b, owned[0]));
       Run run{Int(b, owned[1]), Int(b, owned[2])};
 
-      Bool writesZeros = goesByRows & (scatter.update ==
-                                       ScatterDescription::Update::AddToZeros);
+      Bool writesZeros = goesByRows & scatter.startsAsZeros;
       emitIf((run.begin != run.end) | writesZeros, [&] {
         scatter.apply(kernel, scatter.getDestOffset(kernel, owner),
-                      [&] { return sumRun(kernel, owner, run); });
+                      [&] { return combineRun(kernel, owner, run); });
       });
     });
   }
@@ -219,16 +254,53 @@ private:
   const ScatterJob &job;
   const ScatterDescription &scatter;
   ImplicitLocOpBuilder &b;
+  SortedPlan plan;
   RankedUpdates updates;
   const Order &order;
-  Type wideType;
-  Int numWindows;
-  /// The levels are those whose shift is below this.
-  Int shiftLimit;
   /// `[outer, numWindows, inner]`; null if there are known to be no windows.
-  Buffer sums;
-  int64_t termsInFlight = kBatchSize;
+  Buffer totals;
+  /// That of the kernel which is being emitted.
+  int64_t termsInFlight = 0;
 };
 } // namespace
 
-void kernels::emitSorted(const ScatterJob &job) { SortedEmitter(job).emit(); }
+namespace {
+class SortedStrategy final : public ScatterStrategy {
+  StringRef getName() const override { return "sorted"; }
+  bool usesOrder() const override { return true; }
+
+  Bool isCheapest(const ScatterDescription &scatter,
+                  const DeviceInfo &device) const override {
+    return true;
+  }
+
+  /// A thread for each row pays if enough of them have updates.
+  Bool goesByRows(const ScatterDescription &scatter) const override {
+    return scatter.startsAsZeros
+               ? ule(scatter.numRows, scatter.numPositions * 4)
+               : ule(scatter.numRows * 2, scatter.numPositions);
+  }
+
+  Plan makePlan(const ScatterDescription &scatter,
+                const PlannerOptions &options) const override {
+    Bool byRows = goesByRows(scatter);
+    SortedPlan sorted(getName(), scatter, byRows, options);
+    Plan plan = sorted.getOwners(byRows);
+    plan.amount = sorted.numScalars.getConstant();
+    Int totalBytes = scatter.getAccumulatorType().getIntOrFloatBitWidth() / 8;
+    plan.scratchBytes = (RankedUpdates::countScratchBytes(scatter, plan, byRows,
+                                                          options.device) +
+                         select(sorted.hasWindows, sorted.numWindows, 0) *
+                             scatter.numColumns * totalBytes)
+                            .getConstant();
+    return plan;
+  }
+
+  void emit(const ScatterJob &job) const override { SortedEmitter(job).emit(); }
+};
+} // namespace
+
+const ScatterStrategy &kernels::getSortedStrategy() {
+  static const SortedStrategy strategy;
+  return strategy;
+}

@@ -13,8 +13,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "ABI/RuntimeABI.h"
 #include "Codegen/ControlFlow.h"
-#include "Conversion/IdxToGPU/Kernel/Summation.h"
+#include "Conversion/IdxToGPU/Kernel/Terms.h"
 #include "Conversion/IdxToGPU/Scatter/Order.h"
 
 using namespace mlir;
@@ -64,13 +65,12 @@ static void stage(Kernel &kernel, const ScatterDescription &scatter,
 
 /// for each element of the tile's destination:
 ///   dest[element] += the sum of its run in shared memory
-static void sumRuns(Kernel &kernel, const ScatterDescription &scatter,
-                    const Order &order, Int outersPerTile, const Tile &tile) {
-  Type wide = getAccumulatorType(scatter.getScalarType());
-  bool writesZeros = scatter.update == ScatterDescription::Update::AddToZeros;
+static void combineRuns(Kernel &kernel, const ScatterDescription &scatter,
+                        const Order &order, Int outersPerTile,
+                        const Tile &tile) {
   Int size = tile.numOuter * scatter.numRows * scatter.numInner;
-  auto sumRun = [&](Place local, Run run) {
-    emitIf((run.begin != run.end) | writesZeros, [&] {
+  auto combineRun = [&](Place local, Run run) {
+    emitIf((run.begin != run.end) | scatter.startsAsZeros, [&] {
       auto read = [&](ArrayRef<Int> ranks) {
         return llvm::map_to_vector(ranks, [&](Int rank) {
           return kernel.load(
@@ -78,9 +78,11 @@ static void sumRuns(Kernel &kernel, const ScatterDescription &scatter,
               scatter.getNumber(local.at(rank), scatter.numPositions));
         });
       };
-      Value sum = sumInBlocks(kernel, wide, run.begin, run.end, read);
+      Value total = combineInBlocks(kernel, scatter.combiner,
+                                    scatter.getAccumulatorType(), run.begin,
+                                    run.end, read);
       Place place{tile.firstOuter + local.outer, local.slot, local.inner};
-      scatter.applyScalar(kernel, scatter.getDestOffset(kernel, place), sum);
+      scatter.applyScalar(kernel, scatter.getDestOffset(kernel, place), total);
     });
   };
   kernel.forEachBatchInBlock(size, /*width=*/1, [&](ArrayRef<Item> batch) {
@@ -91,7 +93,7 @@ static void sumRuns(Kernel &kernel, const ScatterDescription &scatter,
       owned.emplace_back(local, order.getRun(kernel, local.slot));
     }
     for (auto [local, run] : owned)
-      sumRun(local, run);
+      combineRun(local, run);
   });
 }
 
@@ -110,18 +112,75 @@ static void launchTiles(const ScatterJob &job, const Order &order,
                     : umin(outersPerTile, scatter.numOuter - first)};
       stage(kernel, scatter, order, outersPerTile, tile);
       kernel.barrier();
-      sumRuns(kernel, scatter, order, outersPerTile, tile);
+      combineRuns(kernel, scatter, order, outersPerTile, tile);
       kernel.barrier();
     });
   });
 }
 
-void kernels::emitStaged(const ScatterJob &job) {
-  Order order(job, Order::Use::Ranks);
-  // The kernel is bound by its instructions, and a constant 1 saves a division
-  // for each element.
-  Int outersPerTile = getOutersPerTile(job.scatter);
-  emitIf(
-      outersPerTile == 1, [&] { launchTiles(job, order, 1); },
-      [&] { launchTiles(job, order, outersPerTile); });
+/// Returns how many outer indices a block takes.
+static Int getOutersPerTile(const ScatterDescription &scatter) {
+  constexpr int64_t kTileBytes = 16 << 10;
+  Int perOuter =
+      umax(scatter.numPositions, scatter.numRows) * getRowBytes(scatter);
+  return umin(umax(udiv(kTileBytes, umax(perOuter, 1)), 1), scatter.numOuter);
+}
+
+namespace {
+class StagedStrategy final : public ScatterStrategy {
+  StringRef getName() const override { return "staged"; }
+  bool usesOrder() const override { return true; }
+
+  /// The updates of one outer index must fit in shared memory on every chip.
+  Bool canRun(const ScatterDescription &scatter) const override {
+    return ule(scatter.numPositions * getRowBytes(scatter),
+               idxrt::kMaxSharedBytes);
+  }
+
+  /// Each block walks all the rows, so they must not far outnumber the updates.
+  Bool isCheapest(const ScatterDescription &scatter,
+                  const DeviceInfo &device) const override {
+    Int mostRows = scatter.numPositions * (scatter.startsAsZeros ? 32 : 4);
+    return ult(getRowBytes(scatter), kSectorBytes) & ule(64, scatter.numOuter) &
+           ule(scatter.numRows, mostRows) &
+           (isLarge(scatter) | !hasFastAtomics(scatter, device));
+  }
+
+  Bool goesByRows(const ScatterDescription &scatter) const override {
+    return true;
+  }
+
+  Plan makePlan(const ScatterDescription &scatter,
+                const PlannerOptions &options) const override {
+    Plan plan = startPlan(getName(), scatter, scatter.sourceRules, options);
+    plan.dropMiddleVariants();
+    // Shared memory limits the blocks at work, so each needs more threads.
+    plan.threads = 512;
+    plan.batchSize = kBatchSize;
+    plan.keepResident(4, options.device);
+    plan.itemsAreTiles = true;
+    plan.amount =
+        ceilDiv(scatter.numOuter, getOutersPerTile(scatter)).getConstant();
+    plan.scratchBytes =
+        Order::countScratchBytes(scatter, plan, /*goesByRows=*/true,
+                                 Order::Use::Ranks)
+            .getConstant();
+    return plan;
+  }
+
+  void emit(const ScatterJob &job) const override {
+    Order order(job, Order::Use::Ranks);
+    // The kernel is bound by its instructions, and a constant 1 saves a
+    // division for each element.
+    Int outersPerTile = getOutersPerTile(job.scatter);
+    emitIf(
+        outersPerTile == 1, [&] { launchTiles(job, order, 1); },
+        [&] { launchTiles(job, order, outersPerTile); });
+  }
+};
+} // namespace
+
+const ScatterStrategy &kernels::getStagedStrategy() {
+  static const StagedStrategy strategy;
+  return strategy;
 }
