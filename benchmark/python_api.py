@@ -6,6 +6,7 @@ python -m benchmark.python_api [--device cpu --small]
 """
 
 import argparse
+import contextlib
 import copy
 import multiprocessing
 import os
@@ -15,6 +16,7 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from typing import Any
+from unittest import mock
 
 import torch
 from examples.torch import graph_network
@@ -99,26 +101,61 @@ def _time_first_calls(op: str, uses_idx: bool, device: str) -> float:
     return statistics.median(times[1:])
 
 
-def time_compilations(device: str) -> Iterator[str]:
-    def in_new_process(op: str, uses_idx: bool) -> float:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-            return pool.submit(_time_first_calls, op, uses_idx, device).result()
+_DYNAMIC_SCATTER = """
+func.func @main(%updates: tensor<?x?xf32>, %ids: tensor<?xi64>, %dest: tensor<?x?xf32>)
+    -> tensor<?x?xf32> {
+  %sums = idx.scatter_add %updates into %dest[%ids]
+      : tensor<?x?xf32> into tensor<?x?xf32>[tensor<?xi64>]
+  return %sums : tensor<?x?xf32>
+}"""
 
-    saved = dict(os.environ)
-    with tempfile.TemporaryDirectory() as root:
-        # Every cache starts empty, the driver's too.
-        for name in (
-            "IDX_CACHE_DIR",
-            "CUDA_CACHE_PATH",
-            "TORCHINDUCTOR_CACHE_DIR",
-            "TRITON_CACHE_DIR",
-        ):
-            os.environ[name] = os.path.join(root, name)
-        for op in _OPS:
-            new, cached, peer = (in_new_process(op, uses_idx) for uses_idx in (True, True, False))
-            yield f"{op}: new {new:.1f} ms, from disk {cached:.1f} ms, torch.compile {peer:.1f} ms"
-    os.environ.clear()
-    os.environ.update(saved)
+# Indices, rows and their width. Each takes another strategy, or other kernels of one.
+_DYNAMIC_SIZES = [(64, 100, 64), (1_000_000, 100_000, 64), (100_000, 10, 64), (1_000_000, 1000, 1)]
+
+
+def _time_dynamic_scatter(count: int, rows: int, width: int, device: str) -> float:
+    """Returns the milliseconds from the text of a scatter with no static extent to its result."""
+    updates = torch.randint(8, (count, width), device=device).float()
+    ids = torch.randint(rows, (count,), device=device)
+    dest = torch.ones(rows, width, device=device)
+    idx.gather(dest, ids[:3])  # As above, the process has compiled before.
+    synchronize(device)
+    start = time.perf_counter()
+    result = idx.compile(_DYNAMIC_SCATTER, device)(updates, ids, dest)
+    synchronize(device)
+    milliseconds = (time.perf_counter() - start) * 1e3
+    torch.testing.assert_close(result, dest.index_add(0, ids, updates), rtol=0, atol=0)
+    return milliseconds
+
+
+@contextlib.contextmanager
+def _emptying_caches() -> Iterator[None]:
+    """Gives new processes empty caches, the driver's too."""
+    names = ("IDX_CACHE_DIR", "CUDA_CACHE_PATH", "TORCHINDUCTOR_CACHE_DIR", "TRITON_CACHE_DIR")
+    with (
+        tempfile.TemporaryDirectory() as root,
+        mock.patch.dict(os.environ, {name: os.path.join(root, name) for name in names}),
+    ):
+        yield
+
+
+def _in_new_process(measure: Callable[..., float], *arguments: object) -> float:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+        return pool.submit(measure, *arguments).result()
+
+
+def time_compilations(device: str, is_small: bool) -> Iterator[str]:
+    for op in _OPS:
+        with _emptying_caches():
+            new, cached, peer = (
+                _in_new_process(_time_first_calls, op, uses_idx, device)
+                for uses_idx in (True, True, False)
+            )
+        yield f"{op}: new {new:.1f} ms, from disk {cached:.1f} ms, torch.compile {peer:.1f} ms"
+    for sizes in _DYNAMIC_SIZES[: 1 if is_small else None]:
+        with _emptying_caches():
+            new = _in_new_process(_time_dynamic_scatter, *sizes, device)
+        yield "dynamic scatter_add, {} indices into {} x {}: new {:.1f} ms".format(*sizes, new)
 
 
 def _get_gradients(model: Any, graph: graph_network.Graph) -> Tensor:
@@ -173,7 +210,7 @@ def main() -> None:
     graphs = _SMALL_GRAPHS if args.small else _GRAPHS
     parts = {
         "calls": time_calls(args.device, 10 if args.small else 2000),
-        "compilations": time_compilations(args.device),
+        "compilations": time_compilations(args.device, args.small),
         "training": (time_training_step(*graph, args.device) for graph in graphs),
         "fusion": fusion.time_patterns(args.device, args.small),
     }
