@@ -31,6 +31,10 @@ if(CMAKE_CXX_COMPILER_LAUNCHER MATCHES "(^|/)ccache$")
   set_target_properties(IdxPrecompiled PROPERTIES CXX_COMPILER_LAUNCHER "")
   list(PREPEND CMAKE_CXX_COMPILER_LAUNCHER
     env CCACHE_PCH_EXTSUM=1 CCACHE_SLOPPINESS=pch_defines,time_macros)
+  # CMake would also name the header itself, by a path that ccache leaves absolute.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+    set(CMAKE_CXX_COMPILE_OPTIONS_USE_PCH -Xclang -include-pch -Xclang <PCH_FILE>)
+  endif()
   foreach(ending gch pch)
     file(CONFIGURE OUTPUT CMakeFiles/IdxPrecompiled.dir/cmake_pch.hxx.${ending}.sum
       CONTENT "${LLVM_PACKAGE_VERSION} ${precompiled}")

@@ -64,15 +64,15 @@ struct IdxOpaqueProgram {
 
   /// Returns the PTX of all kernels, for which it compiles any deferred ones.
   const std::string &getPTX() {
-    std::scoped_lock lock(mutex);
-    if (source.target != Target::Cuda || !dense.ptx.empty())
-      return dense.ptx;
-    Source everything = source;
-    everything.part = Source::Part::Everything;
-    Compilation compilation;
-    publish(compileWithCache(everything, nullptr, compilation));
-    if (!compilation.ptx.empty())
+    std::call_once(ptxIsCompiled, [&] {
+      if (!executable->defersKernels())
+        return;
+      Source everything = source;
+      everything.part = Source::Part::Everything;
+      Compilation compilation;
+      publish(compileWithCache(everything, nullptr, compilation));
       dense.ptx = std::move(compilation.ptx);
+    });
     return dense.ptx;
   }
 
@@ -80,6 +80,7 @@ struct IdxOpaqueProgram {
   Compilation dense;
   std::unique_ptr<Executable> executable;
   std::vector<IdxOpaqueFunction> functions;
+  std::once_flag ptxIsCompiled;
   std::mutex mutex;
   std::map<Specialization, std::unique_ptr<Executable>> specializations;
 };

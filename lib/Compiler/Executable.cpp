@@ -70,7 +70,7 @@ Error Executable::link(const MachineCode &code) {
       [&] { jit->getExecutionSession().setErrorReporter(consumeError); });
 
   if (Error error = joinErrors(
-          defineRuntime(*jit, loader != nullptr),
+          defineRuntime(*jit, defersKernels()),
           jit->addObjectFile(MemoryBuffer::getMemBufferCopy(code.object))))
     return error;
   for (size_t position : seq(code.numEntries)) {

@@ -31,6 +31,7 @@ public:
   ~Executable();
 
   Entry getEntry(size_t position) const { return entries[position]; }
+  bool defersKernels() const { return loader != nullptr; }
 
 private:
   llvm::Error link(const MachineCode &code);

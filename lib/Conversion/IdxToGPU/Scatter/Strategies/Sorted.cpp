@@ -26,6 +26,11 @@ using namespace mlir::idx::kernels;
 static constexpr int64_t kWindowBits = 6;
 static constexpr int64_t kWindowSize = int64_t{1} << kWindowBits;
 
+/// Returns how many slots hold the totals of the windows of all levels.
+static Int countWindows(Int numPositions) {
+  return udiv(numPositions, kWindowSize - 1);
+}
+
 namespace {
 struct KernelPlan : Plan {
   /// How many terms a thread loads at a time. The order stays the same.
@@ -39,11 +44,11 @@ struct SortedPlan {
   SortedPlan(StringRef name, const ScatterDescription &scatter, Bool goesByRows,
              const PlannerOptions &options)
       : shiftLimit(getBitsBelow(scatter.numPositions + 1)),
-        // Each level has at least 63 times the terms of the next.
-        numWindows(udiv(scatter.numPositions, kWindowSize - 1)),
+        numWindows(countWindows(scatter.numPositions)),
         numScalars(countSlots(scatter, goesByRows) * scatter.numColumns),
         wide{startPlan(name, scatter, scatter.vectorRules, options)},
-        heads(wide), deep{startScalarPlan(name, scatter, options), 16} {
+        heads(wide),
+        deep{startScalarPlan(name, scatter, options), /*termsInFlight=*/16} {
     const DeviceInfo &device = options.device;
     heads.limitBlocks(device.getGrid(/*waves=*/16, heads.threads));
     hasWindows = ult(kWindowBits, shiftLimit);
@@ -61,7 +66,6 @@ struct SortedPlan {
 
   /// The levels are those whose shift is below this.
   Int shiftLimit;
-  /// Enough slots for the windows of all levels.
   Int numWindows;
   /// How many have an owner.
   Int numScalars;
@@ -127,9 +131,9 @@ private:
 
   /// Returns where a term of a level above 0 is kept.
   Int getTotalOffset(Place term, Int shift) const {
-    Int first = udiv(scatter.numPositions -
-                         lshr(scatter.numPositions, shift - kWindowBits),
-                     kWindowSize - 1);
+    // Each level has at least 63 times the terms of the next, so none overlap.
+    Int first = countWindows(scatter.numPositions -
+                             lshr(scatter.numPositions, shift - kWindowBits));
     return scatter.getNumber(term.at(first + term.slot), plan.numWindows);
   }
 
@@ -262,9 +266,7 @@ private:
   /// That of the kernel which is being emitted.
   int64_t termsInFlight = 0;
 };
-} // namespace
 
-namespace {
 class SortedStrategy final : public ScatterStrategy {
   StringRef getName() const override { return "sorted"; }
   bool usesOrder() const override { return true; }
