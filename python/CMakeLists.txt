@@ -33,6 +33,7 @@ endif()
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
 nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS
   native/Contexts.cpp
+  native/Descriptions.cpp
   native/Dispatcher.cpp
   native/Errors.cpp
   native/Exit.cpp

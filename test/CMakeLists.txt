@@ -15,11 +15,14 @@ idx_add_object(compiled CAPI/Inputs/object.mlir TARGET cpu)
 
 add_executable(idx-capi-test CAPI/capi.c)
 add_executable(idx-capi-object-test CAPI/object.c)
+add_executable(idx-capi-ops-test CAPI/ops.c)
 add_executable(idx-capi-xpu-test CAPI/xpu.c)
 target_link_libraries(idx-capi-test PRIVATE idx)
 target_link_libraries(idx-capi-object-test PRIVATE compiled)
+target_link_libraries(idx-capi-ops-test PRIVATE idx)
 target_link_libraries(idx-capi-xpu-test PRIVATE idx idx-xpu-sim)
-foreach(program idx-capi-test idx-capi-object-test idx-capi-xpu-test)
+foreach(program
+    idx-capi-test idx-capi-object-test idx-capi-ops-test idx-capi-xpu-test)
   target_compile_options(${program} PRIVATE -Wall -Wextra -Wpedantic)
   set_target_properties(${program} PROPERTIES
     C_STANDARD 99 C_STANDARD_REQUIRED ON C_EXTENSIONS OFF
@@ -35,7 +38,8 @@ target_link_libraries(idx-xpu-model-test PRIVATE obj.IdxXpuModel Threads::Thread
 set(examples ${PROJECT_SOURCE_DIR}/examples)
 idx_add_object(lookup ${examples}/ahead-of-time/lookup.mlir TARGET cpu)
 add_library(idx-package-users OBJECT EXCLUDE_FROM_ALL
-  ${examples}/ahead-of-time/main.c ${examples}/compiler/main.cpp
+  ${examples}/ahead-of-time/main.c ${examples}/c-ops/main.c
+  ${examples}/compiler/main.cpp
   Package/Inputs/users/bufferize.cpp Package/Inputs/users/dialect-only.cpp
   Package/Inputs/users/registration.c)
 target_link_libraries(idx-package-users PRIVATE lookup)
@@ -52,7 +56,8 @@ add_custom_target(check-idx
   USES_TERMINAL)
 add_dependencies(check-idx
   idx-compile idx-docs idx-lsp-server idx-opt idx-run IdxCAPIDialect
-  idx-capi-test idx-capi-object-test idx-capi-xpu-test idx-xpu-model-test)
+  idx-capi-test idx-capi-object-test idx-capi-ops-test idx-capi-xpu-test
+  idx-xpu-model-test)
 if(IDX_HAVE_PLUGIN)
   add_dependencies(check-idx IdxPlugin)
 endif()

@@ -1,6 +1,7 @@
 add_subdirectory(Dialect)
 
 add_idx_mlir_objects(obj.IdxCAPI
+  Ops.cpp
   Program.cpp
   )
 

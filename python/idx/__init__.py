@@ -12,7 +12,6 @@ array([5., 0., 2.])
 import importlib
 from types import ModuleType
 
-from idx._errors import CompileError, UnavailableError
 from idx._ops import (
     gather,
     index_put_grad,
@@ -22,7 +21,8 @@ from idx._ops import (
     strided_slice_grad,
 )
 from idx._program import Program, Stage, compile
-from idx._streams import synchronize
+from idx._runtime.errors import CompileError, UnavailableError
+from idx._runtime.streams import synchronize
 
 __version__ = "0.1.0"
 

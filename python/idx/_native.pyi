@@ -8,11 +8,13 @@ from typing import Any
 
 HOST: int
 MAX_RANK: int
-MLIR_ELEMENTS: dict[str, str]
+# The code of each element type, by its name in NumPy.
+ELEMENTS: dict[str, int]
 
 def synchronize() -> None: ...
 def synchronize_at_exit() -> None: ...
 def forget_streams() -> None: ...
+def forget_programs() -> None: ...
 def finish_calls() -> None: ...
 def forget_other_threads() -> None: ...
 
@@ -25,21 +27,121 @@ class Program:
         options: str,
         function: str | None,
         cache_directory: bytes | None,
-        device: int,
     ) -> None: ...
     def call(self, arguments: tuple[Any, ...], /) -> list[Any]: ...
     def get_scratch_size(self, arguments: tuple[Any, ...], /) -> int: ...
     def get_scalar_parameters(self) -> dict[int, str]: ...
     def get_stages(self) -> list[tuple[str, str]]: ...
     def get_ptx(self) -> str: ...
+    def get_plans(self) -> str: ...
     def get_diagnostics(self) -> str: ...
 
-class Operand:
-    name: str
-    element: str
-    shape: tuple[int, ...]
-    position: int
-    identity: int
+# These mirror idx-c/Ops.h.
+
+class OutOfBounds(enum.Enum):
+    ERROR = 0
+    CLAMP = 1
+    DROP = 2
+    ASSUME = 3
+
+class TermKind(enum.Enum):
+    READ = 0
+    GATHER = 1
+    SLICE_GRAD = 2
+    CONSTANT = 3
+    CONVERT = 4
+    ABS = 5
+    NEG = 6
+    SQRT = 7
+    RSQRT = 8
+    ADD = 9
+    SUB = 10
+    MUL = 11
+    DIV = 12
+    MAXIMUM = 13
+    MINIMUM = 14
+    WHERE = 15
+    EQ = 16
+    NE = 17
+    LT = 18
+    LE = 19
+    GT = 20
+    GE = 21
+    NOT = 22
+    AND = 23
+    OR = 24
+
+class Addressing:
+    def __init__(
+        self,
+        axis: int = 0,
+        batch_dims: int = 0,
+        packed: bool = False,
+        out_of_bounds: OutOfBounds = ...,
+        wrap: bool = True,
+    ) -> None: ...
+
+class Slice:
+    def __init__(
+        self, start: int | None, stop: int | None = None, step: int = 1, is_index: bool = False
+    ) -> None: ...
+
+class Destination:
+    def __init__(
+        self, zeros: Sequence[int] | None, in_place: bool = False, has_order: bool = False
+    ) -> None: ...
+
+class Term:
+    def __init__(
+        self,
+        kind: TermKind,
+        element: int,
+        arguments: Sequence[int] = (),
+        num_indices: int = 0,
+        addressing: Addressing = ...,
+        slices: Sequence[Slice] = (),
+        real: float = 0.0,
+        integer: int = 0,
+    ) -> None: ...
+
+class Op:
+    @staticmethod
+    def gather(addressing: Addressing, /) -> Op: ...
+    @staticmethod
+    def scatter_add(
+        addressing: Addressing,
+        destination: Destination,
+        sorted: bool = False,
+        unique: bool = False,
+        relaxed: bool = False,
+    ) -> Op: ...
+    @staticmethod
+    def sort_indices(addressing: Addressing, shape: Sequence[int], /) -> Op: ...
+    @staticmethod
+    def index_put_grad(
+        addressing: Addressing,
+        value_shape: Sequence[int],
+        accumulate: bool,
+        needs_x: bool,
+        needs_value: bool,
+    ) -> Op: ...
+    @staticmethod
+    def strided_slice_grad(x_shape: Sequence[int], slices: Sequence[Slice], /) -> Op: ...
+    @staticmethod
+    def select_grad(
+        x_shape: Sequence[int] | None, y_shape: Sequence[int] | None, needs_x: bool, needs_y: bool
+    ) -> Op: ...
+    @staticmethod
+    def fused_map(terms: Sequence[Term], shape: Sequence[int], /) -> Op: ...
+    @staticmethod
+    def fused_scatter_add(
+        terms: Sequence[Term], addressing: Addressing, destination: Destination, /
+    ) -> Op: ...
+    # `idxOpInferSymbolicResults`. An operand is a name, an element type and a shape. It returns
+    # the shapes of the results, and the name, extent and wanted extent of each equality.
+    def infer_shapes(
+        self, operands: Sequence[tuple[str, int, Sequence[int]]], /
+    ) -> tuple[list[tuple[int, ...]], list[tuple[str, int, int]]]: ...
 
 class Role(enum.Enum):
     INPUT = 0
@@ -49,7 +151,7 @@ class Role(enum.Enum):
 
 class Dispatcher:
     def __init__(
-        self, planner: Callable[..., object], parameters: Sequence[tuple[str, Role]], /
+        self, describe: Callable[..., Op], parameters: Sequence[tuple[str, Role]], /
     ) -> None: ...
     def call(
         self, operands: tuple[Any, ...], options: tuple[Any, ...], target: str | None

@@ -7,13 +7,13 @@ import functools
 import math
 import numbers
 import re
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from idx import _cache, _native
+from idx import _native
 from idx._frameworks.numpy import get_dtype
+from idx._runtime import cache
 
 
 class Stage(NamedTuple):
@@ -29,17 +29,7 @@ class Program:
     def __init__(
         self, text: bytes, target: str, options: str, function: str | None, name: str
     ) -> None:
-        self._target = target
-        self._build: Callable[[str], _native.Program] = lambda more_options: _native.Program(
-            text,
-            name,
-            target,
-            more_options + options,
-            function,
-            _cache.get_directory(),
-            _native.HOST,
-        )
-        self._native: _native.Program = self._build("")
+        self._native = _native.Program(text, name, target, options, function, cache.get_directory())
         self._scalars = self._native.get_scalar_parameters()
 
     @property
@@ -52,15 +42,10 @@ class Program:
         """The compiler's warnings and remarks."""
         return self._native.get_diagnostics()
 
-    @functools.cached_property
+    @property
     def plan(self) -> str:
         """How each op is run, a line for each plan; empty except on "cuda" and "cuda-sim"."""
-        if not self._target.startswith("cuda"):
-            return ""
-        remarks = self.diagnostics
-        if ": remark: " not in remarks:
-            remarks = self._build("print-plan ").get_diagnostics()
-        return "".join(f"{at}: {plan}\n" for at, plan in re.findall("(.*): remark: (.*)", remarks))
+        return self._native.get_plans()
 
     @functools.cached_property
     def stages(self) -> tuple[Stage, ...]:

@@ -8,21 +8,19 @@
 
 #include "Dispatcher.h"
 
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/vector.h>
+#include "Descriptions.h"
+#include "Running.h"
 
 #include <algorithm>
+#include <cstring>
 
 using namespace idxpy;
 
-/// Mirrors `Plan` in `idx._kernels`.
 struct Dispatcher::Plan {
-  nb::object program;
-  /// The function takes these arrays of the call, new arrays of these shapes
-  /// and element types, and then these numbers.
-  std::vector<size_t> positions;
-  std::vector<std::pair<nb::object, nb::object>> outputs;
-  std::vector<int64_t> numbers;
+  std::unique_ptr<IdxOpaqueCall, void (*)(IdxCall)> call{nullptr,
+                                                         idxCallDestroy};
+  /// The shape and the element type of each result.
+  std::vector<std::pair<nb::object, nb::object>> results;
 };
 
 //===----------------------------------------------------------------------===//
@@ -44,6 +42,12 @@ struct Key {
       int overflow = 0;
       add('i', PyLong_AsLongLongAndOverflow(value, &overflow));
       isComplete &= overflow == 0;
+    } else if (PyFloat_CheckExact(value)) {
+      // Its bits tell the zeros apart.
+      double real = PyFloat_AS_DOUBLE(value);
+      int64_t bits = 0;
+      std::memcpy(&bits, &real, sizeof(bits));
+      add('f', bits);
     } else if (PyUnicode_CheckExact(value) && PyUnicode_IS_ASCII(value)) {
       add('s', PyUnicode_GET_LENGTH(value));
       bytes.append(static_cast<const char *>(PyUnicode_DATA(value)),
@@ -80,12 +84,13 @@ static bool isSameView(const IdxBuffer &lhs, const IdxBuffer &rhs) {
          std::equal(lhs.strides, lhs.strides + lhs.rank, rhs.strides);
 }
 
-/// The arrays of a call.
+/// The arrays of a call: its operands, and then its results.
 struct Dispatcher::Call {
   void add(nb::handle value, nb::handle name, bool isWritten) {
     arrays.push_back(Framework::of(value, name).import(value, name, isWritten));
     names.push_back(nb::borrow(name));
     placement.add(arrays.back(), name);
+    numOperands += isWritten ? 0 : 1;
 
     const IdxBuffer &buffer = arrays.back().buffer;
     key.add(static_cast<char>(buffer.elementType),
@@ -101,14 +106,27 @@ struct Dispatcher::Call {
     return first;
   }
 
-  nb::object getOperand(size_t position) const {
-    const IdxBuffer &buffer = arrays[position].buffer;
-    return nb::cast(Operand{
-        names[position], nb::borrow(getElementName(buffer.elementType)),
-        makeTuple(buffer.shape, buffer.rank), position, getIdentity(position)});
+  void run(IdxCall compiled, const std::string &target) const {
+    auto runIn = [&](const Lease &lease) {
+      return [&](const std::vector<IdxBuffer> &buffers) {
+        return idxCallRun(compiled, lease->handle, buffers.data(), numOperands,
+                          buffers.data() + numOperands,
+                          buffers.size() - numOperands);
+      };
+    };
+    if (placement.device != kOnHost) {
+      Lease lease(*placement.framework, placement.device);
+      return runOnDeviceArrays(arrays, lease, *placement.framework,
+                               runIn(lease));
+    }
+    Lease lease(target, placement.chooseDevice(target));
+    Staging staging(lease->handle);
+    runOnHostArrays(arrays, lease, target, staging, runIn(lease));
+    staging.release().check();
   }
 
   std::vector<Array> arrays;
+  size_t numOperands = 0;
   std::vector<nb::object> names;
   Placement placement;
   Key key;
@@ -119,16 +137,19 @@ struct Dispatcher::Call {
 //===----------------------------------------------------------------------===//
 
 Dispatcher::Dispatcher(
-    nb::callable planner,
+    nb::callable describe,
     const std::vector<std::pair<std::string, Role>> &namesAndRoles)
-    : planner(std::move(planner)) {
+    : describe(std::move(describe)) {
   for (const auto &[name, role] : namesAndRoles)
     parameters.push_back({name, decode("'" + name + "'"), role});
 }
 
+static bool isOptional(Role role) {
+  return role == Role::OptionalInput || role == Role::OptionalOutput;
+}
+
 static bool isAbsent(Role role, nb::handle value) {
-  return value.is_none() &&
-         (role == Role::OptionalInput || role == Role::OptionalOutput);
+  return value.is_none() && isOptional(role);
 }
 
 static bool isGroup(Role role, nb::handle value) {
@@ -149,36 +170,50 @@ void Dispatcher::import(const Parameter &parameter, nb::handle value,
   call.key.add(isGroup(parameter.role, value) ? ')' : ',');
 }
 
+nb::dict Dispatcher::getViews(const Call &call,
+                              const nb::tuple &operands) const {
+  nb::dict views;
+  size_t next = 0;
+  for (size_t position = 0; position < parameters.size(); ++position) {
+    nb::object value = operands[position];
+    const Parameter &parameter = parameters[position];
+    if (isAbsent(parameter.role, value))
+      continue;
+    if (isOptional(parameter.role))
+      views[parameter.bareName.c_str()] = call.getIdentity(next);
+    next += isGroup(parameter.role, value) ? PyTuple_GET_SIZE(value.ptr()) : 1;
+  }
+  return views;
+}
+
 std::shared_ptr<const Dispatcher::Plan>
 Dispatcher::makePlan(const Call &call, const nb::tuple &operands,
                      const nb::tuple &options,
                      const std::string &target) const {
-  nb::list arguments;
-  size_t next = 0;
-  for (size_t position = 0; position < parameters.size(); ++position) {
-    nb::object value = operands[position];
-    Role role = parameters[position].role;
-    if (isAbsent(role, value)) {
-      arguments.append(value);
-    } else if (role != Role::Inputs) {
-      arguments.append(call.getOperand(next++));
-    } else {
-      nb::list group;
-      size_t size = isGroup(role, value) ? PyTuple_GET_SIZE(value.ptr()) : 1;
-      while (group.size() < size)
-        group.append(call.getOperand(next++));
-      arguments.append(group);
-    }
-  }
+  nb::object described = describe(getViews(call, operands), *options);
+  std::vector<std::string> names;
+  for (nb::handle name : call.names)
+    names.emplace_back(nb::str(name.attr("strip")("'")).c_str());
+  const IdxOp *op = nb::cast<Op &>(described).withNames(std::move(names));
+  std::vector<IdxBuffer> buffers = getBuffers(call.arrays);
+  nb::object cache =
+      nb::module_::import_("idx._runtime.cache").attr("get_directory")();
+  const char *directory =
+      cache.is_none() ? nullptr : nb::cast<nb::bytes>(cache).c_str();
 
-  nb::object made = planner(
-      nb::make_tuple(decode(target), call.placement.chooseDevice(target)),
-      *arguments, *options);
+  Lease lease(target, call.placement.chooseDevice(target));
+  IdxCall compiled = nullptr;
+  check(withoutGIL([&] {
+    return idxCallCreate(op, buffers.data(), call.numOperands, lease->handle,
+                         directory, &compiled);
+  }));
   auto plan = std::make_shared<Plan>();
-  plan->program = made.attr("program");
-  plan->positions = nb::cast<decltype(plan->positions)>(made.attr("positions"));
-  plan->outputs = nb::cast<decltype(plan->outputs)>(made.attr("outputs"));
-  plan->numbers = nb::cast<decltype(plan->numbers)>(made.attr("numbers"));
+  plan->call.reset(compiled);
+  for (size_t position = 0;
+       const IdxBuffer *result = idxCallGetResult(compiled, position);
+       ++position)
+    plan->results.emplace_back(makeTuple(result->shape, result->rank),
+                               nb::borrow(getElementName(result->elementType)));
   return plan;
 }
 
@@ -197,7 +232,8 @@ static std::string getTarget(nb::handle target, const Placement &placement) {
 nb::list Dispatcher::call(const nb::tuple &operands, const nb::tuple &options,
                           nb::handle targetName) {
   Call call;
-  call.arrays.reserve(parameters.size());
+  constexpr size_t kUsualResults = 2;
+  call.arrays.reserve(parameters.size() + kUsualResults);
   call.names.reserve(parameters.size());
   call.key.bytes.reserve(256);
   for (size_t position = 0; position < parameters.size(); ++position)
@@ -226,22 +262,14 @@ nb::list Dispatcher::call(const nb::tuple &operands, const nb::tuple &options,
       plans[call.key.bytes] = plan;
   }
 
-  std::vector<Array> arguments;
-  arguments.reserve(plan->positions.size() + plan->outputs.size() +
-                    plan->numbers.size());
-  for (size_t position : plan->positions)
-    arguments.push_back(call.arrays.at(position));
-  nb::list outputs;
-  for (const auto &[shape, element] : plan->outputs) {
-    arguments.push_back(
-        placement.framework->allocate(shape, element, placement.device));
-    outputs.append(arguments.back().object);
+  nb::list results;
+  if (call.arrays.size() == call.numOperands) {
+    for (const auto &[shape, element] : plan->results) {
+      call.arrays.push_back(
+          placement.framework->allocate(shape, element, placement.device));
+      results.append(call.arrays.back().object);
+    }
   }
-  for (const int64_t &number : plan->numbers) {
-    IdxBuffer &buffer = arguments.emplace_back().buffer;
-    buffer.data = const_cast<int64_t *>(&number);
-    buffer.elementType = IdxElementI64;
-  }
-  nb::cast<const Program &>(plan->program).run(arguments, placement, nullptr);
-  return outputs;
+  call.run(plan->call.get(), target);
+  return results;
 }

@@ -6,9 +6,10 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Python code checks a call of an op and finds its program. That depends only
-// on the arrays' types and shapes and on the other arguments, so its outcome is
-// remembered, and a call like an earlier one runs next to no Python.
+// Python code describes a call of an op, and the library checks and compiles
+// it. That depends only on the arrays' types and shapes and on the other
+// arguments, so its outcome is remembered, and a call like an earlier one runs
+// next to no Python.
 //
 //===----------------------------------------------------------------------===//
 
@@ -21,25 +22,17 @@
 
 namespace idxpy {
 
-/// What a planner sees of an array.
-struct Operand {
-  nb::object name;
-  nb::object element;
-  nb::object shape;
-  /// Its number among the arrays of the call.
-  size_t position;
-  /// The number of the first array that is the same view of the same memory.
-  size_t identity;
-};
-
-/// What an op's parameter takes.
+/// What an op's parameter takes. An output, which must come last, holds the
+/// result in place of a new array.
 enum class Role { Input, Inputs, OptionalInput, OptionalOutput };
 
 class Dispatcher {
 public:
-  /// `planner` takes the target and device, an `Operand`, a tuple of them or
-  /// None for each of `parameters`, and the options. It returns a `Plan`.
-  Dispatcher(nb::callable planner,
+  /// `parameters` are in the order of the op's operands. `describe` takes the
+  /// call's views and its options, and returns an `Op`. The views are a number
+  /// by the name of each optional array that is present, which is equal for
+  /// those that are the same view of the same memory.
+  Dispatcher(nb::callable describe,
              const std::vector<std::pair<std::string, Role>> &parameters);
 
   /// Runs the op, and returns the arrays that it allocated for results.
@@ -56,12 +49,13 @@ private:
   struct Plan;
 
   void import(const Parameter &parameter, nb::handle value, Call &call) const;
+  nb::dict getViews(const Call &call, const nb::tuple &operands) const;
   std::shared_ptr<const Plan> makePlan(const Call &call,
                                        const nb::tuple &operands,
                                        const nb::tuple &options,
                                        const std::string &target) const;
 
-  nb::callable planner;
+  nb::callable describe;
   std::vector<Parameter> parameters;
   std::unordered_map<std::string, std::shared_ptr<const Plan>> plans;
 };

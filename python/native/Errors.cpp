@@ -25,7 +25,7 @@ void idxpy::raise(nb::handle type, std::string_view message) {
 
 void Outcome::check() const {
   auto getOwn = [](const char *name) -> nb::object {
-    return nb::module_::import_("idx._errors").attr(name);
+    return nb::module_::import_("idx._runtime.errors").attr(name);
   };
   switch (status) {
   case IdxStatusOk:

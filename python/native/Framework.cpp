@@ -8,6 +8,8 @@
 
 #include "Framework.h"
 
+#include "idx-c/Ops.h"
+
 #include <algorithm>
 #include <unordered_map>
 
@@ -18,43 +20,19 @@ using namespace idxpy::dlpack;
 // Element types
 //===----------------------------------------------------------------------===//
 
-namespace {
-struct Element {
-  const char *name;
-  TypeCode code;
-};
-} // namespace
-
 /// In the order of `IdxElementType`.
-static constexpr Element kElements[] = {{"bool", kBool},
-                                        {"int8", kInt},
-                                        {"int16", kInt},
-                                        {"int32", kInt},
-                                        {"int64", kInt},
-                                        {"uint8", kUInt},
-                                        {"uint16", kUInt},
-                                        {"uint32", kUInt},
-                                        {"uint64", kUInt},
-                                        {"float16", kFloat},
-                                        {"bfloat16", kBFloat},
-                                        {"float32", kFloat},
-                                        {"float64", kFloat},
-                                        {"complex64", kComplex},
-                                        {"complex128", kComplex},
-                                        {"float8_e5m2", kF8E5M2},
-                                        {"float8_e4m3", kF8E4M3},
-                                        {"float8_e4m3fn", kF8E4M3FN},
-                                        {"float8_e5m2fnuz", kF8E5M2FNUZ},
-                                        {"float8_e4m3fnuz", kF8E4M3FNUZ},
-                                        {"float8_e4m3b11fnuz", kF8E4M3B11FNUZ},
-                                        {"float8_e3m4", kF8E3M4},
-                                        {"float8_e8m0fnu", kF8E8M0FNU}};
-static_assert(std::size(kElements) == IdxElementF8E8M0FNU + 1);
+static constexpr TypeCode kCodes[] = {
+    kBool,       kInt,        kInt,           kInt,    kInt,      kUInt,
+    kUInt,       kUInt,       kUInt,          kFloat,  kBFloat,   kFloat,
+    kFloat,      kComplex,    kComplex,       kF8E5M2, kF8E4M3,   kF8E4M3FN,
+    kF8E5M2FNUZ, kF8E4M3FNUZ, kF8E4M3B11FNUZ, kF8E3M4, kF8E8M0FNU};
+static_assert(std::size(kCodes) == IdxElementF8E8M0FNU + 1);
 
 nb::handle idxpy::getElementName(int32_t elementType) {
-  static nb::handle names[std::size(kElements)];
+  static nb::handle names[std::size(kCodes)];
   if (!names[elementType].is_valid())
-    names[elementType] = nb::str(kElements[elementType].name).release();
+    names[elementType] =
+        nb::str(idxElementTypeGetNumPyName(elementType)).release();
   return names[elementType];
 }
 
@@ -62,7 +40,7 @@ nb::handle idxpy::getElementName(int32_t elementType) {
 /// `tensor` states. Returns -1 if there is none.
 static int32_t findElement(const Tensor &tensor, nb::handle typeName) {
   for (int32_t type = 0; type <= IdxElementF8E8M0FNU; ++type)
-    if ((typeName.is_none() ? kElements[type].code == tensor.code
+    if ((typeName.is_none() ? kCodes[type] == tensor.code
                             : typeName.equal(getElementName(type))) &&
         tensor.bits == 8 * idxElementTypeGetSize(type) && tensor.lanes == 1)
       return type;
@@ -175,6 +153,7 @@ static void restoreSigns(IdxBuffer &buffer) {
 Array Framework::describe(nb::object array, nb::handle name, bool isWritten) {
   Array result;
   result.framework = this;
+  result.isWritten = isWritten;
   result.object = std::move(array);
 
   Tensor tensor{};
@@ -222,7 +201,7 @@ Array Framework::allocate(nb::handle shape, nb::handle elementName,
                          /*isWritten=*/false);
   if (array.device != device)
     raise(PyExc_RuntimeError, getName() + " put a result on another device");
-  array.isBlank = true;
+  array.isWritten = array.isBlank = true;
   return array;
 }
 

@@ -31,6 +31,7 @@ struct Array {
   /// Null for a scalar.
   Framework *framework = nullptr;
   int device = kOnHost;
+  bool isWritten = false;
   /// Whether nothing has been written to it yet.
   bool isBlank = false;
   /// These keep the memory alive.

@@ -11,6 +11,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Contexts.h"
+#include "Descriptions.h"
 #include "Dispatcher.h"
 #include "Exit.h"
 
@@ -48,48 +49,49 @@ static nb::list getStages(const Program &program) {
   return list;
 }
 
+static nb::str getPTX(const Program &program) {
+  return decode(
+      withoutGIL([&] { return idxProgramGetPTX(program.getHandle()); }));
+}
+
 // NOLINTNEXTLINE: the macro's expansion is nanobind's.
 NB_MODULE(_native, module) {
   // Programs and frameworks are meant to last as long as the process.
   nb::set_leak_warnings(false);
 
-  nb::dict mlirNames;
+  nb::dict elements;
   for (int32_t type = 0; idxElementTypeGetName(type); ++type)
-    mlirNames[getElementName(type)] = idxElementTypeGetName(type);
-  module.attr("MLIR_ELEMENTS") = mlirNames;
+    elements[getElementName(type)] = type;
+  module.attr("ELEMENTS") = elements;
   module.attr("MAX_RANK") = IDX_MAX_RANK;
   module.attr("HOST") = kOnHost;
   nb::call_guard<CallScope> scope;
   module.def("synchronize", synchronize, scope);
   module.def("synchronize_at_exit", synchronizeAtExit, scope);
   module.def("forget_streams", forgetStreams);
+  module.def("forget_programs", idxCallForgetPrograms);
   module.def("finish_calls", finishCalls);
   module.def("forget_other_threads", forgetOtherThreads);
 
   nb::class_<Program>(module, "Program")
-      .def(
-          nb::init<nb::bytes, std::string, std::string, std::string,
-                   std::optional<std::string>, std::optional<nb::bytes>, int>(),
-          "text"_a, "name"_a, "target"_a, "options"_a, "function"_a.none(),
-          "cache_directory"_a.none(), "device"_a, scope)
+      .def(nb::init<nb::bytes, std::string, std::string, std::string,
+                    std::optional<std::string>, std::optional<nb::bytes>>(),
+           "text"_a, "name"_a, "target"_a, "options"_a, "function"_a.none(),
+           "cache_directory"_a.none(), scope)
       .def("call", &Program::call, scope)
       .def("get_scratch_size", &Program::getScratchSize, scope)
       .def("get_scalar_parameters", getScalarParameters)
       .def("get_stages", getStages, scope)
-      .def("get_ptx",
+      .def("get_ptx", getPTX, scope)
+      .def("get_plans",
            [](const Program &self) {
-             return decode(idxProgramGetPTX(self.getHandle()));
+             return decode(idxProgramGetPlans(self.getHandle()));
            })
       .def("get_diagnostics", [](const Program &self) {
         return decode(idxProgramGetDiagnostics(self.getHandle()));
       });
 
-  nb::class_<Operand>(module, "Operand")
-      .def_ro("name", &Operand::name)
-      .def_ro("element", &Operand::element)
-      .def_ro("shape", &Operand::shape)
-      .def_ro("position", &Operand::position)
-      .def_ro("identity", &Operand::identity);
+  bindDescriptions(module);
 
   nb::enum_<Role>(module, "Role")
       .value("INPUT", Role::Input)

@@ -8,8 +8,7 @@
 
 #include "Program.h"
 
-#include "Contexts.h"
-#include "Staging.h"
+#include "Running.h"
 
 #include <set>
 #include <utility>
@@ -66,30 +65,17 @@ int Placement::chooseDevice(std::string_view target) const {
 Program::Program(const nb::bytes &text, const std::string &name,
                  std::string targetName, const std::string &options,
                  const std::optional<std::string> &entry,
-                 const std::optional<nb::bytes> &cacheDirectory, int device)
+                 const std::optional<nb::bytes> &cacheDirectory)
     : program(nullptr, idxProgramDestroy), target(std::move(targetName)) {
   std::string_view source(text.c_str(), text.size());
   const char *directory = cacheDirectory ? cacheDirectory->c_str() : nullptr;
-  Outcome outcome;
-  auto compile = [&] {
-    IdxProgram compiled = nullptr;
-    outcome = idxProgramCompileWithCache(source.data(), source.size(),
-                                         name.c_str(), target.c_str(),
-                                         options.c_str(), directory, &compiled);
-    program.reset(compiled);
-  };
-  if (device == kOnHost) {
-    withoutGIL(compile);
-  } else {
-    // A run makes its GPU the current one, whose chip is the default.
-    Lease lease(target, device);
-    auto body = [](void *action) {
-      (*static_cast<decltype(compile) *>(action))();
-    };
-    check(withoutGIL(
-        [&] { return idxContextRun(lease->handle, body, &compile); }));
-  }
-  outcome.check();
+  IdxProgram compiled = nullptr;
+  check(withoutGIL([&] {
+    return idxProgramCompileWithCache(source.data(), source.size(),
+                                      name.c_str(), target.c_str(),
+                                      options.c_str(), directory, &compiled);
+  }));
+  program.reset(compiled);
   check(idxProgramLookupFunction(program.get(),
                                  entry ? entry->c_str() : nullptr, &function));
   for (size_t position = 0; position < idxFunctionGetNumArguments(function);
@@ -129,14 +115,6 @@ std::vector<Array> Program::import(const nb::tuple &arguments,
   return arrays;
 }
 
-static std::vector<IdxBuffer> getBuffers(const std::vector<Array> &arrays) {
-  std::vector<IdxBuffer> buffers;
-  buffers.reserve(arrays.size());
-  for (const Array &array : arrays)
-    buffers.push_back(array.buffer);
-  return buffers;
-}
-
 namespace {
 /// The results of a call, whose memory goes back to the context with this.
 struct Results {
@@ -164,23 +142,19 @@ struct Results {
                            arguments.size(), buffers.data(), buffers.size());
   }
 
-  /// Adds the array that `convert` makes of each to `list`, if there is one.
+  /// Returns the array that `convert` makes of each.
   template <typename Convert>
-  void deliver(nb::list *list, Framework &framework, int device,
-               Convert convert) const {
-    for (const IdxBuffer &buffer : buffers) {
-      if (!list && buffer.allocation)
-        raise(PyExc_RuntimeError, "a result was not computed in place");
-      if (!list)
-        continue;
-      list->append(Span(buffer).size() != 0
-                       ? convert(buffer)
-                       : framework
-                             .allocate(makeTuple(buffer.shape, buffer.rank),
-                                       getElementName(buffer.elementType),
-                                       device)
-                             .object);
-    }
+  nb::list deliver(Framework &framework, int device, Convert convert) const {
+    nb::list list;
+    for (const IdxBuffer &buffer : buffers)
+      list.append(Span(buffer).size() != 0
+                      ? convert(buffer)
+                      : framework
+                            .allocate(makeTuple(buffer.shape, buffer.rank),
+                                      getElementName(buffer.elementType),
+                                      device)
+                            .object);
+    return list;
   }
 
   IdxFunction function;
@@ -189,63 +163,43 @@ struct Results {
 };
 } // namespace
 
-void Program::runOnHostArrays(const std::vector<Array> &arguments,
-                              const Placement &placement,
-                              nb::list *list) const {
+nb::list Program::callOnHostArrays(const std::vector<Array> &arguments,
+                                   const Placement &placement) const {
   Framework &framework =
       placement.framework ? *placement.framework : Framework::getNumPy();
   Lease lease(target, placement.chooseDevice(target));
   Staging staging(lease->handle);
   Results results(function, lease->handle);
-  std::vector<IdxBuffer> buffers = getBuffers(arguments);
-  bool isStaged = target != "cpu";
-
-  withoutGIL([&] {
-    Outcome first = isStaged ? staging.upload(arguments, buffers) : Outcome();
-    if (first.status)
-      return first;
-    // A failed call may have queued work too: its writes must show, and its
-    // device error must not be left for the next call.
-    first.add(results.compute(buffers));
-    first.add(idxContextSynchronize(lease->handle));
-    for (size_t position = 0; isStaged && position < buffers.size(); ++position)
-      if (idxFunctionGetArgumentType(function, position)->isWritten)
-        first.add(
-            staging.download(arguments[position].buffer, buffers[position]));
-    return first;
-  }).check();
-
-  results.deliver(list, framework, kOnHost, [&](const IdxBuffer &result) {
-    Span span(result);
-    Array block = framework.allocateBytes(span.size(), kOnHost);
-    IdxBuffer copy = result;
-    copy.data = static_cast<char *>(block.buffer.data) +
-                (static_cast<char *>(result.data) - span.begin);
-    withoutGIL([&] { return staging.download(copy, result); }).check();
-    return framework.view(block, copy);
+  runOnHostArrays(arguments, lease, target, staging, [&](const auto &buffers) {
+    return results.compute(buffers);
   });
+
+  nb::list list =
+      results.deliver(framework, kOnHost, [&](const IdxBuffer &result) {
+        Span span(result);
+        Array block = framework.allocateBytes(span.size(), kOnHost);
+        IdxBuffer copy = result;
+        copy.data = static_cast<char *>(block.buffer.data) +
+                    (static_cast<char *>(result.data) - span.begin);
+        withoutGIL([&] { return staging.download(copy, result); }).check();
+        return framework.view(block, copy);
+      });
   results.release().check();
   staging.release().check();
+  return list;
 }
 
-void Program::runOnDeviceArrays(const std::vector<Array> &arguments,
-                                const Placement &placement,
-                                nb::list *list) const {
+nb::list Program::callOnDeviceArrays(const std::vector<Array> &arguments,
+                                     const Placement &placement) const {
   Framework &framework = *placement.framework;
   Lease lease(framework, placement.device);
   Results results(function, lease->handle);
-  Outcome outcome = withoutGIL([&] {
-    Outcome called = results.compute(getBuffers(arguments));
-    if (!framework.hasStreams())
-      called.add(idxContextSynchronize(lease->handle));
-    return called;
+  runOnDeviceArrays(arguments, lease, framework, [&](const auto &buffers) {
+    return results.compute(buffers);
   });
-  if (lease->failure)
-    std::rethrow_exception(lease->failure);
-  outcome.check();
 
-  results.deliver(
-      list, framework, placement.device, [&](const IdxBuffer &result) {
+  return results.deliver(
+      framework, placement.device, [&](const IdxBuffer &result) {
         if (result.allocation)
           return framework.view(lease->blocks.at(result.allocation), result);
         for (const Array &argument : arguments)
@@ -255,19 +209,11 @@ void Program::runOnDeviceArrays(const std::vector<Array> &arguments,
       });
 }
 
-void Program::run(const std::vector<Array> &arguments,
-                  const Placement &placement, nb::list *results) const {
-  if (placement.device != kOnHost)
-    return runOnDeviceArrays(arguments, placement, results);
-  runOnHostArrays(arguments, placement, results);
-}
-
 nb::list Program::call(const nb::tuple &arguments) const {
   Placement placement;
   std::vector<Array> arrays = import(arguments, placement);
-  nb::list results;
-  run(arrays, placement, &results);
-  return results;
+  return placement.device == kOnHost ? callOnHostArrays(arrays, placement)
+                                     : callOnDeviceArrays(arrays, placement);
 }
 
 size_t Program::getScratchSize(const nb::tuple &arguments) const {

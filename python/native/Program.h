@@ -36,10 +36,9 @@ struct Placement {
 
 class Program {
 public:
-  /// Compiles for the GPU `device`, unless that is `kOnHost`.
   Program(const nb::bytes &text, const std::string &name, std::string target,
           const std::string &options, const std::optional<std::string> &entry,
-          const std::optional<nb::bytes> &cacheDirectory, int device);
+          const std::optional<nb::bytes> &cacheDirectory);
 
   IdxProgram getHandle() const { return program.get(); }
   IdxFunction getFunction() const { return function; }
@@ -48,18 +47,13 @@ public:
   nb::list call(const nb::tuple &arguments) const;
   size_t getScratchSize(const nb::tuple &arguments) const;
 
-  /// Calls the function. Unless `results` is null, it gets them as arrays;
-  /// otherwise they must all lie in arguments.
-  void run(const std::vector<Array> &arguments, const Placement &placement,
-           nb::list *results) const;
-
 private:
   std::vector<Array> import(const nb::tuple &arguments,
                             Placement &placement) const;
-  void runOnHostArrays(const std::vector<Array> &arguments,
-                       const Placement &placement, nb::list *results) const;
-  void runOnDeviceArrays(const std::vector<Array> &arguments,
-                         const Placement &placement, nb::list *results) const;
+  nb::list callOnHostArrays(const std::vector<Array> &arguments,
+                            const Placement &placement) const;
+  nb::list callOnDeviceArrays(const std::vector<Array> &arguments,
+                              const Placement &placement) const;
 
   std::unique_ptr<IdxOpaqueProgram, void (*)(IdxProgram)> program;
   IdxFunction function = nullptr;

@@ -13,6 +13,7 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static inline void expect(bool holds, const char *condition, const char *file,
                           int line) {
@@ -25,5 +26,9 @@ static inline void expect(bool holds, const char *condition, const char *file,
 
 #define EXPECT(condition) expect(condition, #condition, __FILE__, __LINE__)
 #define EXPECT_OK(call) EXPECT((call) == IdxStatusOk)
+#define EXPECT_ERROR(call, status, text)                                       \
+  EXPECT((call) == (status) && strstr(idxGetLastError(), text))
+#define EXPECT_INVALID(call, text)                                             \
+  EXPECT_ERROR(call, IdxStatusInvalidArgument, text)
 
 #endif // IDX_TEST_CAPI_EXPECT_H

@@ -17,11 +17,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define EXPECT_ERROR(call, status, text)                                       \
-  EXPECT((call) == (status) && strstr(idxGetLastError(), text))
-#define EXPECT_INVALID(call, text)                                             \
-  EXPECT_ERROR(call, IdxStatusInvalidArgument, text)
-
 /// Sums the gathered rows into their places, by way of a temporary.
 static const char kSource[] =
     "func.func @sum(%table: tensor<?x2xf32>, %ids: tensor<3xi64>)\n"

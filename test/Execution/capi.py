@@ -68,7 +68,7 @@ def _check(status):
 def _describe(array):
     if isinstance(array, Buffer):
         return array
-    element = list(_native.MLIR_ELEMENTS).index(array.dtype.name)
+    element = list(_native.ELEMENTS).index(array.dtype.name)
     strides = tuple(stride // array.itemsize for stride in array.strides)
     return Buffer(array.ctypes.data, element, array.ndim, array.shape, strides)
 
@@ -124,9 +124,7 @@ class Function:
         return buffer
 
     def download(self, buffer):
-        array = np.empty(
-            buffer.shape[: buffer.rank], list(_native.MLIR_ELEMENTS)[buffer.element_type]
-        )
+        array = np.empty(buffer.shape[: buffer.rank], list(_native.ELEMENTS)[buffer.element_type])
         host, device = c_void_p(array.ctypes.data), c_void_p(buffer.data)
         _check(LIBRARY.idxContextCopyToHost(self._context, host, device, c_size_t(array.nbytes)))
         return array

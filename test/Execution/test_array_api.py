@@ -10,7 +10,9 @@ import pytest
 import idx
 import reference
 from arrays import ELEMENTS, LAYOUTS, assert_same, bits, data, ids, indices, lay_out, mask, noise
-from idx import _kernels, _native
+from idx import _native
+from idx._native import TermKind
+from idx._ops.terms import Term, flatten
 
 pytestmark = pytest.mark.targets("cpu", "cuda-sim", "cuda", "xpu-sim:kl3", "xpu")
 
@@ -135,10 +137,20 @@ def test_fused_scatter_add(api, weights):
     factors = None if weights is None else data(weights)
     messages = x[source] * (1 if factors is None else factors)
     expected = reference.scatter_add(dest, [destination], messages)
-    inputs, formula = (x, source), "gather float32 1 0 0 1"
+    inputs, terms = (x, source), [Term(TermKind.GATHER, "float32", (1, 0, 0, 1))]
     if factors is not None:
-        inputs, formula = (*inputs, factors), f"{formula}; read float32; mul float32 0 1"
-    assert_same(api.fused_scatter_add(inputs, formula, (), dest, destination), expected)
+        inputs += (factors,)
+        terms += [Term(TermKind.READ, "float32"), Term(TermKind.MUL, "float32", (0, 1))]
+    assert_same(api.fused_scatter_add(inputs, *flatten(terms), (), dest, destination), expected)
+
+
+@pytest.mark.targets("cpu", "cuda-sim", "cuda")
+def test_constants_keep_their_bits(api):
+    x, read = np.arange(1.0, 5.0), Term(TermKind.READ, "float64")
+    for factor in (0.0, -0.0, 0.1, -np.inf):
+        constant = Term(TermKind.CONSTANT, "float64", (factor,))
+        expression = flatten([read, constant, Term(TermKind.MUL, "float64", (0, 1))])
+        assert_same(api.fused_map((x,), *expression, (), x.shape), x * factor)
 
 
 def test_a_bad_index_raises_and_the_next_call_works(api):
@@ -149,47 +161,45 @@ def test_a_bad_index_raises_and_the_next_call_works(api):
 
 
 @pytest.fixture
-def compilations(monkeypatch):
-    """Forgets all programs, and lists the sources of those that are then compiled."""
-    sources, compile_program = [], _native.Program
-    monkeypatch.setattr(_kernels, "_variants", {})
-    monkeypatch.setattr(
-        _native, "Program", lambda *parts: sources.append(parts[0]) or compile_program(*parts)
-    )
-    return sources
+def count_compilations(monkeypatch, tmp_path):
+    """Forgets all programs, and counts those that are then compiled."""
+    _native.forget_programs()
+    monkeypatch.setenv("IDX_CACHE_DIR", str(tmp_path))
+    return lambda: len(list(tmp_path.glob("llvmcache-*")))
 
 
 @pytest.mark.targets("cpu", "cuda-sim")
-def test_changing_sizes_stop_recompiling(api, compilations):
+def test_changing_sizes_stop_recompiling(api, count_compilations):
     for count in range(101, 160):
         x, index = data((count + 3, 7), "i16"), indices((count,), count)
         assert_same(api.gather(x, index), x[index])
-    assert len(compilations) == 2
-    assert b"tensor<?x7xi16>" in compilations[-1]
+    assert count_compilations() == 2
 
     for width in range(11, 60):
         x, index = data((width + 200, width), "i16"), indices((width,), 9)
         assert_same(api.gather(x, index), x[index])
-    assert len(compilations) == 2 + 7 + 2
+    assert count_compilations() == 2 + 7 + 2
 
 
 @pytest.mark.targets("cpu", "cuda-sim")
-def test_changing_bounds_stop_recompiling(api, compilations):
+def test_changing_bounds_stop_recompiling(api, count_compilations):
     for start in range(1, 40):
         expected = np.zeros((50, 3), np.int16)
         expected[start::2] = grad = data(expected[start::2].shape, "i16")
         assert_same(api.strided_slice_grad(grad, (50, 3), np.s_[start::2]), expected)
-    assert len(compilations) <= 3
+    assert count_compilations() <= 3
 
 
 @pytest.mark.targets("cuda-sim", "cuda")
 @pytest.mark.parametrize(("count", "width"), [(200, 16), (3000, 16), (3000, 2)])
-def test_earlier_calls_do_not_change_the_bits_of_a_sum(api, compilations, count, width):
+def test_earlier_calls_do_not_change_the_bits_of_a_sum(api, count_compilations, count, width):
     index, updates = indices((count,), 19), noise((count, width))
     static = api.scatter_add((19, width), index, updates)
     api.scatter_add((20, width), index[1:], updates[1:])
-    (by_width,) = _kernels._variants.values()
-    del by_width[width,][0]
-    # The shape is now a list, so the call is planned anew, and finds the dynamic program.
+    assert count_compilations() == 2
+
+    _native.forget_programs()
+    for more in (2, 3):
+        api.scatter_add((19 + more, width), index[more:], updates[more:])
+    # The shape is now a list, so the call is planned anew. Only the dynamic program serves it.
     assert_same(api.scatter_add([19, width], index, updates), static)
-    assert [b"?x" in source for source in compilations] == [False, True]

@@ -31,6 +31,7 @@ TYPE_ERRORS = {
     "'dest' must be a tuple of integers": lambda: idx.scatter_add(None, IDS, ROWS),
     "'dest[1]' must be an integer": lambda: idx.scatter_add((4, 3.0), IDS, ROWS),
     "'dest' must have the element type float64": lambda: idx.scatter_add(X, IDS, np.ones((2, 3))),
+    "'out' must have the element type float32": lambda: idx.scatter_add(X, IDS, ROWS, out=COND),
     "'updates' is summed": lambda: idx.scatter_add((4, 3), IDS, ROWS > 0),
     "'order' must hold int32 or int64": lambda: idx.scatter_add(X, IDS, ROWS, order=X),
     "'need' must be a pair": lambda: idx.select_grad(COND, X, need=True),
@@ -43,6 +44,7 @@ TYPE_ERRORS = {
 }
 VALUE_ERRORS = {
     "from axis=2 on, which must lie within 'x'": lambda: idx.gather(X, IDS, 2),
+    "'axis' must fit in 64 bits": lambda: idx.gather(X, IDS, 2**70),
     "address 3 axes": lambda: idx.gather(X, (IDS, IDS, IDS)),
     "must hold an array, but is empty": lambda: idx.gather(X, ()),
     "'index' must hold an array": lambda: idx.sort_indices((), (4,)),
@@ -69,6 +71,7 @@ VALUE_ERRORS = {
     "the value must broadcast to (2, 3)": lambda: idx.index_put_grad(X, IDS, (2,)),
     "the value must broadcast to (?, 3)": lambda: idx.index_put_grad(X, COND[:, 0], (2,)),
     "'cond' must broadcast to (4, 3)": lambda: idx.select_grad(COND.T, X),
+    "but its shape is (1, 4, 3)": lambda: idx.select_grad(COND[None], X),
     "y must broadcast to (4, 3)": lambda: idx.select_grad(COND, X, y_shape=(2, 4, 3)),
     "no step of 0": lambda: idx.strided_slice_grad(X, X.shape, np.s_[::0]),
     "'out_grad' must have the shape (2, 3)": lambda: idx.strided_slice_grad(X, X.shape, np.s_[::2]),
@@ -79,6 +82,7 @@ INDEX_ERRORS = {
     "index -1 is out of range": lambda: idx.gather(X, IDS - 1, wrap=False),
     "index 1099511627776 is out": lambda: idx.gather(X, np.int64(2**40), out_of_bounds="assume"),
     "index 4 in 'slices' is out of range": lambda: idx.strided_slice_grad(X[0], X.shape, 4),
+    "out of range for any axis": lambda: idx.strided_slice_grad(X[0], X.shape, 2**70),
     "at most one Ellipsis": lambda: idx.strided_slice_grad(X, X.shape, (..., ...)),
     "at most the 2 axes of x": lambda: idx.strided_slice_grad(X, X.shape, (0, 0, 0)),
 }

@@ -5,6 +5,7 @@
 import pytest
 import torch
 from torch._subclasses import FakeTensorMode
+from torch.fx.experimental.symbolic_shapes import ShapeEnv, statically_known_true
 
 import idx
 import idx.torch as ops
@@ -41,13 +42,13 @@ FAULTS = [
     (lambda x, i: ops.index_put(x, i.byte(), x[0]), TypeError, "int32, int64 or bool"),
     (lambda x, i: ops.index_put(x, i, x), ValueError, "do not broadcast"),
     (lambda x, i: ops.index_put(x, i, x[None, :2]), ValueError, "value, once broadcast"),
-    (lambda x, i: ops.index_put(x, i > 0, x[0]), ValueError, r"mask at axis 0 .* \(4,\)"),
-    (lambda x, i: ops.index_put(x, (i, i, i), x[0]), ValueError, "too many indices"),
+    (lambda x, i: ops.index_put(x, i > 0, x[0]), ValueError, r"is a mask, .* \(4,\)"),
+    (lambda x, i: ops.index_put(x, (i, i, i), x[0]), ValueError, "address 3 axes"),
     (lambda x, i: ops.strided_slice(x, slice(0, 1, 0)), ValueError, "step"),
     (lambda x, i: ops.strided_slice(x, slice(0.5)), TypeError, "bound of a slice"),
     (lambda x, i: ops.strided_slice(x, None), TypeError, "item of slices"),
-    (lambda x, i: ops.strided_slice(x, (..., ...)), ValueError, "one Ellipsis"),
-    (lambda x, i: ops.strided_slice(x, (0, 0, 0)), ValueError, "3 slices are too many"),
+    (lambda x, i: ops.strided_slice(x, (..., ...)), IndexError, "one Ellipsis"),
+    (lambda x, i: ops.strided_slice(x, (0, 0, 0)), IndexError, "at most the 2 axes"),
     (lambda x, i: ops.strided_slice(x, (0, -4)), IndexError, "index -4 .* axis 1 of extent 3"),
     (lambda x, i: ops.where(x, x, x), TypeError, "condition must be torch.bool"),
     (lambda x, i: ops.where(i > 0, x, x), ValueError, "do not broadcast"),
@@ -67,6 +68,20 @@ def test_bad_argument(call, error, words, device):
 def test_bad_argument_while_tracing(call, error, words):
     with FakeTensorMode(), pytest.raises(error, match=words):
         call(torch.ones(4, 3), torch.arange(2))
+
+
+def test_symbolic_extents_are_equated_and_not_fixed():
+    shapes = ShapeEnv(duck_shape=False)
+    mode = FakeTensorMode(shape_env=shapes)
+    real = [torch.ones(4, 3), torch.arange(2), torch.ones(2, 3)]
+    x, index, updates = (mode.from_tensor(tensor, static_shapes=False) for tensor in real)
+    with mode:
+        sums = ops.scatter_add(x, index, updates)
+        assert statically_known_true(sums.shape[0] == x.shape[0])
+        assert statically_known_true(updates.shape[0] == index.shape[0])
+        assert not statically_known_true(index.shape[0] == 2)
+        with pytest.raises(ValueError, match="'updates' must have the extent s"):
+            ops.scatter_add(x, index, x)
 
 
 @pytest.mark.parametrize(

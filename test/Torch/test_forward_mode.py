@@ -10,6 +10,8 @@ from torch.autograd import forward_ad
 
 import idx
 import idx.torch as ops
+from idx._native import TermKind
+from idx._ops.terms import Term, flatten
 from idx.torch._ops.backend_ops import fused_map
 
 pytestmark = pytest.mark.filterwarnings("ignore:`torch.jit.script` is deprecated")
@@ -70,7 +72,7 @@ def test_operators(name, mode):
 
 def test_the_backends_operators():
     with forward_ad.dual_level(), pytest.raises(ValueError, match="tangent"):
-        fused_map([make_dual(4)], "read float32; neg float32 0", [], [4])
+        fused_map([make_dual(4)], *flatten([Term(TermKind.READ, "float32")]), [], [4])
 
 
 @pytest.mark.parametrize("gather", [idx.gather, ops.gather], ids=["base", "operator"])

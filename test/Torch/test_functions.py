@@ -13,6 +13,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 
 import idx
 import idx.torch as ops
+from idx._native import TermKind
+from idx._ops.terms import Term, flatten
 from idx.torch import backend
 from idx.torch._ops import functions
 
@@ -224,7 +226,9 @@ def test_opcheck_of_the_backends_operators(device):
 
     x, weights, updates = (data(*shape).detach().to(device) for shape in [(4, 2), (5, 1), (5, 2)])
     rows = ROWS.to(device)
-    messages = ([x, rows, weights], "gather float64 1 0 0 1; read float64; mul float64 0 1", [])
+    kinds = {TermKind.GATHER: (1, 0, 0, 1), TermKind.READ: (), TermKind.MUL: (0, 1)}
+    terms = [Term(kind, "float64", arguments) for kind, arguments in kinds.items()]
+    messages = ([x, rows, weights], *flatten(terms), [])
     addressing = ([rows.flip(0)], None, 0, 0, True)
     for operator, arguments in [
         (fused_map, (*messages, [5, 2])),

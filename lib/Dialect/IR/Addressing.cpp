@@ -36,36 +36,12 @@ std::string idx::formatShape(ArrayRef<int64_t> shape) {
 // Shapes
 //===----------------------------------------------------------------------===//
 
-bool idx::mayFitIn63Bits(ArrayRef<int64_t> shape, int64_t unit) {
-  for (int64_t extent : shape)
-    if (extent > 0 && llvm::MulOverflow(unit, extent, unit))
-      return false;
-  return true;
-}
-
 /// Returns the shape with which `index` takes part in broadcasting.
 static SmallVector<int64_t> getBroadcastShape(IndexedOpInterface op,
                                               Value index) {
   if (isMask(index))
     return {ShapedType::kDynamic};
   return llvm::to_vector(getShape(index).drop_back(op.getPacked() ? 1 : 0));
-}
-
-/// Broadcasts `result` with `shape`, or fails if their extents conflict.
-static LogicalResult broadcastWith(SmallVectorImpl<int64_t> &result,
-                                   ArrayRef<int64_t> shape) {
-  if (shape.size() > result.size())
-    result.insert(result.begin(), shape.size() - result.size(), 1);
-  for (auto [known, extent] :
-       llvm::zip(llvm::reverse(result), llvm::reverse(shape))) {
-    if (extent == 1)
-      continue;
-    if (known == 1 || ShapedType::isDynamic(known))
-      known = extent;
-    else if (!mayBeEqual(known, extent))
-      return failure();
-  }
-  return success();
 }
 
 int64_t IndexedOpInterface::getFirstAddressedAxis() {
@@ -94,16 +70,9 @@ SmallVector<int64_t> IndexedOpInterface::getIndexShape() {
 }
 
 SmallVector<int64_t> IndexedOpInterface::getAddressedShape() {
-  ArrayRef<int64_t> table = getTableShape();
-  int64_t axis = getFirstAddressedAxis();
-  SmallVector<int64_t> indexShape = getIndexShape();
-  SmallVector<int64_t> shape(table.take_front(axis));
-  for (int64_t batch : llvm::seq(getBatchDims()))
-    if (ShapedType::isDynamic(shape[batch]))
-      shape[batch] = indexShape[batch];
-  llvm::append_range(shape, llvm::drop_begin(indexShape, getBatchDims()));
-  llvm::append_range(shape, table.drop_front(axis + getNumAddressedAxes()));
-  return shape;
+  return inferAddressedShape(getTableShape(), getIndexShape(),
+                             getFirstAddressedAxis(), getNumAddressedAxes(),
+                             getBatchDims());
 }
 
 bool IndexedOpInterface::canReportIndexError() {
@@ -127,8 +96,8 @@ bool idx::checksNoExtents(Operation *op) {
   });
 }
 
-std::optional<StaticSlice> StaticSlice::get(const AxisSlice &slice,
-                                            int64_t extent) {
+std::optional<StaticSlice> idx::getStaticSlice(const AxisSlice &slice,
+                                               int64_t extent) {
   auto isOperand = [](OpFoldResult bound) {
     return isa_and_present<Value>(bound);
   };
@@ -136,20 +105,11 @@ std::optional<StaticSlice> StaticSlice::get(const AxisSlice &slice,
       isOperand(slice.end) || isOperand(slice.step))
     return std::nullopt;
 
-  int64_t step = slice.step ? *getConstantIntValue(slice.step) : 1;
-  int64_t lowest = step > 0 ? 0 : -1;
-  int64_t highest = lowest + extent;
-  auto normalize = [&](OpFoldResult bound, int64_t fallback) {
-    if (!bound)
-      return fallback;
-    int64_t value = *getConstantIntValue(bound);
-    return std::clamp(value < 0 ? value + extent : value, lowest, highest);
+  auto getBound = [](OpFoldResult bound) {
+    return bound ? getConstantIntValue(bound) : std::nullopt;
   };
-  int64_t start = normalize(slice.start, step > 0 ? lowest : highest);
-  int64_t end = normalize(slice.end, step > 0 ? highest : lowest);
-  int64_t distance = step > 0 ? end - start : start - end;
-  return StaticSlice{start, step,
-                     distance > 0 ? (distance - 1) / std::abs(step) + 1 : 0};
+  return StaticSlice::get(getBound(slice.start), getBound(slice.end),
+                          getBound(slice.step).value_or(1), extent);
 }
 
 //===----------------------------------------------------------------------===//

@@ -9,6 +9,7 @@ add_idx_library(IdxDialect
   IdxDialect.cpp
   IdxOps.cpp
   Refinement.cpp
+  ShapeRules.cpp
   SliceSyntax.cpp
   Verifiers.cpp
 

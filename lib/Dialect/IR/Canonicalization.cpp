@@ -252,7 +252,7 @@ void SelectGradOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
 //===----------------------------------------------------------------------===//
 
 static bool isWholeAxis(const AxisSlice &slice, int64_t extent) {
-  if (std::optional<StaticSlice> known = StaticSlice::get(slice, extent))
+  if (std::optional<StaticSlice> known = getStaticSlice(slice, extent))
     return known->length == extent && (known->step == 1 || extent <= 1);
   return (!slice.start || isZeroInteger(slice.start)) && !slice.end &&
          (!slice.step || isOneInteger(slice.step));

@@ -214,7 +214,7 @@ LogicalResult StridedSliceGradOp::fold(FoldAdaptor adaptor, Results &results) {
   SmallVector<int64_t> lengths;
   for (auto [slice, extent] :
        llvm::zip_equal(getAxisSlices(), getShape(getDest()))) {
-    slices.push_back(*StaticSlice::get(slice, extent));
+    slices.push_back(*getStaticSlice(slice, extent));
     lengths.push_back(slices.back().length);
   }
 

@@ -110,16 +110,6 @@ static LogicalResult verifyShape(Operation *op, NamedOperand operand,
          << formatShape(operand.getShape()) << " (" << constraint << ")";
 }
 
-/// Returns whether `shape` may broadcast to `full`, given leading 1s for
-/// whichever has the lower rank.
-static bool mayBroadcastTo(ArrayRef<int64_t> shape, ArrayRef<int64_t> full) {
-  for (auto [extent, target] :
-       llvm::zip_longest(llvm::reverse(shape), llvm::reverse(full)))
-    if (extent.value_or(1) != 1 && !mayBeEqual(*extent, target.value_or(1)))
-      return false;
-  return true;
-}
-
 static LogicalResult emitBroadcastError(Operation *op, NamedOperand operand,
                                         ArrayRef<int64_t> full, StringRef what,
                                         StringRef constraint) {
@@ -138,10 +128,8 @@ static LogicalResult verifySummedGradient(Operation *op, NamedOperand gradient,
     return success();
   if (!mayBroadcastTo(gradient.getShape(), full))
     return emitBroadcastError(op, gradient, full, what, constraint);
-  for (auto [extent, target] : llvm::zip_longest(
-           llvm::reverse(gradient.getShape()), llvm::reverse(full)))
-    if (!mayBeEqual(extent.value_or(1), target.value_or(1)))
-      return verifySummable(op, gradient);
+  if (isStretched(gradient.getShape(), full))
+    return verifySummable(op, gradient);
   return success();
 }
 
@@ -160,16 +148,6 @@ LogicalResult GatherOp::verify() {
     return failure();
   return verifyShape(*this, dest, indexed.getAddressedShape(), kAddressedShape,
                      "G1");
-}
-
-/// Returns the product of `shape`, saturated, or else kDynamic.
-static int64_t countElements(ArrayRef<int64_t> shape) {
-  if (ShapedType::isDynamicShape(shape))
-    return ShapedType::kDynamic;
-  uint64_t count = 1;
-  for (int64_t extent : shape)
-    count = llvm::SaturatingMultiply<uint64_t>(count, extent);
-  return std::min<uint64_t>(count, INT64_MAX);
 }
 
 static LogicalResult verifyOrder(IndexedOpInterface op, NamedOperand order,
@@ -331,7 +309,7 @@ LogicalResult StridedSliceGradOp::verify() {
 
   SmallVector<int64_t> sliceShape;
   for (auto [axis, slice] : llvm::enumerate(getAxisSlices())) {
-    auto known = StaticSlice::get(slice, dest.getShape()[axis]);
+    auto known = getStaticSlice(slice, dest.getShape()[axis]);
     int64_t length = known ? known->length : ShapedType::kDynamic;
     if (!slice.isSqueezed)
       sliceShape.push_back(length);

@@ -10,7 +10,7 @@ import cupy
 
 from idx._frameworks.adapter import Adapter, Export, Shape, export_capsule, reject_element
 from idx._frameworks.numpy import get_dtype
-from idx._native import MLIR_ELEMENTS
+from idx._native import ELEMENTS
 
 
 class CuPyAdapter(Adapter):
@@ -19,7 +19,7 @@ class CuPyAdapter(Adapter):
     has_unsigned_strides = True
 
     def check(self, array: Any, name: str, is_written: bool) -> Any:
-        if array.dtype.name not in MLIR_ELEMENTS:
+        if array.dtype.name not in ELEMENTS:
             raise reject_element(name, array.dtype)
         return array
 

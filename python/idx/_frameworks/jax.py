@@ -11,7 +11,7 @@ import numpy as np
 
 from idx._frameworks.adapter import Adapter, Shape, reject_element
 from idx._frameworks.numpy import get_dtype
-from idx._native import HOST, MLIR_ELEMENTS
+from idx._native import ELEMENTS, HOST
 
 
 def _get_dtype(element: str) -> np.dtype[Any]:
@@ -33,7 +33,7 @@ class JaxAdapter(Adapter):
     def check(self, array: Any, name: str, is_written: bool) -> Any:
         if isinstance(array, jax.core.Tracer):
             raise TypeError(f"{name} must be a concrete array, but is being traced by JAX")
-        if array.dtype.name not in MLIR_ELEMENTS:
+        if array.dtype.name not in ELEMENTS:
             raise reject_element(name, array.dtype)
         if is_written:
             raise ValueError(f"{name} is written, but JAX arrays are read-only")

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from idx._frameworks.adapter import Adapter, Export, Shape, export_capsule, reject_element
-from idx._native import MLIR_ELEMENTS
+from idx._native import ELEMENTS
 
 # DLPack's numbers for ordinary and for pinned memory.
 _ON_HOST = (1, 3)
@@ -47,7 +47,7 @@ class NumPyAdapter(Adapter):
                 raise TypeError(f"{name} is written, so it must be an array, but is a scalar")
             array = np.asarray(array)
         dtype = array.dtype
-        if _get_element(dtype) not in MLIR_ELEMENTS:
+        if _get_element(dtype) not in ELEMENTS:
             raise reject_element(name, dtype)
         if is_written and not array.flags.writeable:
             raise ValueError(f"{name} is written, but the array is read-only")

@@ -11,9 +11,9 @@ import torch
 from torch.autograd import forward_ad
 
 from idx._frameworks.adapter import Adapter, Export, Shape, export_capsule, reject_element
-from idx._native import HOST, MLIR_ELEMENTS
+from idx._native import ELEMENTS, HOST
 
-_DTYPES = {name: getattr(torch, name) for name in MLIR_ELEMENTS if hasattr(torch, name)}
+_DTYPES = {name: getattr(torch, name) for name in ELEMENTS if hasattr(torch, name)}
 _SUPPORTED = frozenset(_DTYPES.values())
 _PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
 

@@ -4,12 +4,13 @@
 
 from collections.abc import Sequence
 from types import EllipsisType
-from typing import Literal
 
 import torch
 from torch import Tensor
 
-OutOfBounds = Literal["error", "clamp", "drop", "assume"]
+from idx._ops.arguments import OutOfBounds as OutOfBounds
+from idx._ops.arguments import expand_slices
+
 Index = Tensor | Sequence[Tensor]
 SliceItem = slice | int | EllipsisType
 
@@ -90,23 +91,13 @@ def slice_bounds(
     slices: SliceItem | tuple[SliceItem, ...], shape: Sequence[int]
 ) -> tuple[list[tuple[int, int, int]], list[int]]:
     """Returns start, stop and step for each leading axis, and the axes that an integer drops."""
-    items = slices if isinstance(slices, tuple) else (slices,)
-    named = len([item for item in items if item is not Ellipsis])
-    if len(items) - named > 1:
-        raise ValueError("slices may hold only one Ellipsis")
-    if named > len(shape):
-        raise ValueError(f"{named} slices are too many for a tensor of rank {len(shape)}")
     bounds: list[tuple[int, int, int]] = []
     dropped = []
-    for item in items:
-        axis = len(bounds)
-        if item is Ellipsis:
-            bounds += [(0, _FAR, 1)] * (len(shape) - named)
-        elif isinstance(item, slice):
+    for axis, item in enumerate(expand_slices(slices, len(shape))):
+        if isinstance(item, slice):
             bounds.append(_explicit_bounds(item))
         else:
             check_integer(item, "an item of slices that is no slice or Ellipsis")
-            assert not isinstance(item, EllipsisType)
             if not -shape[axis] <= item < shape[axis]:
                 raise IndexError(
                     f"index {item} is out of range for axis {axis} of extent {shape[axis]}"

@@ -9,12 +9,13 @@ import torch
 from torch import Tensor
 
 import idx
-from idx import _formulas, _ops
+from idx import _ops
+from idx._ops import terms
 from idx.torch._ops.library import define
 from idx.torch._ops.shapes import Shape
 
-# What the arguments of these names mean is said by `idx._formulas` and `idx._ops.fused_map`.
-_FORMULA = "Tensor[] inputs, str formula, SymInt[] bounds"
+# What the arguments of these names mean is said by `idx._ops.terms`.
+_EXPRESSION = "Tensor[] inputs, int[] codes, float[] reals, SymInt[] bounds"
 _ADDRESSING = "Tensor[] index, Tensor? order, int axis, int batch_dims, bool wrap"
 
 
@@ -24,20 +25,35 @@ def _apart_from(dest: Tensor, array: Tensor) -> Tensor:
     return array.clone() if is_shared else array
 
 
-def _fused_map(inputs: Sequence[Tensor], formula: str, bounds: Shape, shape: Shape) -> Any:
-    return _ops.fused_map(tuple(inputs), formula, bounds, shape)
+def _fused_map(
+    inputs: Sequence[Tensor],
+    codes: Sequence[int],
+    reals: Sequence[float],
+    bounds: Shape,
+    shape: Shape,
+) -> Any:
+    return _ops.fused_map(tuple(inputs), codes, reals, bounds, shape)
 
 
-def _fake_fused_map(inputs: Sequence[Tensor], formula: str, _bounds: Any, shape: Shape) -> Tensor:
-    return inputs[0].new_empty(shape, dtype=getattr(torch, _formulas.parse(formula)[-1].element))
+def _fake_fused(
+    inputs: Sequence[Tensor],
+    codes: Sequence[int],
+    reals: Sequence[float],
+    _bounds: Any,
+    shape: Shape,
+    *_: Any,
+) -> Tensor:
+    result = list(terms.unflatten(codes, reals))[-1]
+    return inputs[0].new_empty(shape, dtype=getattr(torch, result.element))
 
 
-fused_map = define(f"fused_map({_FORMULA}, SymInt[] shape) -> Tensor", _fused_map, _fake_fused_map)
+fused_map = define(f"fused_map({_EXPRESSION}, SymInt[] shape) -> Tensor", _fused_map, _fake_fused)
 
 
 def _fused_scatter_add(
     inputs: Sequence[Tensor],
-    formula: str,
+    codes: Sequence[int],
+    reals: Sequence[float],
     bounds: Shape,
     shape: Shape,
     dest: Tensor | None,
@@ -50,7 +66,8 @@ def _fused_scatter_add(
 ) -> Any:
     return _ops.fused_scatter_add(
         tuple(inputs),
-        formula,
+        codes,
+        reals,
         bounds,
         shape if dest is None else dest,
         tuple(index),
@@ -64,16 +81,17 @@ def _fused_scatter_add(
 
 # Sums into a copy of `dest`, or else into zeros. Both have the `shape`.
 fused_scatter_add = define(
-    f"fused_scatter_add({_FORMULA}, SymInt[] shape, Tensor? dest, {_ADDRESSING}) -> Tensor",
+    f"fused_scatter_add({_EXPRESSION}, SymInt[] shape, Tensor? dest, {_ADDRESSING}) -> Tensor",
     _fused_scatter_add,
-    lambda inputs, formula, bounds, shape, *_: _fake_fused_map(inputs, formula, bounds, shape),
+    _fake_fused,
 )
 
 
 def _fused_scatter_add_in_place(
     dest: Tensor,
     inputs: Sequence[Tensor],
-    formula: str,
+    codes: Sequence[int],
+    reals: Sequence[float],
     bounds: Shape,
     index: Sequence[Tensor],
     order: Tensor | None,
@@ -83,11 +101,11 @@ def _fused_scatter_add_in_place(
 ) -> None:
     inputs = [_apart_from(dest, array) for array in inputs]
     addressing = (index, order, axis, batch_dims, wrap)
-    _fused_scatter_add(inputs, formula, bounds, (), dest, *addressing, out=dest)
+    _fused_scatter_add(inputs, codes, reals, bounds, (), dest, *addressing, out=dest)
 
 
 fused_scatter_add_in_place = define(
-    f"fused_scatter_add_(Tensor(a!) dest, {_FORMULA}, {_ADDRESSING}) -> ()",
+    f"fused_scatter_add_(Tensor(a!) dest, {_EXPRESSION}, {_ADDRESSING}) -> ()",
     _fused_scatter_add_in_place,
     lambda *_: None,
 )

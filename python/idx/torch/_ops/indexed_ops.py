@@ -10,15 +10,10 @@ import torch
 from torch import Tensor
 
 import idx
+from idx._native import Addressing, Destination, Op
+from idx.torch._ops.inference import Operand, Symbols, addressed_shape, describe, describe_indices
 from idx.torch._ops.library import define, differentiate
-from idx.torch._ops.shapes import (
-    Shape,
-    addressed_shape,
-    check_one_device,
-    check_shape,
-    index_shape,
-    normalize_axis,
-)
+from idx.torch._ops.shapes import Shape, check_one_device, index_shape
 
 Index = Sequence[Tensor]
 
@@ -37,11 +32,13 @@ def _fake_sort_indices(index: Index, shape: Shape, axis: int, batch_dims: int, *
     from torch.fx.experimental.symbolic_shapes import guard_or_false  # Slow to import.
 
     check_one_device(*index)
-    addressed_shape(shape, index, axis, batch_dims)
-    axis = normalize_axis(axis, len(shape))
+    symbols = Symbols()
+    op = Op.sort_indices(Addressing(axis, batch_dims), symbols.encode(shape))
+    symbols.check(op, describe_indices("index", index))
+    # The library can neither multiply symbols nor guard on them.
     count = math.prod(index_shape(index))
-    rows = math.prod((*shape[:batch_dims], *shape[axis : axis + len(index)]))
-    is_long = guard_or_false(count >= 2**31) or guard_or_false(rows >= 2**31)
+    rows = math.prod((*shape[:batch_dims], *shape[axis:][: len(index)]))
+    is_long = any(guard_or_false(size >= torch.iinfo(torch.int32).max) for size in (count, rows))
     return index[0].new_empty((2, count), dtype=torch.int64 if is_long else torch.int32)
 
 
@@ -70,7 +67,8 @@ def _fake_gather(
     x: Tensor, index: Index, order: Tensor | None, axis: int, batch_dims: int, *_: Any
 ) -> Tensor:
     check_one_device(x, order, *index)
-    return x.new_empty(addressed_shape(x.shape, index, axis, batch_dims))
+    table = Operand("x", x.dtype, x.shape)
+    return x.new_empty(addressed_shape(table, describe_indices("index", index), axis, batch_dims))
 
 
 # `order` only serves the backward pass.
@@ -121,12 +119,13 @@ def _fake_scatter_add(
     *_: Any,
 ) -> Tensor:
     check_one_device(dest, updates, order, *index)
-    if dest is not None:
-        if dest.dtype != updates.dtype:
-            raise TypeError(f"updates are {updates.dtype}, but dest is {dest.dtype}")
-        shape = dest.shape
-    check_shape(updates.shape, addressed_shape(shape, index, axis, batch_dims), "updates")
-    return updates.new_empty(shape)
+    symbols = Symbols()
+    zeros = symbols.encode(shape) if dest is None else None
+    symbols.check(
+        Op.scatter_add(Addressing(axis, batch_dims), Destination(zeros)),
+        describe("dest", dest) + describe("updates", updates) + describe_indices("index", index),
+    )
+    return updates.new_empty(shape if dest is None else dest.shape)
 
 
 # Without `dest`, the sum goes into zeros of `shape`.

@@ -2,20 +2,23 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """The forward pass of `index_put`, in which the host waits for nothing."""
 
+import functools
 from collections.abc import Sequence
 
 import torch
 from torch import Tensor
 
 import idx
+from idx._native import Addressing, Op
+from idx.torch._ops.inference import Operand, Symbols, addressed_shape, describe_indices
 from idx.torch._ops.masks import count_axes, is_mask, list_masks
-from idx.torch._ops.shapes import SUMMED_FLOATS, Shape, addressed_shape, broadcast, check_shape
+from idx.torch._ops.shapes import SUMMED_FLOATS, Shape, broadcast, check_shape
 
 
 def put(x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool) -> Tensor:
-    _check_masks(x, indices)
     if not any(map(is_mask, indices)):
         return _put_at_integers(x, value, indices, accumulate)
+    _check_real_masks(x.shape, *describe_indices("indices", indices))
     inner = x.shape[count_axes(indices) :]
     if len(indices) == 1 and (value.ndim <= len(inner) or value.shape[0] == 1):
         return _put_one_row(x, value, indices[0], accumulate)
@@ -23,19 +26,29 @@ def put(x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool) -
 
 
 def fake_put(x: Tensor, value: Tensor, indices: Sequence[Tensor], _accumulate: bool) -> Tensor:
-    _check_masks(x, indices)
-    if not any(map(is_mask, indices)):
-        _check_value(value, addressed_shape(x.shape, indices, 0, 0))
+    if any(map(is_mask, indices)):
+        _check_masks(x.shape, *describe_indices("indices", indices))
+    else:
+        _check_value(value, _address(x.shape, indices))
     return x.new_empty(x.shape)
 
 
-def _check_masks(x: Tensor, indices: Sequence[Tensor]) -> None:
-    if count_axes(indices) > x.ndim:
-        raise ValueError(f"too many indices for a tensor of rank {x.ndim}")
-    for position, index in enumerate(indices):
-        if is_mask(index):
-            axis = count_axes(indices[:position])
-            check_shape(index.shape, x.shape[axis : axis + index.ndim], f"the mask at axis {axis}")
+def _describe_table(shape: Shape) -> Operand:
+    """PyTorch writes the elements, so they may have any type."""
+    return Operand("x", torch.float32, shape)
+
+
+def _address(table: Shape, indices: Sequence[Tensor]) -> Shape:
+    return addressed_shape(_describe_table(table), describe_indices("indices", indices), 0, 0)
+
+
+def _check_masks(table: Shape, *indices: Operand) -> None:
+    op = Op.index_put_grad(Addressing(), (), accumulate=False, needs_x=True, needs_value=False)
+    Symbols().check(op, [_describe_table(table), *indices])
+
+
+# The check would add a sixth to a small call. Symbolic extents cannot be keys.
+_check_real_masks = functools.lru_cache(_check_masks)
 
 
 def _check_value(value: Tensor, addressed: Shape) -> None:
@@ -46,7 +59,7 @@ def _check_value(value: Tensor, addressed: Shape) -> None:
 def _put_at_integers(
     x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool
 ) -> Tensor:
-    addressed = addressed_shape(x.shape, indices, 0, 0)
+    addressed = _address(x.shape, indices)
     _check_value(value, addressed)
     if accumulate and x.dtype in SUMMED_FLOATS:
         return idx.scatter_add(x, tuple(indices), value.expand(addressed))
@@ -66,7 +79,7 @@ def _put_at_listed_masks(
     x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool
 ) -> Tensor:
     shape, listed, is_real = list_masks(x, indices, value)
-    _check_value(value, addressed_shape(shape, listed, 0, 0))
+    _check_value(value, _address(shape, listed))
     if x.numel() == 0:
         return x.new_empty(x.shape)
     table = x.reshape(shape)

@@ -1,9 +1,6 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""The shape rules of addressing, for extents that may be symbolic.
-
-Real tensors are checked by idx itself. These checks stand in for it while a program is traced.
-"""
+"""PyTorch's own rules of types and shapes, for extents that may be symbolic."""
 
 from collections.abc import Sequence
 
@@ -58,20 +55,4 @@ def check_one_device(*tensors: Tensor | None) -> None:
 
 
 def index_shape(index: Sequence[Tensor]) -> Shape:
-    for part in index:
-        if not is_integer(part.dtype):
-            raise TypeError(f"an index must hold integers, not {part.dtype}")
     return broadcast(*(part.shape for part in index), what="the indices")
-
-
-def addressed_shape(table: Shape, index: Sequence[Tensor], axis: int, batch_dims: int) -> Shape:
-    axis = normalize_axis(axis, len(table))
-    positions = index_shape(index)
-    if axis + len(index) > len(table):
-        raise ValueError(
-            f"{len(index)} indices from axis {axis} are too many for a tensor of rank {len(table)}"
-        )
-    if not 0 <= batch_dims <= min(axis, len(positions)):
-        raise ValueError(f"batch_dims is {batch_dims}, and may be 0 to {min(axis, len(positions))}")
-    check_shape(positions[:batch_dims], table[:batch_dims], "the batch axes of the index")
-    return (*table[:axis], *positions[batch_dims:], *table[axis + len(index) :])

@@ -18,7 +18,8 @@ from torch._inductor.compile_fx import compile_fx
 from torch._inductor.custom_graph_pass import CustomGraphPass, CustomPartitionerFn
 from torch.fx import Graph, GraphModule
 
-from idx import _formulas
+from idx._native import ELEMENTS, TermKind
+from idx._ops import terms
 from idx.torch.backend._guards.decompositions import Decompositions
 from idx.torch.backend._guards.negative_indices import refuse_negative_indices
 from idx.torch.backend._guards.overlap import refuse_overlap
@@ -60,8 +61,10 @@ _REWRITES: dict[str, Rewrite] = {_JOINT_SLOT: _start, "post_grad_custom_pre_pass
 
 @functools.cache
 def _source_digest() -> str:
-    sources = [*sorted(Path(__file__).parents[1].rglob("*.py")), Path(_formulas.__file__)]
-    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+    """Covers all that decides what a rewritten graph holds, and what its numbers mean."""
+    sources = [*sorted(Path(__file__).parents[1].rglob("*.py")), Path(terms.__file__)]
+    codes = repr((ELEMENTS, {kind.name: kind.value for kind in TermKind})).encode()
+    return hashlib.sha256(b"".join([codes, *map(Path.read_bytes, sources)])).hexdigest()
 
 
 class _Pass:

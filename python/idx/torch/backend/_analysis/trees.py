@@ -13,7 +13,8 @@ from typing import Any
 from torch import Tensor
 from torch.fx import Node
 
-from idx import _formulas
+from idx._native import TermKind
+from idx._ops.terms import Term, flatten
 from idx.torch.backend._analysis import expressions, traffic
 from idx.torch.backend._analysis.addressing import (
     Addressing,
@@ -151,8 +152,8 @@ class Tree:
         return self._found[node, context]
 
     def _read(self, node: Node, context: _Context) -> Read:
-        op = "slice_grad" if context.placed else "read"
-        return Read(op, value(node).dtype, node=node, array=node, context=context)
+        kind = TermKind.SLICE_GRAD if context.placed else TermKind.READ
+        return Read(kind, value(node).dtype, node=node, array=node, context=context)
 
     def _look_into(self, node: Node, context: _Context) -> Expression | None:
         if node.target == aten.expand.default:
@@ -185,7 +186,9 @@ class Tree:
         if not is_fusable or not has_wide_rows(value(table).shape, addressing):
             return None
         dtype = value(node).dtype
-        return Read("gather", dtype, node=node, array=table, context=context, addressing=addressing)
+        return Read(
+            TermKind.GATHER, dtype, node=node, array=table, context=context, addressing=addressing
+        )
 
     def _place(self, node: Node, context: _Context) -> Expression | None:
         given, result = arguments(node), value(node)
@@ -213,15 +216,15 @@ class Tree:
             return moved
         return self._read(source, inside)
 
-    def emit(self, build: Builder) -> tuple[list[Node], str, list[Number]]:
-        """Returns the arrays, the formula and the bounds that an operator takes."""
+    def emit(self, build: Builder) -> tuple[list[Node], list[int], list[float], list[Number]]:
+        """Returns the inputs, codes, reals and bounds that an operator takes."""
         arrays: list[Node] = []
         bounds: list[Number] = []
-        terms: list[_formulas.Term] = []
+        terms: list[Term] = []
         positions: dict[Expression, int] = {}
         for part in self.expression.walk():
             rest: tuple[Any, ...] = tuple(positions[given] for given in part.operands)
-            if part.op == "constant":
+            if part.kind == TermKind.CONSTANT:
                 rest = (part.number,)
             elif isinstance(part, Read) and (addressing := part.addressing):
                 arrays += [part.array, *self._broadcast_index(build, part, addressing)]
@@ -234,8 +237,8 @@ class Tree:
                 for entry in entries:
                     bounds += entry if isinstance(entry, tuple) else (entry, _END, 1)
             positions[part] = len(terms)
-            terms.append(_formulas.Term(part.op, str(part.dtype).removeprefix("torch."), rest))
-        return arrays, _formulas.write(terms), bounds
+            terms.append(Term(part.kind, str(part.dtype).removeprefix("torch."), rest))
+        return arrays, *flatten(terms), bounds
 
     def _broadcast_index(self, build: Builder, read: Read, addressing: Addressing) -> list[Node]:
         full = value(self.root).shape

@@ -10,11 +10,16 @@ if nothing surrounds it: memory is on both sides.
 from torch import Tensor
 from torch.fx import Graph, Node
 
-from idx._formulas import COMPARISONS
+from idx._native import TermKind
 from idx.torch._ops import backend_ops
 from idx.torch.backend._analysis import traffic
 from idx.torch.backend._analysis.addressing import Unsuitable
-from idx.torch.backend._analysis.expressions import Expression, get_number, is_elementwise
+from idx.torch.backend._analysis.expressions import (
+    COMPARISONS,
+    Expression,
+    get_number,
+    is_elementwise,
+)
 from idx.torch.backend._analysis.graph import Builder, aten, is_contiguous, value, view_root
 from idx.torch.backend._analysis.trees import SLICE_GRADIENTS, Read, Tree
 from idx.torch.backend._report import Decision, decide, reason_to_leave
@@ -22,7 +27,14 @@ from idx.torch.backend._report import Decision, decide, reason_to_leave
 # For a smaller result, the host takes longer to call an operator than the GPU does to write it.
 LEAST_RESULT_BYTES = 2**20
 
-_NO_WORK = ("and", "constant", "not", "or", "where", *COMPARISONS)
+_NO_WORK = (
+    TermKind.AND,
+    TermKind.CONSTANT,
+    TermKind.NOT,
+    TermKind.OR,
+    TermKind.WHERE,
+    *COMPARISONS,
+)
 
 
 def fuse_maps(graph: Graph) -> list[Decision]:
@@ -73,7 +85,7 @@ def _ends_in_memory(node: Node) -> bool:
 
 def _selects_or_zeroes(expression: Expression) -> bool:
     """Whether it is a gradient of `where`."""
-    return expression.op == "where" and 0 in map(get_number, expression.operands[1:])
+    return expression.kind == TermKind.WHERE and 0 in map(get_number, expression.operands[1:])
 
 
 def _check(tree: Tree, has_images: bool) -> None:
@@ -98,12 +110,12 @@ def _check(tree: Tree, has_images: bool) -> None:
 def _computes(expression: Expression) -> bool:
     if isinstance(expression, Read) or get_number(expression) is not None:
         return False
-    if expression.op == "where":
+    if expression.kind == TermKind.WHERE:
         return any(
-            branch.op in ("gather", "slice_grad") or _computes(branch)
+            branch.kind in (TermKind.GATHER, TermKind.SLICE_GRAD) or _computes(branch)
             for branch in expression.operands[1:]
         )
-    return expression.op not in _NO_WORK
+    return expression.kind not in _NO_WORK
 
 
 def _count_full(tree: Tree) -> int:

@@ -166,16 +166,14 @@ def _emit_in_place(
 
 
 def _emit_fused(build: Builder, scatter: Scatter, tree: Tree, is_in_place: bool) -> Node:
-    inputs, formula, bounds = tree.emit(build)
+    expression = dict(zip(("inputs", "codes", "reals", "bounds"), tree.emit(build), strict=True))
     addressing = _name_addressing(scatter)
     if is_in_place:
-        operands = {"inputs": inputs, "formula": formula, "bounds": bounds, **addressing}
+        operands = expression | addressing
         return _emit_in_place(build, backend_ops.fused_scatter_add_in_place, scatter, operands)
     return build.call(
         backend_ops.fused_scatter_add,
-        inputs,
-        formula,
-        bounds,
+        *expression.values(),
         scatter.extents,
         scatter.dest,
         *addressing.values(),

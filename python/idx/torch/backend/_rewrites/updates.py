@@ -4,6 +4,7 @@
 
 from torch.fx import Node
 
+from idx._native import TermKind
 from idx.torch.backend._analysis import traffic
 from idx.torch.backend._analysis.addressing import Unsuitable
 from idx.torch.backend._analysis.expressions import Expression
@@ -31,11 +32,11 @@ def find_tree(scatter: Scatter, updates: Node) -> Tree | None:
         tree.check()
     except Unsuitable:
         return None
-    if isinstance(tree.expression, Read) and tree.expression.op == "read":
+    if isinstance(tree.expression, Read) and tree.expression.kind == TermKind.READ:
         return None
     saved, added = 2 * traffic.count_bytes(updates), _count_added_bytes(tree, scatter)
     # On a tie, the partitioner at least has no gathered rows to save.
-    has_gather = any(read.op == "gather" for read in tree.reads)
+    has_gather = any(read.kind == TermKind.GATHER for read in tree.reads)
     return tree if added < saved or (added == saved and has_gather) else None
 
 

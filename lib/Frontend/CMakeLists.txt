@@ -1,0 +1,13 @@
+add_idx_mlir_objects(obj.IdxFrontend
+  CallPlan.cpp
+  CallPlanner.cpp
+  ElementKinds.cpp
+  FunctionBuilder.cpp
+  FusedOps.cpp
+  GradientOps.cpp
+  IndexedOps.cpp
+  Indexing.cpp
+  Planners.cpp
+  Terms.cpp
+  Variants.cpp
+  )

@@ -1,0 +1,187 @@
+//===- IndexedOps.cpp - Plans gathers, scatters and sorts -----------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Dialect/IR/ShapeRules.h"
+#include "Frontend/ElementKinds.h"
+#include "Frontend/FunctionBuilder.h"
+#include "Frontend/Planners.h"
+#include "idx/Dialect/IR/Idx.h"
+#include "mlir/Dialect/Bufferization/IR/Bufferization.h"
+#include "mlir/Dialect/Tensor/IR/Tensor.h"
+
+using namespace mlir;
+using namespace mlir::idx;
+using namespace mlir::idx::frontend;
+
+static_assert(OutOfBounds::Error == OutOfBounds(IdxOutOfBoundsError) &&
+              OutOfBounds::Clamp == OutOfBounds(IdxOutOfBoundsClamp) &&
+              OutOfBounds::Drop == OutOfBounds(IdxOutOfBoundsDrop) &&
+              OutOfBounds::Assume == OutOfBounds(IdxOutOfBoundsAssume));
+
+//===----------------------------------------------------------------------===//
+// Gather
+//===----------------------------------------------------------------------===//
+
+void frontend::addGather(CallPlanner &planner, const Array &table,
+                         const Indexing &rows, const Array &result) {
+  planner.addStep([&table, rows, &result](FunctionBuilder &b) {
+    auto op =
+        GatherOp::create(b, b.get(&table), b.get(rows.indices), b.get(&result));
+    rows.setClauses(op);
+    b.set(&result, op.getResult());
+  });
+}
+
+Error frontend::planOp(CallPlanner &planner, const IdxGather &op) {
+  if (Error error = planner.expectOperands(1))
+    return error;
+  const Array &x = planner.takeOperand("x");
+  Arrays indices = planner.takeOperands("index", planner.getNumOperandsLeft());
+  Expected<Indexing> rows =
+      Indexing::get(planner, quote(x), x.shape, indices, op.addressing);
+  if (!rows)
+    return rows.takeError();
+  planner.addWidths(rows->getRowShape());
+  addGather(planner, x, *rows,
+            planner.addResult("rows", x.element, rows->addressedShape));
+  return Error::success();
+}
+
+//===----------------------------------------------------------------------===//
+// SortIndices
+//===----------------------------------------------------------------------===//
+
+static Shape getOrderShape(const Indexing &rows) {
+  return {2, countElements(rows.indexShape)};
+}
+
+Error frontend::planOp(CallPlanner &planner, const IdxSortIndices &op) {
+  Expected<Shape> table = planner.readShape("'shape'", op.shape);
+  if (!table)
+    return table.takeError();
+  Arrays indices = planner.takeOperands("index", planner.getNumOperandsLeft());
+  Expected<Indexing> rows =
+      Indexing::get(planner, "'shape'", *table, indices, op.addressing);
+  if (!rows)
+    return rows.takeError();
+
+  ArrayRef<int64_t> whole = *table;
+  Shape extents(whole.take_front(rows->clauses.batchDims));
+  llvm::append_range(extents, whole.slice(rows->clauses.axis, rows->numAxes));
+  if (!mayFitIn63Bits(extents))
+    return refuse(IdxStatusShapeError, "'shape' is too large for an array: {0}",
+                  formatTuple(*table));
+  bool isShort = std::max(countElements(rows->indexShape),
+                          countElements(extents)) < INT32_MAX;
+  const Array &order = planner.addResult(
+      "order", isShort ? IdxElementI32 : IdxElementI64, getOrderShape(*rows));
+
+  SmallVector<unsigned> numbers = planner.addNumbers(extents);
+  planner.addStep([rows = *rows, numbers, &order](FunctionBuilder &b) {
+    const IdxAddressing &clauses = rows.clauses;
+    auto sort = SortIndicesOp::create(
+        b, b.get(rows.indices), b.getNumbers(numbers), b.get(&order),
+        Shape(numbers.size(), ShapedType::kDynamic), clauses.batchDims,
+        clauses.packed, clauses.noWrap,
+        /*clamp=*/clauses.outOfBounds == IdxOutOfBoundsClamp);
+    b.set(&order, sort.getResult());
+  });
+  return Error::success();
+}
+
+//===----------------------------------------------------------------------===//
+// ScatterAdd
+//===----------------------------------------------------------------------===//
+
+static Error checkOrder(const CallPlanner &planner, const Array &order,
+                        const Indexing &rows) {
+  if (order.element != IdxElementI32 && order.element != IdxElementI64)
+    return refuse(IdxStatusTypeError,
+                  "{0} must hold int32 or int64, but holds {1}", quote(order),
+                  getNumPyName(order.element));
+  return planner.checkShape(order, getOrderShape(rows),
+                            "as sort_indices gives for these indices");
+}
+
+static void addCopy(CallPlanner &planner, const Array &from, const Array &to) {
+  planner.addStep([&from, &to](FunctionBuilder &b) {
+    b.getContext()->loadDialect<bufferization::BufferizationDialect>();
+    // One of the two types may be more static than the other.
+    Value same = tensor::CastOp::create(b, b.get(&to).getType(), b.get(&from));
+    auto copy =
+        bufferization::MaterializeInDestinationOp::create(b, same, b.get(&to));
+    b.set(&to, copy.getResult());
+  });
+}
+
+Error frontend::addScatterAdd(
+    CallPlanner &planner, const IdxScatterAdd &op, Array *dest,
+    function_ref<Expected<const Array &>(ArrayRef<int64_t>)> getUpdates) {
+  const IdxDestination &destination = op.destination;
+  if (!dest && destination.inPlace)
+    return refuse(IdxStatusInvalidArgument,
+                  "with 'inPlace', 'zeros' must be null, but is not");
+  Expected<Shape> table =
+      dest ? dest->shape : planner.readShape("'dest'", *destination.zeros);
+  if (!table)
+    return table.takeError();
+
+  size_t numOrders = destination.hasOrder ? 1 : 0;
+  if (Error error = planner.expectOperands(numOrders))
+    return error;
+  Arrays indices =
+      planner.takeOperands("index", planner.getNumOperandsLeft() - numOrders);
+  const Array *order = numOrders ? &planner.takeOperand("order") : nullptr;
+  Expected<Indexing> rows = Indexing::get(
+      planner, dest ? quote(*dest) : "'dest'", *table, indices, op.addressing);
+  if (!rows)
+    return rows.takeError();
+  planner.addWidths(rows->getRowShape());
+
+  Expected<const Array &> updates = getUpdates(rows->addressedShape);
+  if (!updates)
+    return updates.takeError();
+  if (Error error = checkSummable(*updates))
+    return error;
+  if (Error error = planner.checkShape(*updates, rows->addressedShape,
+                                       "which the indices address"))
+    return error;
+  if (Error error = dest ? checkSameElement(*dest, *updates) : Error::success())
+    return error;
+  if (Error error =
+          order ? checkOrder(planner, *order, *rows) : Error::success())
+    return error;
+
+  const Array *out = &planner.addResult("out", updates->element, *table);
+  if (destination.inPlace)
+    dest->isOverwritten = true;
+  else if (dest)
+    addCopy(planner, *dest, *out);
+  planner.addStep([=, rows = *rows, updates = &*updates](FunctionBuilder &b) {
+    auto scatter = ScatterAddOp::create(b, b.get(updates), b.get(rows.indices),
+                                        b.get(order), b.get(out));
+    rows.setClauses(scatter);
+    scatter.setSorted(op.sorted);
+    scatter.setUnique(op.unique);
+    scatter.setRelaxed(op.relaxed);
+    scatter.setZeroInit(!dest);
+    b.set(out, scatter.getResult());
+  });
+  return Error::success();
+}
+
+Error frontend::planOp(CallPlanner &planner, const IdxScatterAdd &op) {
+  bool hasDest = !op.destination.zeros;
+  if (Error error = planner.expectOperands(hasDest ? 2 : 1))
+    return error;
+  Array *dest = hasDest ? &planner.takeOperand("dest") : nullptr;
+  const Array &updates = planner.takeOperand("updates");
+  return addScatterAdd(
+      planner, op, dest,
+      [&](ArrayRef<int64_t>) -> Expected<const Array &> { return updates; });
+}
