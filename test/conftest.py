@@ -1,7 +1,24 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""Keeps the tests, and the processes that they start, out of the user's disk cache."""
+"""What all the pytest tests share."""
 
+import gc
 import os
 
+import pytest
+
+# Keeps the tests, and the processes that they start, out of the user's disk cache.
 os.environ["IDX_CACHE_DIR"] = ""
+
+pytest_plugins = ["Selection.devices", "Selection.length"]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """The tests and the frameworks that they import live to the end, so none need be scanned."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()

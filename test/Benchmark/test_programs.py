@@ -78,6 +78,7 @@ def modes(chosen):
     ]
 
 
+@pytest.mark.quick_cases(target=["cpu"])
 @pytest.mark.parametrize("target", ["cpu", "cuda-sim"])
 @pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
 @pytest.mark.parametrize(("w", "relaxed"), modes(SMALL.values()))

@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Runs every test that takes `idx` once on each target, and counts the outcomes.
 
-pytest test/Conformance            every case
-pytest test/Conformance --quick    some cases of every op
+pytest test/Conformance           some cases of every op
+pytest test/Conformance --full    every case
 """
 
 import collections
@@ -12,28 +12,32 @@ import pytest
 
 pytest.register_assert_rewrite(f"{__package__}.harness")
 
-from .harness import OnTarget, find_targets  # noqa: E402
+from Selection.length import is_full  # noqa: E402
 
+from .harness import OnTarget  # noqa: E402
+
+TARGETS = ("cpu", "cuda-sim", "xpu-sim", "cuda")
 OUTCOMES = {"passed": "passed", "failed": "failed", "error": "failed"}
 
 
-def pytest_addoption(parser):
-    parser.addoption("--quick", action="store_true", help="run some conformance cases of each op")
+@pytest.fixture
+def idx(target):
+    return OnTarget(target)
 
 
 def pytest_generate_tests(metafunc):
     if "case" in metafunc.fixturenames:
-        cases = metafunc.module.list_cases(metafunc.config.getoption("quick"))
+        cases = metafunc.module.list_cases(is_quick=not is_full(metafunc.config))
         metafunc.parametrize("case", cases, ids=str)
     # Last, so that the targets of a case run in a row and share its expected results.
     if "idx" in metafunc.fixturenames:
-        metafunc.parametrize("idx", [*map(OnTarget, find_targets())], ids=str)
+        metafunc.parametrize("target", TARGETS)
 
 
 def pytest_itemcollected(item):
     # Reports carry these from xdist's workers to the process that prints the table.
     if "idx" in item.fixturenames:
-        row = (item.module.REFERENCE, str(item.callspec.params["idx"]))
+        row = (item.module.REFERENCE, item.callspec.params["target"])
         item.user_properties.append(("conformance", row))
 
 

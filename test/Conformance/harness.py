@@ -40,15 +40,6 @@ def not_expressible(reason):
     pytest.skip(f"not expressible: {reason}")
 
 
-@functools.cache
-def find_targets():
-    try:
-        idx.compile("func.func @main() { return }", "cuda")()
-    except idx.UnavailableError:
-        return ("cpu", "cuda-sim", "xpu-sim")
-    return ("cpu", "cuda-sim", "xpu-sim", "cuda")
-
-
 _compile = functools.cache(idx.compile)
 
 
@@ -69,9 +60,6 @@ class OnTarget:
             "select_grad",
         ):
             setattr(self, name, functools.partial(self._call, getattr(idx, name)))
-
-    def __str__(self):
-        return self.target
 
     def compile(self, text):
         with self._documented_limits():

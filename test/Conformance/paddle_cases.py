@@ -11,7 +11,7 @@ import numpy as np
 
 FLOATS = ("float32", "float64", "float16", "bfloat16")
 INTEGERS = ("int32", "int64")
-# Above this many elements, a case runs in f32 only, and not with --quick.
+# Above this many elements, a case runs in f32 only, and only with --full.
 LARGE = 200_000
 
 

@@ -1,6 +1,6 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""ONNX's node tests for Gather, GatherND and ScatterND. --quick runs them all."""
+"""ONNX's node tests for Gather, GatherND and ScatterND. Even a quick run has them all."""
 
 import importlib
 from typing import NamedTuple

@@ -55,6 +55,13 @@ def list_cases(is_quick):
     cases = []
     for op, info in INFOS.items():
         dtypes = sorted(str(dtype).removeprefix("torch.") for dtype in info.supported_dtypes("cpu"))
+        if is_quick:
+            # Making the samples takes longer than running some, so the types are chosen first.
+            dtypes.remove("float32")
+            dtypes = [
+                "float32",
+                *map(str, np.random.default_rng(seed_of(op)).choice(dtypes, 2, False)),
+            ]
         for dtype in dtypes:
             for number, sample in enumerate(get_samples(op, dtype)):
                 if op not in GRADIENT_ONLY:

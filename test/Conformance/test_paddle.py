@@ -26,7 +26,7 @@ class KernelCase(NamedTuple):
 
 def list_cases(is_quick):
     small = [case for case in CASES if not case.is_large]
-    cases = choose_quick(small, 8, lambda case: case.op) if is_quick else CASES
+    cases = choose_quick(small, 5, lambda case: case.op) if is_quick else CASES
     # Of where and strided_slice, idx has only the gradients.
     return [
         KernelCase(kernel, case)

@@ -62,6 +62,7 @@ def test_the_two_rules(bounds, new, old, idx):
         assert_same(idx.strided_slice_grad(out_grad, 5, slice(*given)), x_grad)
 
 
+@pytest.mark.quick_cases(stride=[2, -1])
 @pytest.mark.parametrize("stride", [1, 2, 3, -1, -2, -3])
 def test_every_pair_of_bounds(stride, idx):
     for start, end in itertools.product(range(-7, 8), repeat=2):

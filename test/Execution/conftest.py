@@ -1,15 +1,7 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""Runs every test that takes `runner` once on each target.
+"""Runs every test that takes `runner` once on each target, and one that takes `seed` on many."""
 
-pytest -n auto                        all targets that this machine has
-pytest --target=cuda --target=cpu     only these
-pytest --large -m large               the cases with buffers of gigabytes
-pytest -k random --random-cases=5000  a long run of the seeded tests; --first-seed=S gives others
-"""
-
-import collections
-import functools
 import math
 import shlex
 
@@ -18,76 +10,60 @@ import pytest
 pytest.register_assert_rewrite("arrays", "runner")
 
 import arrays  # noqa: E402
-import idx  # noqa: E402
-from random_cases import DEFAULT_COUNT  # noqa: E402
-from runner import XPU_MODELS, Runner  # noqa: E402
+from random_cases import FULL_COUNT, QUICK_COUNT  # noqa: E402
+from runner import Runner  # noqa: E402
+from Selection.devices import TARGETS, deselect  # noqa: E402
+from Selection.length import is_full  # noqa: E402
 
-TARGETS = ("cpu", "cuda-sim", "cuda", *XPU_MODELS, "xpu")
+OLDER_XPU = "xpu-sim:kl2"
 
 
 def pytest_addoption(parser):
-    choices = (*TARGETS, "xpu-sim")
-    parser.addoption("--target", action="append", choices=choices, help="a target to test")
-    parser.addoption("--large", action="store_true", help="run the cases that need gigabytes")
-    parser.addoption(
-        "--random-cases", type=int, default=DEFAULT_COUNT, help="how many seeds each target gets"
-    )
+    parser.addoption("--random-cases", type=int, help="how many seeds each target gets")
     parser.addoption("--first-seed", type=int, default=0, help="the first of those seeds")
+
+
+def list_targets(metafunc):
+    if marker := metafunc.definition.get_closest_marker("targets"):
+        return marker.args
+    # The architectures differ in their types, and in limits that test_xpu.py tests on both.
+    has_types = not {"element", "seed"}.isdisjoint(metafunc.fixturenames)
+    is_asked = OLDER_XPU in (metafunc.config.getoption("target") or ())
+    if has_types or is_asked or metafunc.definition.get_closest_marker("large"):
+        return TARGETS
+    slow = pytest.param(OLDER_XPU, marks=pytest.mark.slow)
+    return [slow if target == OLDER_XPU else target for target in TARGETS]
+
+
+def list_seeds(metafunc):
+    first, count = map(metafunc.config.getoption, ("first_seed", "random_cases"))
+    if count is None:
+        count = FULL_COUNT if is_full(metafunc.config) else QUICK_COUNT
+    # A module whose cases say less takes only a share of the seeds.
+    return range(first, first + math.ceil(count * getattr(metafunc.module, "SHARE_OF_SEEDS", 1)))
 
 
 def pytest_generate_tests(metafunc):
     if "target" in metafunc.fixturenames:
-        marker = metafunc.definition.get_closest_marker("targets")
-        metafunc.parametrize("target", marker.args if marker else TARGETS)
+        metafunc.parametrize("target", list_targets(metafunc))
     if "seed" in metafunc.fixturenames:
-        first, count = map(metafunc.config.getoption, ("first_seed", "random_cases"))
-        # A module whose cases say less takes only a share of the seeds.
-        count = math.ceil(count * getattr(metafunc.module, "SHARE_OF_SEEDS", 1))
-        metafunc.parametrize("seed", range(first, first + count), indirect=True)
+        metafunc.parametrize("seed", list_seeds(metafunc), indirect=True)
 
 
-def is_wanted(item, config):
-    if item.get_closest_marker("large") and not config.getoption("large"):
-        return False
-    target = item.callspec.params.get("target") if hasattr(item, "callspec") else None
-    if target is None:
+def applies(item):
+    marker = item.get_closest_marker("not_on_xpu")
+    if not marker or not item.callspec.params["target"].startswith("xpu"):
         return True
-    # A target that was asked for is kept even if it is absent, and fails.
-    if asked := config.getoption("target"):
-        return target in asked or (target in XPU_MODELS and "xpu-sim" in asked)
-    return not why_unavailable(Runner(target).target)
+    return any(item.callspec.params[name] not in values for name, values in marker.kwargs.items())
 
 
 def pytest_collection_modifyitems(config, items):
-    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item, config)])
-    items[:] = [item for item in items if is_wanted(item, config)]
-
-
-def pytest_terminal_summary(terminalreporter):
-    """Says why targets were left out and tests were skipped, once for each reason."""
-    for reason in filter(None, map(why_unavailable, ("cuda", "xpu"))):
-        terminalreporter.write_line(f"Not tested: {reason}")
-    reports = terminalreporter.stats.get("skipped", [])
-    reasons = collections.Counter(report.longrepr[2] for report in reports)
-    for reason, count in reasons.most_common():
-        terminalreporter.write_line(f"{count} x {reason}")
-
-
-@functools.cache
-def why_unavailable(target):
-    try:
-        idx.compile("func.func @main() { return }", target)()
-    except idx.UnavailableError as error:
-        return str(error)
-    return None
+    deselect(config, items, applies)
 
 
 @pytest.fixture
 def runner(target):
-    runner = Runner(target)
-    if reason := why_unavailable(runner.target):
-        pytest.fail(reason)
-    return runner
+    return Runner(target)
 
 
 @pytest.fixture

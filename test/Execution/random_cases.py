@@ -40,7 +40,8 @@ from random_indices import LARGE, draw_addressing
 from sources import Form
 from strategies import ATOMIC, STRATEGIES
 
-DEFAULT_COUNT = 200
+# How many seeds each target gets, with `--full` and without.
+FULL_COUNT, QUICK_COUNT = 200, 24
 
 
 @dataclass

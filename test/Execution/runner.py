@@ -14,23 +14,8 @@ from sources import STATIC, arguments, source
 
 FILE_NAME = "case.mlir"
 
-XPU_MODELS = ("xpu-sim:kl2", "xpu-sim:kl3")
-
-# What an XPU may refuse, as docs/xpu.md lists it. Any other refusal fails its test.
-_XPU_LIMITS = re.compile(
-    r"cannot sum elements of type '(f64|complex<f64>)' on kl[23]"
-    r"|must have at most 2147483647 elements on kl2"
-)
-
-
-@contextlib.contextmanager
-def skipping_xpu_limits():
-    try:
-        yield
-    except (idx.CompileError, ValueError) as error:
-        if limit := _XPU_LIMITS.search(str(error)):
-            pytest.skip(f"XPU {limit[0]}")
-        raise
+# What an XPU cannot sum, as docs/xpu.md lists it.
+TOO_WIDE_FOR_XPU = ("f64", "complex<f64>")
 
 
 @functools.cache
@@ -49,14 +34,9 @@ class Runner:
         self.options = f"arch={arch} " if arch else ""
         self.is_xpu = self.target.startswith("xpu")
 
-    def skip_on_xpu(self, reason):
-        if self.is_xpu:
-            pytest.skip(reason)
-
     def compile(self, text, options=""):
         print(text)  # pytest shows it if the test fails.
-        with skipping_xpu_limits():
-            return _compile(text, self.target, self.options + options)
+        return _compile(text, self.target, self.options + options)
 
     def program(self, case, form=STATIC, options=""):
         return self.compile(source(case, form), options)
@@ -80,7 +60,7 @@ class Runner:
             pattern = message_prefix(case.op) + ".*" + re.escape(index_error)
             outcome = pytest.raises(IndexError, match=pattern)
         program = self.program(case, form, options)
-        with outcome, skipping_xpu_limits():
+        with outcome:
             results = program(*arguments(case, form, operands))
 
         if form.container != "tensor":

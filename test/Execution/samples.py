@@ -3,10 +3,12 @@
 """Tables of cases that several test files share."""
 
 import numpy as np
+import pytest
 
 import reference
 from arrays import data, indices, mask
 from cases import gather, index_put_grad, scatter_add, select_grad, strided_slice_grad
+from sources import STATIC
 
 # The table's shape, the indices' shapes, and the clauses.
 ADDRESSINGS = {
@@ -31,6 +33,17 @@ ADDRESSINGS = {
     "rank-8-index": ((5,), [(2, 1, 2, 3, 1, 2, 2, 3)], {}),
     "8-indices": ((2, 3, 2, 1, 2, 3, 2, 2), [(9, 8)], {"packed": True}),
 }
+
+
+# Dynamic extents take a GPU target many times as long to compile, so there a quick run has a few.
+mostly_static = pytest.mark.quick_cases(
+    form=[STATIC], target=["cpu"], name=["0d-index", "broadcast-indices", "batched-packed"]
+)
+
+# One type of each size and kind, for data that only moves. f8E8M0FNU has no zero.
+one_type_of_each_size = pytest.mark.quick_cases(
+    element=["i1", "f8E8M0FNU", "bf16", "i32", "f64", "complex<f32>", "complex<f64>"]
+)
 
 
 def addressing(name):

@@ -56,6 +56,7 @@ STAGED = {
 }
 
 
+@pytest.mark.quick_cases(form=[STATIC], name=["halves", "tuples"])
 @pytest.mark.parametrize("form", [STATIC, DYNAMIC], ids=str)
 @pytest.mark.parametrize("name", STAGED)
 def test_staged_gathers(runner, name, form):
@@ -81,6 +82,7 @@ def test_a_staged_gather_reports_a_bad_index(runner):
     runner.check(gather(bits((131, 520)), index, axis=1), MEMREF, index_error="index 520 ")
 
 
+@pytest.mark.covering("shape", "form")
 @pytest.mark.parametrize("form", [STATIC, DYNAMIC, STRIDED], ids=str)
 @pytest.mark.parametrize(
     ("shape", "index", "clauses"),

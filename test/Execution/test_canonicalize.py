@@ -197,6 +197,7 @@ PROMISES = {
 }
 
 
+@pytest.mark.covering("name", "op")
 @pytest.mark.parametrize("op", ["gather", "scatter", "put-grad"])
 @pytest.mark.parametrize("name", PROMISES)
 def test_proved_promises_are_those_that_hold(name, op):
@@ -220,6 +221,7 @@ def test_a_dynamic_extent_proves_nothing_that_depends_on_it(index):
         assert proved <= true_promises((extent,), [ids(index)])
 
 
+@pytest.mark.covering("shape", "op")
 @pytest.mark.parametrize("op", ["gather", "scatter", "put-grad"])
 @pytest.mark.parametrize(
     ("shape", "index", "clauses"),

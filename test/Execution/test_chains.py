@@ -104,6 +104,8 @@ PROGRAMS = {
 WRITABLE = "{bufferization.writable = true}"
 
 
+# Bufferization is the same for all targets, and a GPU's 70 kernels are slow to compile.
+@pytest.mark.quick_cases(target=["cpu"], name=["in-a-loop"])
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_a_long_chain(runner, name):
     body, expected = PROGRAMS[name]

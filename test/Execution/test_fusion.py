@@ -7,6 +7,7 @@ import pytest
 
 from arrays import array, assert_all_same, assert_same, data, ids, indices, lay_out, mask, noise
 from graphs import Graph
+from runner import TOO_WIDE_FOR_XPU
 from strategies import ATOMIC, REPRODUCIBLE, STRATEGIES, forcing
 
 DROP = {"out_of_bounds": "drop"}
@@ -113,6 +114,7 @@ PATTERNS = {
 }
 
 
+@pytest.mark.covering("name", "dynamic")
 @either_extents
 @pytest.mark.parametrize("name", PATTERNS)
 def test_patterns(runner, name, dynamic):
@@ -134,6 +136,7 @@ def test_layouts(runner, name, layout):
     check(runner, graph, *results)
 
 
+@pytest.mark.covering("strategy", "dynamic")
 @pytest.mark.targets("cuda-sim", "cuda")
 @either_extents
 @pytest.mark.parametrize("strategy", STRATEGIES)
@@ -170,6 +173,8 @@ def added_scatter(g, old, index, updates, **how):
     return g.binary("add", sums, old, **how)
 
 
+@pytest.mark.covering("element", "dynamic")
+@pytest.mark.not_on_xpu(element=TOO_WIDE_FOR_XPU)
 @either_extents
 @pytest.mark.parametrize("element", ["bf16", "f32", "f64", "i32"])
 def test_a_scatter_that_is_added(runner, element, dynamic):

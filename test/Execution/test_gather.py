@@ -7,7 +7,7 @@ import pytest
 
 from arrays import ELEMENTS, array, assert_all_same, bits, ids, indices, ones
 from cases import gather
-from samples import ADDRESSINGS, addressing, shape_of_rank
+from samples import ADDRESSINGS, addressing, mostly_static, shape_of_rank
 from sources import DYNAMIC, MEMREF, STATIC, Form
 
 
@@ -23,6 +23,7 @@ def test_elements_of_type_index(runner):
     runner.check(case, Form("tensor", "static", rename=("i64", "index")))
 
 
+@mostly_static
 @pytest.mark.parametrize("form", [STATIC, DYNAMIC], ids=str)
 @pytest.mark.parametrize("name", ADDRESSINGS)
 def test_addressing(runner, name, form):
@@ -57,17 +58,18 @@ def test_promises_change_nothing(runner, promise):
     runner.check(gather(bits((9, 8)), ids([0, 2, -5, 8]), **{promise: True}))
 
 
-MADE_DENSE = "XPU makes a broadcast table dense, and this one would take tens of GiB"
+# An XPU makes a broadcast table dense, and these would take tens of GiB.
+with_a_huge_broadcast = pytest.mark.not_on_xpu
 
 
+@with_a_huge_broadcast
 def test_an_axis_longer_than_32_bits(runner):
-    runner.skip_on_xpu(MADE_DENSE)
     table = np.broadcast_to(array([1, 2]), (2**33, 2))
     case = gather(table, ids([-(2**33), 2**33 - 1, 2**32, 2**33]), out_of_bounds="drop")
     assert_all_same(runner.run(case, DYNAMIC), [array([[1, 2], [1, 2], [1, 2], [0, 0]])])
 
 
+@with_a_huge_broadcast
 def test_a_32_bit_index_wraps_on_a_longer_axis(runner):
-    runner.skip_on_xpu(MADE_DENSE)
     table = np.broadcast_to(array(1), (2**31 + 1,))
     assert_all_same(runner.run(gather(table, ids([-1, -(2**31)], "i32"))), [ones(2)])

@@ -7,15 +7,18 @@ import pytest
 import idx
 from arrays import ELEMENTS, SUMMED, bits, data, ids, indices
 from cases import index_put_grad
-from samples import ADDRESSINGS, addressing, shape_of_rank
+from runner import TOO_WIDE_FOR_XPU
+from samples import ADDRESSINGS, addressing, mostly_static, one_type_of_each_size, shape_of_rank
 from sources import DYNAMIC, MEMREF, STATIC
 
 
+@one_type_of_each_size
 @pytest.mark.parametrize("element", ELEMENTS)
 def test_moved_element_types(runner, element):
     runner.check(index_put_grad(bits((7, 48), element), indices((5,), 7), (5, 48)), MEMREF)
 
 
+@pytest.mark.not_on_xpu(element=TOO_WIDE_FOR_XPU)
 @pytest.mark.parametrize("element", SUMMED)
 def test_summed_element_types(runner, element):
     runner.check(index_put_grad(data((7, 24), element), indices((40,), 7), (24,), x=None), MEMREF)
@@ -27,6 +30,7 @@ def test_types_that_cannot_be_summed(runner, element):
         runner.program(index_put_grad(bits((3,), element), ids([0, 1]), (1,)))
 
 
+@mostly_static
 @pytest.mark.parametrize("form", [STATIC, DYNAMIC], ids=str)
 @pytest.mark.parametrize("name", ADDRESSINGS)
 def test_addressing(runner, name, form):
@@ -41,6 +45,7 @@ def test_ranks(runner, rank):
     runner.check(index_put_grad(data(shape), index, shape[axis + 1 :], axis=axis))
 
 
+@pytest.mark.covering("form", "x")
 @pytest.mark.parametrize("accumulate", [False, True])
 @pytest.mark.parametrize(
     ("x", "value"), [((7, 8), (5, 8)), ((7, 8), None), (None, (5, 8))], ids=str

@@ -20,6 +20,7 @@ def error_unless_handled(mode):
     return "is out of range" if mode == "error" else None
 
 
+@pytest.mark.covering("op", "element")
 @pytest.mark.parametrize("element", INTEGERS)
 @every_op
 def test_index_types(runner, op, element):
@@ -30,6 +31,7 @@ def test_index_types(runner, op, element):
     runner.check(INDEXED[op]((100, 4), index, out_of_bounds="clamp"))
 
 
+@pytest.mark.covering("op", "rename")
 @pytest.mark.parametrize("rename", [("i64", "index"), ("i16", "si16")], ids=str)
 @every_op
 def test_other_spellings_of_index_types(runner, op, rename):
@@ -44,6 +46,7 @@ def test_indices_of_different_types(runner, op):
     runner.check(INDEXED[op]((4, 5, 3), index))
 
 
+@pytest.mark.covering("op", "element")
 @pytest.mark.parametrize(
     ("element", "values"), [("i8", [-128, -1, 0, 127]), ("ui8", [0, 127, 128, 255])], ids=str
 )
@@ -60,6 +63,7 @@ def test_bounds_modes(runner, op, mode, no_wrap):
     runner.check(case, MEMREF, index_error=error_unless_handled(mode))
 
 
+@pytest.mark.covering("op", "no_wrap")
 @pytest.mark.parametrize("no_wrap", [False, True])
 @every_op
 def test_assume(runner, op, no_wrap):
@@ -86,6 +90,7 @@ def test_bad_indices_with_only_x_grad(runner):
     runner.check(index_put_grad(data((5, 8)), ids(WILD)), MEMREF, index_error="is out of range")
 
 
+@pytest.mark.covering("op", "element")
 @pytest.mark.parametrize(
     ("element", "no_wrap", "bad", "valid"),
     [
@@ -112,6 +117,7 @@ def test_the_message_names_the_axis_of_the_bad_component(runner, op):
     runner.check(case, index_error="index 7 is out of range for axis 2: the valid range is [-5, 5)")
 
 
+@pytest.mark.covering("op", "form")
 @pytest.mark.parametrize("shape", [(0, 5, 4), (3, 5, 0)], ids=str)
 @pytest.mark.parametrize("form", [STATIC, DYNAMIC], ids=str)
 @every_op

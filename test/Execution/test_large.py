@@ -5,6 +5,7 @@
 import numpy as np
 import pytest
 
+import idx
 from arrays import array, assert_same, ids
 from cases import (
     gather,
@@ -15,7 +16,6 @@ from cases import (
     sort_indices,
     strided_slice_grad,
 )
-from runner import skipping_xpu_limits
 from sources import DYNAMIC_MEMREF, MEMREF
 from strategies import forcing, planned, scatter_for
 
@@ -24,7 +24,10 @@ pytestmark = [pytest.mark.large, pytest.mark.parametrize("form", [MEMREF, DYNAMI
 # One row more than 2^32 elements.
 ROWS, WIDTH = 2**21 + 1, 2048
 
-WIDENED = "XPU widens these bytes, which would take 16 GiB more"
+KL2_LIMIT = "must have at most 2147483647 elements on kl2"
+
+# An XPU widens these bytes, which would take 16 GiB more.
+unless_widened = pytest.mark.not_on_xpu
 
 
 def stripes(count=ROWS):
@@ -44,32 +47,34 @@ def assert_striped(matrix, values):
 
 def run(runner, case, form, options=""):
     outputs = [one if case.reads_outputs else one.copy() for one in case.outputs]
-    with skipping_xpu_limits():
+    try:
         runner.program(case, form, options)(*case.inputs, *outputs)
+    except (idx.CompileError, ValueError) as error:
+        if KL2_LIMIT in str(error):
+            pytest.skip(f"an operand {KL2_LIMIT}")
+        raise
     return outputs
 
 
+@unless_widened(rows=[ROWS])
 @pytest.mark.parametrize("relaxed", [False, True])
 @pytest.mark.parametrize("rows", [2**20 + 1, ROWS])
 def test_scatter_add_to_the_last_row(runner, form, rows, relaxed):
-    if rows == ROWS:
-        runner.skip_on_xpu(WIDENED)
     dest = np.zeros((rows, WIDTH), np.int8)
     run(runner, scatter_add(dest, ids([rows - 1], "i32"), striped([1]), relaxed=relaxed), form)
     assert_striped(dest, np.arange(rows) == rows - 1)
 
 
+@unless_widened
 def test_scatter_add_of_many_updates(runner, form):
-    runner.skip_on_xpu(WIDENED)
     index = (np.arange(ROWS) % 1000).astype(np.int32)
     (sums,) = run(runner, scatter_add((1000, WIDTH), index, striped(stripes())), form)
     assert_striped(sums, np.bincount(index, stripes()).astype(np.int64).astype(np.int8))
 
 
+@pytest.mark.targets("cuda-sim", "cuda")
 @pytest.mark.parametrize("strategy", ["sorted", "atomic", "cached"])
 def test_scatter_add_of_floats(runner, form, strategy):
-    if not runner.target.startswith("cuda"):
-        pytest.skip("only a GPU has strategies")
     dest, index = np.zeros((ROWS, WIDTH), np.float16), ids([-1, 2**20, -1], "i32")
     case = scatter_for(strategy, dest, index, striped([1, 2, 4]).astype(np.float16))
     assert planned(runner, case, form, forcing(strategy))[0] == strategy
@@ -78,8 +83,8 @@ def test_scatter_add_of_floats(runner, form, strategy):
     assert_same(dest[index[:2]], striped([5, 2]).astype(np.float16))
 
 
+@unless_widened
 def test_a_prepared_sort_of_rows_past_32_bits(runner, form):
-    runner.skip_on_xpu(WIDENED)
     dest, index = np.zeros(2**32 + 2, np.int8), ids([-1, 1, 2**32 + 1, 2**32])
     (order,) = run(runner, sort_indices(index, dest.shape, np.int64), form)
     assert order.tolist() == [[1, 2**32, 2**32 + 1, 2**32 + 1], [1, 3, 0, 2]]
@@ -134,16 +139,16 @@ def test_index_put_grad_with_a_mask(runner, form):
     assert_striped(x_grad, np.where(cond, 0, values))
 
 
+@unless_widened
 def test_strided_slice_grad(runner, form):
-    runner.skip_on_xpu(WIDENED)
     case = strided_slice_grad(striped([1, 2, 3]), (ROWS, WIDTH), np.s_[:: -(2**20)])
     expected = np.zeros(ROWS, np.int8)
     expected[:: -(2**20)] = [1, 2, 3]
     assert_striped(run(runner, case, form)[0], expected)
 
 
+@unless_widened
 def test_select_grad(runner, form):
-    runner.skip_on_xpu(WIDENED)
     cond = np.arange(ROWS) % 3 != 0
     case = select_grad(cond[:, None], striped(stripes()), y=(1, WIDTH))
     x_grad, y_grad = run(runner, case, form)

@@ -7,19 +7,28 @@ import pytest
 
 from arrays import CONTIGUOUS_LAYOUTS, LAYOUTS, bits, data, ids, indices, mask
 from cases import gather, index_put_grad, scatter_add, select_grad, strided_slice_grad
+from runner import TOO_WIDE_FOR_XPU
 from samples import BASIC_KERNELS, KERNELS, addressing
 from sources import DYNAMIC_MEMREF, MEMREF, MIXED, ROWS, STATIC, STRIDED
 
 # One type of each size that f32 does not cover.
 OTHER_SIZES = ["i8", "bf16", "complex<f32>", "complex<f64>"]
 
+unless_too_wide = pytest.mark.not_on_xpu(
+    kernel=["scatter", "relaxed-scatter"], element=TOO_WIDE_FOR_XPU
+)
 
+
+@pytest.mark.covering("kernel", "form")
 @pytest.mark.parametrize("form", [MIXED, ROWS, DYNAMIC_MEMREF], ids=str)
 @pytest.mark.parametrize("kernel", BASIC_KERNELS)
 def test_forms(runner, kernel, form):
     runner.check(KERNELS[kernel](11, 16, "f32"), form)
 
 
+@pytest.mark.quick_cases(
+    target=["cuda-sim", "cuda"], layout=["misaligned", "transposed", "reversed"]
+)
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("form", [STATIC, STRIDED], ids=str)
 @pytest.mark.parametrize("kernel", KERNELS)
@@ -39,6 +48,11 @@ def test_a_plain_memref_need_not_be_aligned(runner, kernel, layout):
         runner.check(case, MEMREF, layout={operand: layout})
 
 
+@pytest.mark.quick_cases(
+    target=["cuda-sim", "cuda"], layout=["misaligned", "transposed", "reversed"]
+)
+@pytest.mark.covering("kernel", "element")
+@unless_too_wide
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("element", OTHER_SIZES)
 @pytest.mark.parametrize("kernel", BASIC_KERNELS)
@@ -46,10 +60,21 @@ def test_layouts_of_other_element_sizes(runner, kernel, element, layout):
     runner.check(KERNELS[kernel](11, 32, element), STRIDED, layout=layout)
 
 
-@pytest.mark.parametrize("element", ["f32", *OTHER_SIZES])
+WIDTHS = [0, 1, 2, 3, 4, 6, 8, 15, 16, 17, 36, 128, 130, 1031]
+
+
 @pytest.mark.parametrize("kernel", BASIC_KERNELS)
-def test_row_widths(runner, kernel, element):
-    for width in [0, 1, 2, 3, 4, 6, 8, 15, 16, 17, 36, 128, 130, 1031]:
+def test_row_widths(runner, kernel):
+    for width in WIDTHS:
+        runner.check(KERNELS[kernel](7, width, "f32"), STRIDED)
+
+
+@pytest.mark.covering("kernel", "element")
+@unless_too_wide
+@pytest.mark.parametrize("element", OTHER_SIZES)
+@pytest.mark.parametrize("kernel", BASIC_KERNELS)
+def test_row_widths_of_other_element_sizes(runner, kernel, element):
+    for width in WIDTHS:
         runner.check(KERNELS[kernel](7, width, element), STRIDED)
 
 
@@ -70,6 +95,7 @@ def test_inputs_with_stride_0(runner, kernel, form, kept):
     runner.check(case, form)
 
 
+@pytest.mark.covering("name", "layout")
 @pytest.mark.parametrize("layout", ["transposed", "reversed", "padded-by-1"])
 @pytest.mark.parametrize("name", ["broadcast-indices", "batched-packed", "rank-8"])
 def test_axes_that_cannot_be_merged(runner, name, layout):

@@ -76,9 +76,9 @@ MASKED = {
 }
 
 
+@pytest.mark.not_on_xpu  # XDNN reads a mask as C++ bools, which are 0 or 1.
 @pytest.mark.parametrize("name", MASKED)
 def test_any_byte_but_0_is_true(runner, name):
-    runner.skip_on_xpu("XDNN reads a mask as C++ bools, which are 0 or 1")
     flags = mask((40, 32))
     case = MASKED[name](flags)
     expected = case.expected()

@@ -82,6 +82,7 @@ def assert_close(result, reference, operands, units):
     assert is_right.all(), [each[~is_right][:8] for each in (*operands, found, exact)]
 
 
+@pytest.mark.covering("name", "element")
 @pytest.mark.parametrize("element", TYPES)
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_function(runner, name, element):
@@ -117,6 +118,7 @@ EXACT = {
 }
 
 
+@pytest.mark.covering("name", "element")
 @pytest.mark.parametrize("element", [*TYPES, "f64"])
 @pytest.mark.parametrize("name", EXACT)
 def test_exact_function(runner, name, element):

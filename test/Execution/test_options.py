@@ -12,6 +12,7 @@ from sources import MEMREF, STRIDED
 pytestmark = pytest.mark.targets("cuda-sim", "cuda")
 
 
+@pytest.mark.covering("kernel", "options")
 @pytest.mark.parametrize("options", ["index-bits=64", "max-blocks=1", "max-blocks=3"])
 @pytest.mark.parametrize("kernel", KERNELS)
 def test_index_width_and_grid_size(runner, kernel, options):
@@ -31,6 +32,7 @@ def test_a_small_grid_with_long_sums(runner, sums):
     runner.check(case, MEMREF, options="max-blocks=2")
 
 
+@pytest.mark.covering("kernel", "element")
 @pytest.mark.parametrize(
     ("element", "size"), [("i8", 1), ("i8", 2), ("bf16", 4), ("f32", 1), ("f32", 8), ("i8", 16)]
 )

@@ -1,16 +1,18 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""Random cases of every op against NumPy; conftest.py has the flags for a long run."""
+"""Random cases of every op against NumPy; docs/testing.md has the flags for a long run."""
 
 import re
 
 import ml_dtypes
 import numpy as np
 
+import idx
 from arrays import ELEMENTS, LAYOUTS, SUMMED, assert_all_same, data, ids
 from cases import gather
-from random_cases import DEFAULT_COUNT, draw_trial, widen
+from random_cases import FULL_COUNT, draw_trial, widen
 from random_indices import MODES
+from runner import TOO_WIDE_FOR_XPU
 from strategies import STRATEGIES
 
 
@@ -76,10 +78,15 @@ def test_random_case(runner, seed):
     trial = draw_trial(seed)
     case, recipe, options = trial.case, trial.recipe, options_for(runner, trial)
     print(describe(trial, options))
-    runs = [
-        runner.run(case, trial.form, options=options, layout=layout, index_error=recipe.index_error)
-        for layout in trial.layouts
-    ]
+    how = {"options": options, "index_error": recipe.index_error}
+    try:
+        runs = [runner.run(case, trial.form, layout=layout, **how) for layout in trial.layouts]
+    except (idx.CompileError, ValueError) as error:
+        # An XPU refuses these only if the extents leave something to add.
+        may_refuse = runner.is_xpu and recipe.element in TOO_WIDE_FOR_XPU
+        if may_refuse and f"cannot sum elements of type '{recipe.element}'" in str(error):
+            return
+        raise
     # An op on empty arrays needs no plan.
     if recipe.taken and "print-plan" in options and all(one.size for one in case.operands):
         check_plan(runner.program(case, trial.form, options), trial)
@@ -123,7 +130,7 @@ def features(trial):
     yield from (name for name, holds in flags.items() if holds)
 
 
-def test_the_default_seeds_cover_every_feature():
+def test_the_seeds_of_a_full_run_cover_every_feature():
     indexed = ("gather", "scatter_add", "index_put_grad")
     extents = ("static", "dynamic", "rows", "mixed")
     wanted = {
@@ -139,5 +146,5 @@ def test_the_default_seeds_cover_every_feature():
         *("index_put_grad sum", "select_grad sum"),
         *("fuse", "index-bits", "max-blocks", "max-vector-bytes", "sm_75", "sm_80"),
     }
-    found = {name for seed in range(DEFAULT_COUNT) for name in features(draw_trial(seed))}
+    found = {name for seed in range(FULL_COUNT) for name in features(draw_trial(seed))}
     assert wanted - found == set()

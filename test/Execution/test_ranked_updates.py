@@ -33,6 +33,7 @@ def check(runner, g, sums, options=""):
     return [bits for bits in (32, 64) if f"scatter_add_ranked_x1_i{bits}" in kernels]
 
 
+@pytest.mark.covering("index", "options")
 @pytest.mark.parametrize("options", ["", "index-bits=64"])
 @pytest.mark.parametrize(
     ("index", "weight", "copies"),
@@ -95,6 +96,7 @@ def test_static_extents_let_any_arithmetic_narrow_the_indices(runner, options):
     assert check(runner, g, sums, options) == []
 
 
+@pytest.mark.covering("element", "mode")
 @pytest.mark.parametrize("mode", ["drop", "clamp"])
 @pytest.mark.parametrize(("element", "far"), [("i64", FAR_SIGNED), ("ui64", FAR_UNSIGNED)])
 def test_far_indices_stay_out_of_range(runner, element, far, mode):

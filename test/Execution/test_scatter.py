@@ -9,7 +9,7 @@ import reference
 from arrays import ELEMENTS, array, assert_all_same, assert_same, bits, data, ids, rng
 from cases import scatter
 from runner import message_prefix
-from samples import ADDRESSINGS
+from samples import ADDRESSINGS, one_type_of_each_size
 from sources import DYNAMIC, MEMREF, STATIC, STRIDED, Form
 
 # An XPU runs the op on the host, whatever its architecture.
@@ -35,6 +35,7 @@ def test_the_reference_assigns_like_numpy():
     assert_same(reference.scatter(dest, [i, j], updates, axis=1), expected)
 
 
+@one_type_of_each_size
 @pytest.mark.parametrize("element", ELEMENTS)
 def test_element_types(runner, element):
     runner.check(overwrite((7, 48), ids([3, -1, 0]), element), MEMREF)

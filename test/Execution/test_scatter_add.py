@@ -8,7 +8,8 @@ import pytest
 import idx
 from arrays import SUMMED, bits, data, ids, indices, rng
 from cases import scatter_add
-from samples import ADDRESSINGS, addressing, shape_of_rank
+from runner import TOO_WIDE_FOR_XPU
+from samples import ADDRESSINGS, addressing, mostly_static, shape_of_rank
 from sources import DYNAMIC, MEMREF, STATIC, STRIDED
 
 on_gpu_targets = pytest.mark.targets("cuda-sim", "cuda")
@@ -22,6 +23,7 @@ PROMISES = [
 ]
 
 
+@pytest.mark.not_on_xpu(element=TOO_WIDE_FOR_XPU)
 @pytest.mark.parametrize("element", SUMMED)
 def test_element_types(runner, element):
     case = scatter_add(data((7, 24), element), indices((40,), 7), data((40, 24), element))
@@ -29,6 +31,8 @@ def test_element_types(runner, element):
 
 
 # An odd width puts elements narrower than an atomic word beside those of other rows.
+@pytest.mark.covering("element", "width")
+@pytest.mark.not_on_xpu(element=TOO_WIDE_FOR_XPU)
 @pytest.mark.parametrize("width", [3, 24])
 @pytest.mark.parametrize("element", SUMMED)
 def test_relaxed_element_types(runner, element, width):
@@ -42,6 +46,7 @@ def test_types_that_cannot_be_summed(runner, element):
         runner.program(scatter_add((3,), ids([0]), bits((1,), element)))
 
 
+@mostly_static
 @pytest.mark.parametrize(
     ("form", "relaxed"), [(STATIC, False), (STATIC, True), (DYNAMIC, False)], ids=str
 )
@@ -85,6 +90,7 @@ DISTRIBUTIONS = {
 }
 
 
+@pytest.mark.covering("zero_init", "distribution")
 @pytest.mark.parametrize("distribution", DISTRIBUTIONS)
 @pytest.mark.parametrize("width", [1, 12])
 @pytest.mark.parametrize(("zero_init", "relaxed"), [(False, False), (True, False), (True, True)])

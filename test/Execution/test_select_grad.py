@@ -8,15 +8,18 @@ import pytest
 import idx
 from arrays import ELEMENTS, SUMMED, bits, data, mask
 from cases import select_grad
-from samples import shape_of_rank
+from runner import TOO_WIDE_FOR_XPU
+from samples import one_type_of_each_size, shape_of_rank
 from sources import DYNAMIC, MEMREF, STATIC
 
 
+@one_type_of_each_size
 @pytest.mark.parametrize("element", ELEMENTS)
 def test_moved_element_types(runner, element):
     runner.check(select_grad(mask((7, 48)), bits((7, 48), element)), MEMREF)
 
 
+@pytest.mark.not_on_xpu(element=TOO_WIDE_FOR_XPU)
 @pytest.mark.parametrize("element", SUMMED)
 def test_summed_element_types(runner, element):
     runner.check(select_grad(mask((40, 24)), data((40, 24), element), (40, 1), (24,)), MEMREF)

@@ -12,7 +12,7 @@ from arrays import ELEMENTS, INT64_MAX, INT64_MIN, bits
 from cases import strided_slice_grad
 from reference import slice_key
 from runner import message_prefix
-from samples import shape_of_rank
+from samples import one_type_of_each_size, shape_of_rank
 from sources import DYNAMIC, MEMREF, STATIC, STRIDED
 
 ALL_BOUNDS = ("start", "stop", "step")
@@ -25,6 +25,7 @@ def sliced(shape, slices, element="f32", axes=None, squeeze=(), **clauses):
     return strided_slice_grad(bits(view.shape, element), shape, slices, axes, squeeze, **clauses)
 
 
+@one_type_of_each_size
 @pytest.mark.parametrize("element", ELEMENTS)
 def test_element_types(runner, element):
     runner.check(sliced((5, 48), s_[1:4, ::2], element), MEMREF)

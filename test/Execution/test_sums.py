@@ -8,6 +8,7 @@ import pytest
 
 from arrays import LAYOUTS, array, assert_all_same, data, ids, indices, mask, noise, ones
 from cases import index_put_grad, scatter_add, select_grad
+from runner import TOO_WIDE_FOR_XPU
 from sources import DYNAMIC, MEMREF, STATIC, STRIDED
 
 # The shape of the terms, and that of their sums.
@@ -33,6 +34,7 @@ def select_grad_sum(terms, shape):
     return select_grad(mask(terms.shape), terms, shape, shape)
 
 
+@pytest.mark.covering("name", "form")
 @pytest.mark.parametrize("form", [MEMREF, DYNAMIC], ids=str)
 @pytest.mark.parametrize("name", REDUCTIONS)
 @pytest.mark.parametrize("make", [put_grad_sum, select_grad_sum])
@@ -64,6 +66,7 @@ ROW_SUMS = {
 every_row_sum = pytest.mark.parametrize("op", ROW_SUMS)
 
 
+@pytest.mark.covering("op", "element")
 @pytest.mark.parametrize("element", ["f16", "bf16"])
 @every_row_sum
 def test_4096_half_precision_ones(runner, op, element):
@@ -86,10 +89,9 @@ def test_the_destination_joins_the_sum_before_it_is_rounded(runner, element, big
     assert_all_same(runner.run(case), [array([big + 2], element)])
 
 
+@pytest.mark.not_on_xpu(op=["scatter", "sorted-scatter"])  # XDNN chooses their order.
 @every_row_sum
 def test_a_long_f32_sum_does_not_drift(runner, op):
-    if "scatter" in op:
-        runner.skip_on_xpu("XPU scatters add in the order that XDNN chooses")
     # One f32 accumulator would be out by 0.25%.
     (total,) = runner.run(ROW_SUMS[op](np.full((2**18, 1), 0.1, np.float32)))
     np.testing.assert_allclose(total, [[0.1 * 2**18]], rtol=1e-4)
@@ -103,6 +105,7 @@ def test_infinities_and_nans_propagate(runner, op):
     np.testing.assert_array_equal(total, [[np.inf, -np.inf, np.nan, np.nan]])
 
 
+@pytest.mark.covering("op", "element")
 @pytest.mark.parametrize("element", ["i8", "i64"])
 @every_row_sum
 def test_long_integer_sums_wrap(runner, op, element):
@@ -119,6 +122,8 @@ ORDER_MATTERS = {
 }
 
 
+@pytest.mark.covering("name", "element")
+@pytest.mark.not_on_xpu(element=TOO_WIDE_FOR_XPU)
 @pytest.mark.parametrize(("element", "atol"), [("bf16", 2e-3), ("f32", 2e-3), ("f64", 1e-10)])
 @pytest.mark.parametrize("name", ORDER_MATTERS)
 def test_accuracy(runner, name, element, atol):
@@ -128,6 +133,8 @@ def test_accuracy(runner, name, element, atol):
         np.testing.assert_allclose(actual.astype(float), expected.astype(float), rtol, atol)
 
 
+@pytest.mark.covering("name", "form")
+@pytest.mark.not_on_xpu(element=TOO_WIDE_FOR_XPU)
 @pytest.mark.parametrize(("form", "element"), [(STATIC, "f64"), (STRIDED, "f32")], ids=str)
 @pytest.mark.parametrize("name", ORDER_MATTERS)
 def test_the_bits_depend_on_neither_layout_nor_run(runner, name, form, element):

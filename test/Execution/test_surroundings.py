@@ -127,6 +127,7 @@ def check_program(runner, text, steps):
     assert peaks[12] == peaks[6]
 
 
+@pytest.mark.covering("name", "rewrite")
 @pytest.mark.parametrize("rewrite", REWRITES)
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_control_flow(runner, name, rewrite):

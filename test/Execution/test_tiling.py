@@ -65,6 +65,7 @@ OPS = {
 }
 
 
+@pytest.mark.covering("name", "form")
 @pytest.mark.parametrize(
     ("form", "sizes"),
     [(STATIC, [3, 2]), (DYNAMIC, [3, 2]), (MEMREF, [1, 1]), (STRIDED, [4, 8])],
@@ -91,12 +92,14 @@ PARALLEL = {
 }
 
 
+@pytest.mark.covering("name", "form")
 @pytest.mark.parametrize("form", [STATIC, MEMREF], ids=str)
 @pytest.mark.parametrize("name", PARALLEL)
 def test_forall(runner, name, form):
     check(runner, OPS[name](), form, PARALLEL[name], "tile_using_forall")
 
 
+@pytest.mark.covering("name", "op")
 @pytest.mark.parametrize("op", ["gather", "scatter", "put-grad"])
 @pytest.mark.parametrize(
     ("name", "form"),
@@ -204,6 +207,7 @@ SLICES = {
 }
 
 
+@pytest.mark.covering("name", "form")
 @pytest.mark.parametrize("form", [STATIC, STRIDED], ids=str)
 @pytest.mark.parametrize("name", SLICES)
 def test_slices(runner, name, form):

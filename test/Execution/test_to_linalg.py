@@ -62,6 +62,7 @@ SUMMING = {
 OPS = MOVING | SUMMING | {"sort": lambda _: sort_indices(indices((20,), 9), (7,))}
 
 
+@pytest.mark.covering("name", "form")
 @pytest.mark.parametrize("form", [STATIC, DYNAMIC, STRIDED], ids=str)
 @pytest.mark.parametrize("name", OPS)
 def test_every_op(linalg, name, form):

@@ -13,7 +13,8 @@ from numpy import s_
 import xpu_model
 from arrays import array, assert_all_same, assert_same, bits, data, ids, indices, ones
 from cases import gather, index_put_grad, scatter_add, select_grad, sort_indices, strided_slice_grad
-from runner import XPU_MODELS, message_prefix
+from runner import message_prefix
+from Selection.devices import XPU_MODELS
 from sources import DYNAMIC, DYNAMIC_MEMREF, MEMREF, STATIC, STRIDED, arguments, source
 
 FUNCTIONS = Path(__file__).resolve().parents[2] / "lib/ABI/XpuFunctions.def"
@@ -96,6 +97,7 @@ def count_calls(runner, case, form=MEMREF):
 # Paths
 
 
+@pytest.mark.covering("path", "form")
 @on_any_xpu
 @pytest.mark.parametrize("form", [STATIC, DYNAMIC, MEMREF, STRIDED], ids=str)
 @every_path
@@ -122,6 +124,7 @@ def test_the_paths_reach_every_function_of_the_abi(runner):
     assert count_calls(runner, PATHS["sort-on-the-host"]())["xpu_memcpy"] == 3
 
 
+@pytest.mark.covering("axis", "count", "form")
 @on_any_xpu
 @pytest.mark.parametrize("form", [STATIC, DYNAMIC], ids=str)
 @pytest.mark.parametrize("count", [32768, 32769, 2 * 32768 + 5])
@@ -130,6 +133,7 @@ def test_a_gather_of_more_indices_than_one_call_takes(runner, axis, count, form)
     runner.check(gather(bits((3, 3, 3)), indices((count,), 3), axis=axis), form)
 
 
+@pytest.mark.covering("element", "axis", "count")
 @on_any_xpu
 @pytest.mark.parametrize("form", [STATIC, DYNAMIC], ids=str)
 @pytest.mark.parametrize("count", [32768, 32769])
@@ -286,6 +290,7 @@ def assert_named(failures):
         assert f"{name} failed" in str(error)
 
 
+@pytest.mark.covering("path", "form")
 @on_the_model
 @pytest.mark.parametrize("form", [STATIC, STRIDED], ids=str)
 @every_path

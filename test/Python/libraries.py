@@ -1,6 +1,6 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""The array libraries on which tests run. One that is missing skips its test."""
+"""The array libraries on which tests run. One that is not installed skips its test."""
 
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ class Library(NamedTuple):
 def _torch(device):
     torch = pytest.importorskip("torch")
     if device == "cuda" and not torch.cuda.is_available():
-        pytest.skip("PyTorch finds no GPU")
+        pytest.skip("this PyTorch has no CUDA")
 
     def upload(values):
         if values.dtype == ml_dtypes.bfloat16:
@@ -33,12 +33,12 @@ def _jax(backend):
     try:
         device = jax.devices(backend)[0]
     except RuntimeError:
-        pytest.skip("JAX finds no GPU")
+        pytest.skip("this JAX has no CUDA")
     return lambda values: jax.device_put(values, device), np.asarray
 
 
 def _cupy():
-    cupy = pytest.importorskip("cupy", reason="CuPy is not installed; it needs a GPU")
+    cupy = pytest.importorskip("cupy")
     return cupy.asarray, cupy.asnumpy
 
 
@@ -50,6 +50,15 @@ LIBRARIES = {
     "jax-cuda": lambda: _jax("gpu"),
     "cupy-cuda": _cupy,
 }
+
+
+def each_library(*prefixes):
+    """Returns a test's parameters for the libraries whose names start so, or else for all."""
+    return [
+        pytest.param(name, marks=[pytest.mark.gpu] if name.endswith("cuda") else [])
+        for name in LIBRARIES
+        if name.startswith(prefixes or "")
+    ]
 
 
 def check(library, result, model, expected):

@@ -8,13 +8,13 @@ import pytest
 
 import idx
 
-from .libraries import LIBRARIES, Library, check
+from .libraries import LIBRARIES, Library, check, each_library
 
 X = np.arange(24, dtype=np.float32).reshape(6, 4)
 IDS = np.array([5, 0, 5], np.int32)
 
 
-@pytest.fixture(params=LIBRARIES)
+@pytest.fixture(params=each_library())
 def library(request):
     return Library(request.param, *LIBRARIES[request.param]())
 
@@ -63,16 +63,16 @@ def test_out_is_written_where_it_lies(library):
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.float16, np.float32, np.int64])
+@pytest.mark.parametrize("library", each_library("numpy", "cupy"), indirect=True)
 def test_reversed_views(library, dtype):
-    if library.name.startswith(("torch", "jax")):
-        pytest.skip("this library has no negative strides")
+    """The other libraries have no negative strides."""
     x, index = library.upload(X.astype(dtype)), library.upload(IDS[1:])
     check(library, idx.gather(x[::-1, ::-2], index[::-1]), x, X[::-1, ::-2][IDS[:0:-1]])
 
 
+@pytest.mark.parametrize("library", each_library("numpy", "torch", "cupy"), indirect=True)
 def test_a_table_is_not_copied(library):
-    if library.name.startswith("jax"):
-        pytest.skip("JAX has no views, with which a copy would show")
+    """JAX has no views, with which a copy would show."""
     row = library.upload(X[0])
     if library.name.startswith("torch"):
         table = row.expand(2**40, 4)
@@ -178,6 +178,7 @@ def test_autograd_sees_a_write():
         loss.backward()
 
 
+@pytest.mark.gpu
 def test_device_arrays_need_their_own_target_and_library():
     on_torch, on_cupy = (LIBRARIES[name]()[0] for name in ("torch-cuda", "cupy-cuda"))
     with pytest.raises(ValueError, match="'x' is on cuda:0, so the target must be 'cuda'"):

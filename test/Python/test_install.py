@@ -65,6 +65,7 @@ CHECK = """if True:
 """
 
 
+@pytest.mark.quick_cases(source=["clone"])
 @pytest.mark.parametrize("source", ["clone", "wheel", "git-url"])
 def test_install(tmp_path, clone, source):
     # The wheel is built in isolation, which shows that its requirements are declared.
@@ -87,6 +88,7 @@ def test_install(tmp_path, clone, source):
     assert output.endswith("idx.torch.backend:compile_graph\n")
 
 
+@pytest.mark.quick_cases(package=["MLIR"])
 @pytest.mark.parametrize(
     ("package", "advice"), [("MLIR", "libmlir-22-dev"), ("ZLIB", "zlib1g-dev")]
 )

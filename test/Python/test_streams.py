@@ -16,6 +16,8 @@ import idx
 
 from .libraries import LIBRARIES, Library, check
 
+pytestmark = pytest.mark.gpu
+
 X = np.arange(24, dtype=np.float32).reshape(6, 4)
 IDS = np.array([5, 0, 5], np.int32)
 

@@ -6,18 +6,23 @@ import os
 
 import pytest
 
+from Selection.devices import why_absent
+
 pytest.register_assert_rewrite(f"{__package__}.support")
 
 # The graphs are tiny, and a pool of compiling processes takes longer to start than it saves.
 os.environ.setdefault("TORCHINDUCTOR_COMPILE_THREADS", "1")
 
 
-@pytest.fixture(params=["cpu", "cuda"])
-def device(request):
+def pytest_runtest_setup(item):
     import torch
 
-    if request.param == "cuda" and not torch.cuda.is_available():
-        pytest.skip("PyTorch finds no CUDA device")
+    if item.get_closest_marker("gpu") and not why_absent("cuda") and not torch.cuda.is_available():
+        pytest.skip("this PyTorch has no CUDA")
+
+
+@pytest.fixture(params=["cpu", pytest.param("cuda", marks=pytest.mark.gpu)])
+def device(request):
     return request.param
 
 

@@ -19,9 +19,7 @@ import idx.torch as ops
 from .support import assert_same, load_example, record_calls
 from .test_masks import each_form, either_way, get_inputs, put_with_pytorch
 
-pytestmark = pytest.mark.skipif(
-    not torch.cuda.is_available(), reason="PyTorch finds no CUDA device"
-)
+pytestmark = pytest.mark.gpu
 
 # Enough wide rows for idx to sort, which takes scratch.
 ROWS, COUNT, WIDTH = 500, 50_000, 32

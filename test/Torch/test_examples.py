@@ -43,6 +43,7 @@ def assert_same_gradients(actual, expected, leaves):
     )
 
 
+@pytest.mark.quick_cases(name=["moe_combine"])
 @pytest.mark.parametrize("name", ["graph_network", "embedding_padding", "moe_combine"])
 def test_script_learns(name):
     first, *_, last = losses(run_script(name))
@@ -88,6 +89,7 @@ def test_moe_combine(device):
     assert_same_gradients(layer(x), expected, [x, *layer.parameters()])
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not torch.distributed.is_available(), reason="PyTorch lacks torch.distributed")
 def test_sharded_table():
     example = load_example("sharded_table")

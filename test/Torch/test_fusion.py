@@ -310,7 +310,7 @@ def test_inductor_sums_in_place(device, monkeypatch):
     assert calls == ["fused_scatter_add_"] * 2
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch finds no CUDA device")
+@pytest.mark.gpu
 def test_cuda_graphs(monkeypatch):
     calls = record_calls(monkeypatch)
     compiled = torch.compile(embed_and_rotate, backend="idx", mode="reduce-overhead")
