@@ -29,6 +29,7 @@ def test_forms(runner, kernel, form):
 @pytest.mark.quick_cases(
     target=["cuda-sim", "cuda"], layout=["misaligned", "transposed", "reversed"]
 )
+@pytest.mark.covering("layout", "form")
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("form", [STATIC, STRIDED], ids=str)
 @pytest.mark.parametrize("kernel", KERNELS)

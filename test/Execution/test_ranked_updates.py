@@ -55,6 +55,7 @@ def test_types(runner, index, weight, copies, options):
     assert check(runner, g, sums, options) == [bits for bits in copies if bits == 64 or not options]
 
 
+@pytest.mark.covering("element", "layout")
 @pytest.mark.parametrize("element", ["f32", "f64"])
 @pytest.mark.parametrize("layout", ["aligned", "transposed", "reversed"])
 def test_layouts(runner, layout, element):

@@ -65,7 +65,7 @@ CHECK = """if True:
 """
 
 
-@pytest.mark.quick_cases(source=["clone"])
+@pytest.mark.slow
 @pytest.mark.parametrize("source", ["clone", "wheel", "git-url"])
 def test_install(tmp_path, clone, source):
     # The wheel is built in isolation, which shows that its requirements are declared.

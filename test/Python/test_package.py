@@ -57,6 +57,7 @@ STEPS = {
 }
 
 
+@pytest.mark.quick_cases(order=["idx torch triton jax idx"])
 @pytest.mark.parametrize("order", ["idx torch triton jax idx", "jax torch triton idx jax"])
 def test_it_loads_beside_other_compilers(order):
     for name in order.split():

@@ -111,6 +111,7 @@ def test_apart(name):
     assert count_absorbed(decisions) == 0
 
 
+@pytest.mark.slow
 def test_a_tied_gradient_is_summed_in_place(device, monkeypatch):
     def model(table, tokens):
         return tied(table, tokens, padding_idx=1)

@@ -288,6 +288,7 @@ def large_inputs(batch, length, width):
     return [*embed_inputs(batch, length, width), *rotate_inputs(batch, length, width)]
 
 
+@pytest.mark.slow
 def test_inductor_with_dynamic_shapes(device, monkeypatch):
     inputs = large_inputs(8, 130, 128)
     report = idx.torch.explain(embed_and_rotate, *copy_to(device, inputs))
