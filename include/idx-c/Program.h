@@ -104,7 +104,7 @@ IDX_CAPI_EXPORTED const char *idxProgramGetDiagnostics(IdxProgram program);
 IDX_CAPI_EXPORTED const char *idxProgramGetPlans(IdxProgram program);
 
 /// Returns the kernels' PTX; empty unless they are compiled to PTX for "cuda".
-/// The first call compiles all of them.
+/// The first call compiles all of them, and returns null if that fails.
 IDX_CAPI_EXPORTED const char *idxProgramGetPTX(IdxProgram program);
 
 /// Gets a pass's name and the IR after it, both valid until it returns.

@@ -63,24 +63,23 @@ struct IdxOpaqueProgram {
   }
 
   /// Returns the PTX of all kernels, for which it compiles any deferred ones.
-  const std::string &getPTX() {
-    std::call_once(ptxIsCompiled, [&] {
-      if (!executable->defersKernels())
-        return;
+  const char *getPTX() {
+    std::scoped_lock lock(mutex);
+    if (executable->defersKernels() && dense.ptx.empty()) {
       Source everything = source;
       everything.part = Source::Part::Everything;
       Compilation compilation;
-      publish(compileWithCache(everything, nullptr, compilation));
+      if (publish(compileWithCache(everything, nullptr, compilation)))
+        return nullptr;
       dense.ptx = std::move(compilation.ptx);
-    });
-    return dense.ptx;
+    }
+    return dense.ptx.c_str();
   }
 
   Source source;
   Compilation dense;
   std::unique_ptr<Executable> executable;
   std::vector<IdxOpaqueFunction> functions;
-  std::once_flag ptxIsCompiled;
   std::mutex mutex;
   std::map<Specialization, std::unique_ptr<Executable>> specializations;
 };
@@ -168,7 +167,7 @@ const char *idxProgramGetPlans(IdxProgram program) {
 }
 
 const char *idxProgramGetPTX(IdxProgram program) {
-  return program ? program->getPTX().c_str() : "";
+  return program ? program->getPTX() : "";
 }
 
 IdxStatus idxProgramVisitStages(IdxProgram program, IdxStageVisitor visit,

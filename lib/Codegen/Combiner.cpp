@@ -74,6 +74,12 @@ std::optional<arith::AtomicRMWKind> Combiner::getAtomicKind(Type type) const {
 
 void Combiner::combineAtomically(ImplicitLocOpBuilder &b, Value term,
                                  Value memref, Value index) const {
-  assert(getAtomicKind(getElementTypeOrSelf(term)) && "no atomic form");
-  rt::AtomicAddOp::create(b, term, memref, index);
+  switch (kind) {
+  case CombinerKind::Sum:
+    rt::AtomicAddOp::create(b, term, memref, index);
+    return;
+  case CombinerKind::Last:
+    break;
+  }
+  llvm_unreachable("no atomic form");
 }

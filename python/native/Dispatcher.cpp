@@ -12,6 +12,7 @@
 #include "Running.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 using namespace idxpy;
@@ -200,6 +201,12 @@ Dispatcher::makePlan(const Call &call, const nb::tuple &operands,
       nb::module_::import_("idx._runtime.cache").attr("get_directory")();
   const char *directory =
       cache.is_none() ? nullptr : nb::cast<nb::bytes>(cache).c_str();
+
+  // A bad call is named as such, even where the target is absent.
+  std::array<IdxBuffer, 2> results;
+  size_t numResults = results.size();
+  check(idxOpInferResults(op, buffers.data(), call.numOperands, results.data(),
+                          &numResults));
 
   Lease lease(target, call.placement.chooseDevice(target));
   IdxCall compiled = nullptr;

@@ -50,8 +50,10 @@ static nb::list getStages(const Program &program) {
 }
 
 static nb::str getPTX(const Program &program) {
-  return decode(
-      withoutGIL([&] { return idxProgramGetPTX(program.getHandle()); }));
+  const char *ptx =
+      withoutGIL([&] { return idxProgramGetPTX(program.getHandle()); });
+  check(ptx ? IdxStatusOk : IdxStatusCompileError);
+  return decode(ptx);
 }
 
 // NOLINTNEXTLINE: the macro's expansion is nanobind's.

@@ -186,6 +186,17 @@ def test_the_error_of_a_replay_is_raised_once(torch, raiser):
         idx.synchronize()
 
 
+def test_a_capture_may_compile_the_kernel_that_it_needs(torch):
+    table = torch.arange(6.0 * 52 + 1, device="cuda")
+    aligned, misaligned = table[:-1].view(6, 52), table[1:].view(6, 52)
+    index, graph = on_gpu(torch)[1], torch.cuda.CUDAGraph()
+    idx.gather(aligned, index)
+    with torch.cuda.graph(graph):
+        rows = idx.gather(misaligned, index)
+    graph.replay()
+    assert torch.equal(rows, misaligned[index])
+
+
 def test_synchronize_waits_for_a_replay_on_a_stream_that_it_has_used(torch):
     x, index = on_gpu(torch)
     stream, graph, bad = torch.cuda.Stream(), torch.cuda.CUDAGraph(), index + 1

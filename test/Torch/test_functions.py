@@ -304,3 +304,10 @@ def test_calls_without_gradients_still_meet_modes_and_lazy_views(device):
     assert "idx::gather" in seen
     for view in (x.conj(), x.conj().imag):
         assert torch.equal(idx.torch.gather(view, index), view[index])
+
+
+@pytest.mark.parametrize("index", [[2, 0], [True, False, True]], ids=["integers", "mask"])
+def test_index_put_writes_rows_of_any_rank(device, index):
+    x = torch.arange(6.0, device=device).view(3, *[1] * 8, 2)
+    index, value = torch.tensor(index, device=device), torch.tensor(-1.0, device=device)
+    assert torch.equal(ops.index_put(x, index, value), x.index_put((index,), value))

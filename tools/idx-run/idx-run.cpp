@@ -139,8 +139,10 @@ static Error run() {
     return runner.takeError();
   errs() << idxProgramGetDiagnostics(runner->getProgram());
   if (printPTX) {
-    StringRef ptx = idxProgramGetPTX(runner->getProgram());
-    if (ptx.empty())
+    const char *ptx = idxProgramGetPTX(runner->getProgram());
+    if (!ptx)
+      return createStringError("%s", idxGetLastError());
+    if (*ptx == '\0')
       return createStringError("there is no PTX: the program has no kernels, "
                                "or its format is not isa");
     outs() << ptx;

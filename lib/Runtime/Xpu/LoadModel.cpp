@@ -10,16 +10,24 @@
 
 #include <dlfcn.h>
 
+#include <filesystem>
+
 using namespace idxrt;
 
-Error xpu::createModelDevice(int ordinal, std::unique_ptr<Device> &device) {
+static std::string findModel() noexcept {
   Dl_info self{};
-  dladdr(reinterpret_cast<void *>(&createModelDevice), &self);
-  std::string path = self.dli_fname;
-  path.replace(path.rfind('/') + 1, std::string::npos, "libidx-xpu-sim.so");
+  dladdr(reinterpret_cast<void *>(&findModel), &self);
+  std::error_code ignored;
+  return std::filesystem::canonical(self.dli_fname, ignored)
+      .replace_filename("libidx-xpu-sim.so");
+}
 
+/// Found at load time, as this library's own path may be relative.
+static const std::string modelPath = findModel();
+
+Error xpu::createModelDevice(int ordinal, std::unique_ptr<Device> &device) {
   // It is never closed, as its devices may last until the process ends.
-  void *library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void *library = dlopen(modelPath.c_str(), RTLD_NOW | RTLD_LOCAL);
   void *entry = library ? dlsym(library, "idxrtCreateXpuModel") : nullptr;
   if (!entry)
     return {IdxStatusUnavailable,

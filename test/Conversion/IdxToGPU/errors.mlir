@@ -68,6 +68,29 @@ func.func @reduction(%a: memref<4xf32>, %b: memref<f32>) {
 
 // -----
 
+func.func @scaling(%a: memref<4xf32>, %b: memref<4xf16>) {
+  // expected-error @+1 {{but holds 'arith.scaling_truncf' on 'f32', 'f32'}}
+  linalg.map ins(%a : memref<4xf32>) outs(%b : memref<4xf16>) (%x: f32, %old: f16) {
+    %y = arith.scaling_truncf %x, %x : f32, f32 to f16
+    linalg.yield %y : f16
+  }
+  return
+}
+
+// -----
+
+func.func @no_bits(%a: memref<4xf32>, %b: memref<4xf32>) {
+  // expected-error @+1 {{but holds 'arith.fptosi' on 'f32'}}
+  linalg.map ins(%a : memref<4xf32>) outs(%b : memref<4xf32>) (%x: f32, %old: f32) {
+    %none = arith.fptosi %x : f32 to i0
+    %y = arith.sitofp %none : i0 to f32
+    linalg.yield %y : f32
+  }
+  return
+}
+
+// -----
+
 func.func @math(%a: memref<4xf64>, %b: memref<4xf64>) {
   // expected-error @+1 {{may hold only 'arith' ops and common 'math' ops to run on a GPU, but holds 'math.exp' on 'f64'}}
   linalg.exp ins(%a : memref<4xf64>) outs(%b : memref<4xf64>)

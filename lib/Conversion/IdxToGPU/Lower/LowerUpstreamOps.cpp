@@ -33,6 +33,11 @@ using namespace mlir::idx::kernels;
 //===----------------------------------------------------------------------===//
 
 static bool canRunInKernel(Operation *op) {
+  // LLVM has neither these ops nor integers without bits.
+  if (isa<arith::ScalingExtFOp, arith::ScalingTruncFOp>(op) ||
+      llvm::any_of(op->getResultTypes(),
+                   [](Type type) { return type.isInteger(0); }))
+    return false;
   return isa_and_present<arith::ArithDialect>(op->getDialect()) ||
          isa<linalg::IndexOp>(op) || isSupportedMath(op) || getGuardedError(op);
 }

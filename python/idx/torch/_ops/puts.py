@@ -18,7 +18,7 @@ from idx.torch._ops.shapes import SUMMED_FLOATS, Shape, broadcast, check_shape
 def put(x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool) -> Tensor:
     if not any(map(is_mask, indices)):
         return _put_at_integers(x, value, indices, accumulate)
-    _check_real_masks(x.shape, *describe_indices("indices", indices))
+    _check_real_masks(x.shape[: count_axes(indices)], *describe_indices("indices", indices))
     inner = x.shape[count_axes(indices) :]
     if len(indices) == 1 and (value.ndim <= len(inner) or value.shape[0] == 1):
         return _put_one_row(x, value, indices[0], accumulate)
@@ -27,7 +27,7 @@ def put(x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool) -
 
 def fake_put(x: Tensor, value: Tensor, indices: Sequence[Tensor], _accumulate: bool) -> Tensor:
     if any(map(is_mask, indices)):
-        _check_masks(x.shape, *describe_indices("indices", indices))
+        _check_masks(x.shape[: count_axes(indices)], *describe_indices("indices", indices))
     else:
         _check_value(value, _address(x.shape, indices))
     return x.new_empty(x.shape)
@@ -39,7 +39,9 @@ def _describe_table(shape: Shape) -> Operand:
 
 
 def _address(table: Shape, indices: Sequence[Tensor]) -> Shape:
-    return addressed_shape(_describe_table(table), describe_indices("indices", indices), 0, 0)
+    """The other axes are PyTorch's to handle, so they may be more than the library takes."""
+    rows, inner = _describe_table(table[: len(indices)]), table[len(indices) :]
+    return (*addressed_shape(rows, describe_indices("indices", indices), 0, 0), *inner)
 
 
 def _check_masks(table: Shape, *indices: Operand) -> None:

@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.fx import Node
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
+from idx._native import MAX_RANK
 from idx.torch._ops.shapes import SUMMED_FLOATS, Shape, index_shape, is_integer
 from idx.torch.backend._analysis.addressing import (
     Addressing,
@@ -32,8 +33,6 @@ from idx.torch.backend._analysis.graph import (
     value,
     view_root,
 )
-
-MAX_RANK = 8
 
 # Up to this many columns, idx has strategies that need no sort (docs/scatter.md).
 _NARROW_COLUMNS = 8

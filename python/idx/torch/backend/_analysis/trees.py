@@ -13,7 +13,7 @@ from typing import Any
 from torch import Tensor
 from torch.fx import Node
 
-from idx._native import TermKind
+from idx._native import MAX_RANK, TermKind
 from idx._ops.terms import Term, flatten
 from idx.torch.backend._analysis import expressions, traffic
 from idx.torch.backend._analysis.addressing import (
@@ -37,7 +37,7 @@ from idx.torch.backend._analysis.graph import (
     value,
     view_root,
 )
-from idx.torch.backend._analysis.scatters import MAX_RANK, has_wide_rows
+from idx.torch.backend._analysis.scatters import has_wide_rows
 
 # A fusion has at most 16 ops, two of which are the element-wise one and a scatter.
 _MOST_READS = 14
