@@ -17,6 +17,7 @@ _PEER_CHOICES = {
     "eager": ("eager",),
     "compile": ("compile",),
     "jax": ("jax",),
+    "csr": ("csr",),
     "deterministic": DETERMINISTIC_PEERS,
 }
 

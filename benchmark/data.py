@@ -50,14 +50,14 @@ def _draw(w: Workload) -> Data:
 
     match w:
         case Gather():
-            index = _indices(w.distribution, w.count, w.rows)
+            index = draw_indices(w.distribution, w.count, w.rows)
             return Data((normal(w.shape), index), len(torch.unique(index)))
         case GatherNd():
-            flat = _indices("uniform", w.count, math.prod(w.shape[: w.depth]))
+            flat = draw_indices("uniform", w.count, math.prod(w.shape[: w.depth]))
             indices = _unravel(flat, w.shape[: w.depth])
             return Data((normal(w.shape), *indices), len(torch.unique(flat)))
         case ScatterAdd():
-            index = _indices(w.distribution, w.count, w.rows)
+            index = draw_indices(w.distribution, w.count, w.rows)
             updates = normal(w.addressed_shape)
             if w.in_place:
                 return Data((normal(w.shape), index, updates), len(torch.unique(index)))
@@ -72,14 +72,14 @@ def _draw(w: Workload) -> Data:
         case SelectGrad():
             return Data((normal(w.shape), torch.rand(w.cond_shape) < 0.5))
         case MessagePassing():
-            sources = _indices("uniform", w.count, w.shape[0])
-            targets = _indices(w.distribution, w.count, w.shape[0])
+            sources = draw_indices("uniform", w.count, w.shape[0])
+            targets = draw_indices(w.distribution, w.count, w.shape[0])
             return Data((normal(w.shape), sources, targets, normal((w.count,))))
         case EvenOddGrad():
             return Data((normal(w.half_shape), normal(w.half_shape)))
 
 
-def _indices(distribution: str, count: int, rows: int) -> Tensor:
+def draw_indices(distribution: str, count: int, rows: int) -> Tensor:
     if distribution == "zipf":
         cumulative = (1 / torch.arange(1, rows + 1, dtype=torch.float64)).cumsum(0)
         draws = torch.rand(count, dtype=torch.float64) * cumulative[-1]

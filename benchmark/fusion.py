@@ -31,6 +31,10 @@ def _messages(x: Tensor, source: Tensor, target: Tensor, weight: Tensor, norm: T
     return torch.zeros_like(x).index_add(0, target, messages)
 
 
+def _weigh(x: Tensor, source: Tensor, target: Tensor, weight: Tensor) -> Tensor:
+    return torch.zeros_like(x).index_add(0, target, x[source] * weight)
+
+
 def _scale_and_add(table: Tensor, ids: Tensor, scale: Tensor, residual: Tensor) -> Tensor:
     return table[ids] * scale + residual
 
@@ -65,6 +69,8 @@ def _make_patterns(device: str, is_small: bool) -> Iterator[_Pattern]:
         floats(*shape, dtype=torch.float32) for shape in [(nodes, 128), (edges, 1), (edges, 1)]
     )
     yield _Pattern("messages, f32", _messages, [x, *ids(nodes, 2, edges), weight, norm.abs() + 1])
+    operands = [x, ids(nodes, edges), ids(nodes, edges).sort().values, weight]
+    yield _Pattern("sorted messages, f32", _weigh, operands)
     table = floats(words, width)
     operands = [table, ids(words, tokens), floats(tokens, 1), floats(tokens, width)]
     yield _Pattern("gather * scale + add", _scale_and_add, operands)

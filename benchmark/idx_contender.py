@@ -15,10 +15,7 @@ import idx
 from benchmark import mlir
 from benchmark.contender import Spelling, synchronize, torch_binder
 from benchmark.results import RELAXED_STRATEGIES, STRATEGIES
-from benchmark.workloads import MessagePassing, ScatterAdd, Workload, is_scatter
-
-# The time of `scan` is quadratic.
-_MAX_SCANNED_INDICES = 4096
+from benchmark.workloads import Workload, is_scatter
 
 _SCATTER_PLAN = re.compile(rf"dest: strategy = ({'|'.join(STRATEGIES)}|direct)\b")
 
@@ -40,6 +37,9 @@ def build(w: Workload, contender: str, device: str, *, dynamic: bool, options: s
     forced, prepared = contender in STRATEGIES, contender == "prepared"
     relaxed = contender in ("relaxed", *RELAXED_STRATEGIES)
     target = "cuda-sim" if forced and device == "cpu" else device
+    # The calls that are timed have equal indices, but stand for calls with new ones.
+    if is_scatter(w) and target != "cpu" and contender != "repeated":
+        options += " reuse-sorts=false"
     if forced:
         options += f" scatter-strategy={contender}"
 
@@ -52,7 +52,7 @@ def build(w: Workload, contender: str, device: str, *, dynamic: bool, options: s
     sort = compile_text(mlir.generate_sort(w).text) if prepared else None
     if target == "cpu":
         return Build(compile_text(source.text), source.scalars, sort)
-    if _is_ruled_out(contender, w):
+    if contender == "binned" and w.dtype == "f64":
         return None
 
     # A dynamic program holds every strategy, and takes the one that a static one plans.
@@ -61,12 +61,6 @@ def build(w: Workload, contender: str, device: str, *, dynamic: bool, options: s
     if forced and strategy != contender:
         return None
     return Build(compile_text(source.text) if dynamic else static, source.scalars, sort, strategy)
-
-
-def _is_ruled_out(strategy: str, w: ScatterAdd | MessagePassing) -> bool:
-    if strategy == "scan":
-        return w.count > _MAX_SCANNED_INDICES
-    return strategy == "binned" and w.dtype == "f64"
 
 
 def spelling(w: Workload, built: Build, arguments: Sequence[Tensor]) -> Spelling:

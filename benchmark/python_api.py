@@ -26,6 +26,7 @@ import idx
 import idx.torch
 from benchmark import fusion, timing
 from benchmark.contender import synchronize
+from benchmark.data import draw_indices
 
 # Nodes, edges, features and the mode of `torch.compile`. Without CUDA graphs, the first one's step
 # can take the host longer than the GPU.
@@ -68,6 +69,40 @@ def time_calls(device: str, repeats: int) -> Iterator[str]:
     times = _time_each(list(spellings.values()), device, repeats)
     for name, microseconds in zip(spellings, times, strict=True):
         yield f"{name:32} {microseconds:8.1f} µs"
+
+
+def _time_replays(call: Callable[[], object]) -> float:
+    """Returns the microseconds that a call takes the GPU alone."""
+    graph, calls = torch.cuda.CUDAGraph(), 20
+    with torch.cuda.graph(graph):
+        for _ in range(calls):
+            call()
+    return timing.microseconds(graph.replay, lambda _: synchronize("cuda")) / calls
+
+
+def _time_small_scatter(count: int, distribution: str, device: str) -> str:
+    shape = (count // 2, 64)
+    with torch.device(device):
+        ids, updates = draw_indices(distribution, count, shape[0]), torch.randn(count, shape[1])
+    calls: list[Callable[[], object]] = [
+        lambda: idx.scatter_add(shape, ids, updates),
+        lambda: updates.new_zeros(shape).index_add_(0, ids, updates),
+    ]
+    torch.testing.assert_close(calls[0](), calls[1](), rtol=1e-4, atol=1e-2)
+    times = {"called": _time_each(calls, device, repeats=100)}
+    if device == "cuda":
+        times["replayed"] = [*map(_time_replays, calls)]
+    return f"{count:6} rows, {distribution:7}: " + "; ".join(
+        f"{how} idx {own:5.1f} µs, eager {peer:5.1f} µs, ratio {peer / own:.2f}"
+        for how, (own, peer) in times.items()
+    )
+
+
+def time_small_scatters(device: str, is_small: bool) -> Iterator[str]:
+    torch.manual_seed(0)
+    for count in [16] if is_small else [1024 << shift for shift in range(8)]:
+        for distribution in ("uniform", "zipf"):
+            yield _time_small_scatter(count, distribution, device)
 
 
 def _gather(table: Tensor, ids: Tensor) -> Tensor:
@@ -202,7 +237,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmark.python_api", description=__doc__)
     parser.add_argument("--device", choices=("cuda", "cpu"), default="cuda")
     parser.add_argument("--small", action="store_true", help="only try the benchmark out")
-    parser.add_argument("--only", choices=("calls", "compilations", "training", "fusion"))
+    parser.add_argument(
+        "--only", choices=("calls", "scatters", "compilations", "training", "fusion")
+    )
     args = parser.parse_args()
     if args.device == "cuda" and not torch.cuda.is_available():
         parser.error("PyTorch finds no CUDA GPU")
@@ -210,6 +247,7 @@ def main() -> None:
     graphs = _SMALL_GRAPHS if args.small else _GRAPHS
     parts = {
         "calls": time_calls(args.device, 10 if args.small else 2000),
+        "scatters": time_small_scatters(args.device, args.small),
         "compilations": time_compilations(args.device, args.small),
         "training": (time_training_step(*graph, args.device) for graph in graphs),
         "fusion": fusion.time_patterns(args.device, args.small),

@@ -6,13 +6,13 @@ import statistics
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-IDX_MODES = ("default", "relaxed", "prepared")
+IDX_MODES = ("default", "relaxed", "repeated", "prepared")
 # The values of the option scatter-strategy. The last two are for `relaxed` alone.
-STRATEGIES = ("sorted", "staged", "binned", "scan", "atomic", "cached")
+STRATEGIES = ("sorted", "staged", "binned", "scan", "replicated", "atomic", "cached")
 RELAXED_STRATEGIES = STRATEGIES[-2:]
 IDX_CONTENDERS = (*IDX_MODES, *STRATEGIES)
 DETERMINISTIC_PEERS = ("det-torch", "det-jax")
-PEERS = ("eager", "compile", "jax", *DETERMINISTIC_PEERS)
+PEERS = ("eager", "compile", "jax", "csr", *DETERMINISTIC_PEERS)
 
 
 @dataclass(frozen=True)

@@ -120,6 +120,8 @@ def _peer_spellings(peer: str, w: Workload, arguments: Sequence[Tensor]) -> list
             return torch_peers.eager(w, arguments)
         case "compile":
             return torch_peers.compiled(w, arguments)
+        case "csr":
+            return torch_peers.specialists(w, arguments)
         case "det-torch":
             return torch_peers.deterministic(w, arguments)
     # Imported here so that everything else runs without JAX.
@@ -149,6 +151,8 @@ def _attempt(contender: str, spelling: Spelling, expected: list[Expected]) -> At
     try:
         with spelling.mode():
             if contender in IDX_CONTENDERS:
+                # From the third call on, a sort can be reused.
+                _poison(spelling)
                 _poison(spelling)
             accurate = contender not in ("relaxed", *RELAXED_STRATEGIES, *PEERS)
             verdict = check(_call_once(spelling), expected, accurate=accurate)

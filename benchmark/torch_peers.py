@@ -9,6 +9,7 @@ from dataclasses import replace
 import torch
 import torch.utils.deterministic
 from torch import Tensor
+from torch.nn import functional
 
 from benchmark.contender import Spelling, synchronize, torch_binder
 from benchmark.workloads import (
@@ -50,6 +51,27 @@ def deterministic(w: Workload, arguments: Sequence[Tensor]) -> list[Spelling]:
         for spelling in eager(w, arguments)
         if spelling.name != "scatter_add"
     ]
+
+
+def specialists(w: Workload, arguments: Sequence[Tensor]) -> list[Spelling]:
+    """These pass messages along a graph that is put in CSR form outside the timed call."""
+    if not isinstance(w, MessagePassing):
+        return []
+    x, sources, targets, weights = arguments
+    rows, order = targets.sort(stable=True)
+    offsets = torch.searchsorted(rows, torch.arange(w.rows + 1, device=x.device)).int()
+    sources, weights = sources[order].int(), weights[order]
+    # Edges may repeat, which the invariants forbid and the product allows.
+    graph = torch.sparse_csr_tensor(
+        offsets, sources, weights, (w.rows, w.rows), check_invariants=False
+    )
+    functions: dict[str, Function] = {
+        "spmm": lambda x: graph @ x,
+        "embedding_bag": lambda x: functional.embedding_bag(
+            sources, x, offsets, mode="sum", per_sample_weights=weights, include_last_offset=True
+        ),
+    }
+    return [_spelling(w, name, function, [x]) for name, function in functions.items()]
 
 
 @contextmanager

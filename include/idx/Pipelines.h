@@ -34,6 +34,10 @@ struct GPUPipelineOptions : PassPipelineOptions<GPUPipelineOptions> {
       *this, "scatter-strategy",
       llvm::cl::desc("Force the strategy of scatter_add"),
       llvm::cl::init("auto")};
+  Option<bool> reuseSorts{
+      *this, "reuse-sorts",
+      llvm::cl::desc("Keep the sorts of indices that come again"),
+      llvm::cl::init(true)};
   Option<unsigned> maxVectorBytes{
       *this, "max-vector-bytes",
       llvm::cl::desc("The widest access of one thread"), llvm::cl::init(16)};

@@ -44,6 +44,9 @@ using SimulatedKernel = void (*)(int64_t block, int64_t thread, int64_t blocks,
 /// The shared memory that a block can have on every chip.
 inline constexpr int kMaxSharedBytes = 64 << 10;
 
+/// The zeros through which the blocks of a sort take turns.
+inline constexpr int kSortStateBytes = 8;
+
 /// Ends the name of each global that holds a loaded image, for `idxrtUnload`.
 inline constexpr char kLibrarySuffix[] = "_library";
 
@@ -76,10 +79,13 @@ IDX_CAPI_EXPORTED void *idxrtGetAlarm(void);
 IDX_CAPI_EXPORTED int64_t idxrtInternMessage(const char *format,
                                              int64_t isShapeError);
 
-IDX_CAPI_EXPORTED void idxrtSortPairs(const void *keys, const void *values,
-                                      void *sortedKeys, void *sortedValues,
-                                      int64_t count, int64_t keySize,
-                                      int64_t valueSize, int64_t bits);
+/// See `idx_rt.sort_rows`. `values` may be null, and `numZeros` counts keys.
+IDX_CAPI_EXPORTED void idxrtSortRows(const void *keys, const void *values,
+                                     void *sortedKeys, void *sortedValues,
+                                     int64_t count, int64_t keySize,
+                                     int64_t valueSize, int64_t bits,
+                                     void *zeros, int64_t numZeros,
+                                     int64_t numRuns, int64_t mayReuse);
 IDX_CAPI_EXPORTED void idxrtNonZero(const uint8_t *flags, int64_t *list,
                                     int64_t count);
 IDX_CAPI_EXPORTED void idxrtClear(void *device, int64_t size);

@@ -18,6 +18,10 @@ using namespace mlir::idx;
 // Bool
 //===----------------------------------------------------------------------===//
 
+Value Bool::materialize(ImplicitLocOpBuilder &b) const {
+  return value ? value : arith::ConstantOp::create(b, b.getBoolAttr(constant));
+}
+
 Bool idx::operator!(Bool operand) {
   if (!operand.getValue())
     return operand.is(false);
@@ -150,6 +154,16 @@ Int idx::operator*(Int lhs, Int rhs) {
   if (rhs.is(0) || lhs.is(1))
     return rhs;
   return emitBinary<arith::MulIOp>(lhs, rhs, std::multiplies<>());
+}
+
+Int idx::operator&(Int lhs, Int rhs) {
+  if (lhs.is(0) || rhs.is(0))
+    return 0;
+  return emitBinary<arith::AndIOp>(lhs, rhs, std::bit_and<APInt>());
+}
+
+Int idx::operator|(Int lhs, Int rhs) {
+  return emitBinary<arith::OrIOp>(lhs, rhs, std::bit_or<APInt>());
 }
 
 Int idx::operator^(Int lhs, Int rhs) {

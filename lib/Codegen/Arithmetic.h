@@ -33,6 +33,8 @@ public:
   Value getValue() const { return value; }
   ImplicitLocOpBuilder *getBuilder() const { return builder; }
 
+  Value materialize(ImplicitLocOpBuilder &b) const;
+
 private:
   ImplicitLocOpBuilder *builder = nullptr;
   Value value;
@@ -84,6 +86,8 @@ private:
 Int operator+(Int lhs, Int rhs);
 Int operator-(Int lhs, Int rhs);
 Int operator*(Int lhs, Int rhs);
+Int operator&(Int lhs, Int rhs);
+Int operator|(Int lhs, Int rhs);
 Int operator^(Int lhs, Int rhs);
 Int operator<<(Int lhs, Int rhs);
 Int lshr(Int lhs, Int rhs);
@@ -98,6 +102,9 @@ Int select(Bool condition, Int ifTrue, Int ifFalse);
 
 /// Returns the unsigned quotient, rounded up.
 Int ceilDiv(Int lhs, Int rhs);
+inline Int alignTo(Int value, Int factor) {
+  return ceilDiv(value, factor) * factor;
+}
 Int product(ArrayRef<Int> factors);
 SmallVector<Value> asIndices(ImplicitLocOpBuilder &b, ArrayRef<Int> ints);
 SmallVector<OpFoldResult> asFoldResults(ImplicitLocOpBuilder &b,

@@ -58,6 +58,15 @@ Value idx::emitGuarded(Bool condition, function_ref<Value()> compute,
       .front();
 }
 
+Bool idx::emitAnd(Bool first, function_ref<Bool()> second) {
+  if (!first.getValue())
+    return first.is(true) ? second() : false;
+  ImplicitLocOpBuilder &b = *first.getBuilder();
+  return {b, emitGuarded(
+                 first, [&] { return second().materialize(b); },
+                 Bool(false).materialize(b))};
+}
+
 ResultRange idx::emitLoop(ImplicitLocOpBuilder &b, Type type, Int begin,
                           Int end, Int step, ValueRange initial,
                           function_ref<Values(Int, ValueRange)> body) {
@@ -92,23 +101,38 @@ Value idx::emitFold(ImplicitLocOpBuilder &b, Type type, Int begin, Int end,
       .front();
 }
 
-Int idx::emitWhile(ImplicitLocOpBuilder &b, Type type, Int initial,
-                   function_ref<Bool(Int)> test, function_ref<Int(Int)> body) {
+SmallVector<Int>
+idx::emitWhile(ImplicitLocOpBuilder &b, Type type, ArrayRef<Int> initial,
+               function_ref<Bool(ArrayRef<Int>)> test,
+               function_ref<SmallVector<Int>(ArrayRef<Int>)> body) {
+  auto toValues = [&](ArrayRef<Int> state) {
+    return llvm::map_to_vector(
+        state, [&](Int each) { return each.materialize(b, type); });
+  };
+  auto toInts = [&](ValueRange state) {
+    return llvm::map_to_vector(state, [&](Value each) { return Int(b, each); });
+  };
+  Values first = toValues(initial);
   auto loop = scf::WhileOp::create(
-      b, type, initial.materialize(b, type),
+      b, ValueRange(first).getTypes(), first,
       [&](OpBuilder &, Location, ValueRange state) {
-        Bool proceeds = test(Int(b, state.front()));
-        Value condition = proceeds.getValue();
-        if (!condition)
-          condition =
-              arith::ConstantOp::create(b, b.getBoolAttr(proceeds.is(true)));
-        scf::ConditionOp::create(b, condition, state);
+        scf::ConditionOp::create(b, test(toInts(state)).materialize(b), state);
       },
       [&](OpBuilder &, Location, ValueRange state) {
-        Int next = body(Int(b, state.front()));
-        scf::YieldOp::create(b, next.materialize(b, type));
+        scf::YieldOp::create(b, toValues(body(toInts(state))));
       });
-  return {b, loop.getResult(0)};
+  return toInts(loop.getResults());
+}
+
+Int idx::emitWhile(ImplicitLocOpBuilder &b, Type type, Int initial,
+                   function_ref<Bool(Int)> test, function_ref<Int(Int)> body) {
+  return emitWhile(
+             b, type, ArrayRef(initial),
+             [&](ArrayRef<Int> state) { return test(state.front()); },
+             [&](ArrayRef<Int> state) {
+               return SmallVector<Int>{body(state.front())};
+             })
+      .front();
 }
 
 using NestBody = function_ref<Values(ArrayRef<Int>, ValueRange)>;

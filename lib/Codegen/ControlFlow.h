@@ -32,6 +32,9 @@ SmallVector<Value> emitIfElse(Bool condition,
 Value emitGuarded(Bool condition, function_ref<Value()> compute,
                   Value fallback);
 
+/// Returns `first && second()`, where `second` runs only if it matters.
+Bool emitAnd(Bool first, function_ref<Bool()> second);
+
 /// Emits `for (i = begin; i < end; i += step) body(i)`, where `i` has `type`.
 void emitFor(ImplicitLocOpBuilder &b, Type type, Int begin, Int end, Int step,
              function_ref<void(Int)> body);
@@ -49,6 +52,12 @@ ResultRange emitLoop(ImplicitLocOpBuilder &b, Type type, Int begin, Int end,
 /// Returns the last state.
 Int emitWhile(ImplicitLocOpBuilder &b, Type type, Int initial,
               function_ref<Bool(Int)> test, function_ref<Int(Int)> body);
+
+/// Like `emitWhile`, with several integers of state.
+SmallVector<Int> emitWhile(ImplicitLocOpBuilder &b, Type type,
+                           ArrayRef<Int> initial,
+                           function_ref<Bool(ArrayRef<Int>)> test,
+                           function_ref<SmallVector<Int>(ArrayRef<Int>)> body);
 
 /// Emits a nest of loops over `shape`, in row-major order.
 void emitLoopNest(ImplicitLocOpBuilder &b, ArrayRef<Int> shape,

@@ -40,7 +40,7 @@ static Error defineRuntime(orc::LLJIT &jit, bool defersKernels) {
   DEFINE(idxrtNonZero);
   DEFINE(idxrtShapeError);
   DEFINE(idxrtSimulate);
-  DEFINE(idxrtSortPairs);
+  DEFINE(idxrtSortRows);
   DEFINE(idxrtUpload);
 #undef DEFINE
   define("idxrtLaunch", defersKernels ? KernelLoader::launch : idxrtLaunch);

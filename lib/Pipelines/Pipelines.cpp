@@ -67,6 +67,7 @@ static void addKernels(OpPassManager &pm,
   passOptions.checkUnique = isSimulated;
   passOptions.printPlan = options.printPlan;
   passOptions.scatterStrategy = options.scatterStrategy;
+  passOptions.reuseSorts = options.reuseSorts;
   passOptions.maxVectorBytes = options.maxVectorBytes;
   passOptions.indexBits = options.indexBits;
   passOptions.maxBlocks = options.maxBlocks;

@@ -24,7 +24,8 @@ target_link_libraries(IdxRuntimeDependencies
   INTERFACE Threads::Threads ${CMAKE_DL_LIBS} ${IDX_XPU_LIBRARIES})
 if(IDX_HAVE_CUDA)
   target_sources(obj.IdxRuntime PRIVATE
-    Cuda/CudaDevice.cpp Cuda/CudaPrimitives.cu Cuda/Gpu.cpp Cuda/Libraries.cpp)
+    Cuda/CudaDevice.cpp Cuda/CudaPrimitives.cu Cuda/CudaSort.cu Cuda/Gpu.cpp
+    Cuda/Libraries.cpp)
   target_include_directories(obj.IdxRuntime SYSTEM
     PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
   # The static runtime loads the driver only when it is first called.

@@ -142,11 +142,13 @@ static void runWithWorkspace(const Call &call) {
   context->stop(context->free(workspace.memory));
 }
 
-void idxrtSortPairs(const void *keys, const void *values, void *sortedKeys,
-                    void *sortedValues, int64_t count, int64_t keySize,
-                    int64_t valueSize, int64_t bits) {
-  runWithWorkspace(SortPairs{keys, values, sortedKeys, sortedValues, count,
-                             keySize, valueSize, bits});
+void idxrtSortRows(const void *keys, const void *values, void *sortedKeys,
+                   void *sortedValues, int64_t count, int64_t keySize,
+                   int64_t valueSize, int64_t bits, void *zeros,
+                   int64_t numZeros, int64_t numRuns, int64_t mayReuse) {
+  runWithWorkspace(SortRows{keys, values, sortedKeys, sortedValues, count,
+                            keySize, valueSize, bits, zeros, numZeros, numRuns,
+                            mayReuse != 0});
 }
 
 void idxrtNonZero(const uint8_t *flags, int64_t *list, int64_t count) {

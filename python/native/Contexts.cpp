@@ -21,11 +21,18 @@ using namespace idxpy;
 // A framework's memory
 //===----------------------------------------------------------------------===//
 
+static Array makeBlock(const Context &context, size_t size) {
+  if (!context.resultForms || !context.resultForms->count(size))
+    return context.lender->allocateBytes(size, context.device);
+  const auto &[shape, element] = context.resultForms->at(size);
+  return context.lender->allocate(shape, element, context.device);
+}
+
 static void *borrowBlock(void *userData, size_t size, void *) {
   auto &context = *static_cast<Context *>(userData);
   nb::gil_scoped_acquire acquire;
   try {
-    Array block = context.lender->allocateBytes(size, context.device);
+    Array block = makeBlock(context, size);
     void *address = block.buffer.data;
     context.blocks[address] = std::move(block);
     return address;
@@ -137,7 +144,7 @@ private:
     check(withoutGIL(
         [&] { return idxContextCreate(target.c_str(), device, &handle); }));
     Context &context =
-        contexts.emplace_back(Context{handle, {}, lender, device, {}, {}});
+        contexts.emplace_back(Context{handle, {}, lender, device, {}, {}, {}});
     IdxAllocator allocator{borrowBlock, returnBlock, &context};
     check(idxContextSetAllocator(handle, lender ? &allocator : nullptr));
     return context;
@@ -274,6 +281,7 @@ Lease::~Lease() {
   if (!pool->lender && pool->target == "cuda")
     (void)withoutGIL(
         [&] { return idxContextTrim(context->handle, kKeptBytes); });
+  context->resultForms = nullptr;
   context->blocks.clear();
   context->failure = nullptr;
   context->holder = {};

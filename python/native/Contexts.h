@@ -28,6 +28,10 @@
 
 namespace idxpy {
 
+/// The shape and the element's name of results, by their size in bytes.
+using ResultForms =
+    std::unordered_map<size_t, std::pair<nb::tuple, nb::handle>>;
+
 struct Context {
   IdxContext handle = nullptr;
   /// The thread that has it on lease, if any.
@@ -36,6 +40,9 @@ struct Context {
   /// Where scratch and results come from, unless it is null.
   Framework *lender = nullptr;
   int device = 0;
+  /// A block of one of these sizes is most likely a result, so the lender makes
+  /// it in that form, which saves a view. Null if there are none.
+  const ResultForms *resultForms = nullptr;
   /// What the lender gave, by address.
   std::unordered_map<void *, Array> blocks;
   /// What the lender raised.

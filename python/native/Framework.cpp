@@ -211,7 +211,16 @@ Array Framework::allocateBytes(size_t size, int device) {
                   getElementName(IdxElementU8), device);
 }
 
+static bool isSameView(const IdxBuffer &lhs, const IdxBuffer &rhs) {
+  return lhs.data == rhs.data && lhs.elementType == rhs.elementType &&
+         std::equal(lhs.shape, lhs.shape + lhs.rank, rhs.shape,
+                    rhs.shape + rhs.rank) &&
+         std::equal(lhs.strides, lhs.strides + lhs.rank, rhs.strides);
+}
+
 nb::object Framework::view(const Array &owner, const IdxBuffer &buffer) const {
+  if (owner.isWritten && isSameView(owner.buffer, buffer))
+    return owner.object;
   return adapter.attr("view")(owner.object, getElementName(buffer.elementType),
                               makeTuple(buffer.shape, buffer.rank),
                               makeTuple(buffer.strides, buffer.rank),

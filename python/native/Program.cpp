@@ -10,6 +10,8 @@
 
 #include "Running.h"
 
+#include <algorithm>
+#include <numeric>
 #include <set>
 #include <utility>
 
@@ -81,6 +83,18 @@ Program::Program(const nb::bytes &text, const std::string &name,
   for (size_t position = 0; position < idxFunctionGetNumArguments(function);
        ++position)
     names.push_back(decode("argument #" + std::to_string(position)));
+  for (size_t position = 0; position < idxFunctionGetNumResults(function);
+       ++position) {
+    const IdxValueType &type = *idxFunctionGetResultType(function, position);
+    const int64_t *end = type.shape + type.rank;
+    if (std::find(type.shape, end, IDX_DYNAMIC) != end)
+      continue;
+    size_t size = std::accumulate(type.shape, end,
+                                  idxElementTypeGetSize(type.elementType),
+                                  std::multiplies<>());
+    resultForms.try_emplace(size, makeTuple(type.shape, type.rank),
+                            getElementName(type.elementType));
+  }
 }
 
 //===----------------------------------------------------------------------===//
@@ -193,6 +207,7 @@ nb::list Program::callOnDeviceArrays(const std::vector<Array> &arguments,
                                      const Placement &placement) const {
   Framework &framework = *placement.framework;
   Lease lease(framework, placement.device);
+  lease->resultForms = &resultForms;
   Results results(function, lease->handle);
   runOnDeviceArrays(arguments, lease, framework, [&](const auto &buffers) {
     return results.compute(buffers);

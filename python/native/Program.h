@@ -9,7 +9,7 @@
 #ifndef IDX_PYTHON_NATIVE_PROGRAM_H
 #define IDX_PYTHON_NATIVE_PROGRAM_H
 
-#include "Framework.h"
+#include "Contexts.h"
 
 #include <memory>
 #include <optional>
@@ -60,6 +60,8 @@ private:
   std::string target;
   /// What messages call each argument.
   std::vector<nb::object> names;
+  /// Of the results whose extents are static.
+  ResultForms resultForms;
 };
 
 } // namespace idxpy

@@ -82,6 +82,37 @@ def test_a_staged_gather_reports_a_bad_index(runner):
     runner.check(gather(bits((131, 520)), index, axis=1), MEMREF, index_error="index 520 ")
 
 
+# Each has just enough scalars, and slabs that are too long or too odd to be staged.
+SORTED = {
+    "tiles-of-a-long-slab": lambda: inner_gather("f32", (210, 30_001), (40_004,)),
+    "odd-halves": lambda: inner_gather("f16", (1030, 8193), (8191,), out_of_bounds="drop"),
+    "rows-of-3": lambda: inner_gather("f64", (2, 70, 3000, 3), (100, 201), axis=2),
+    "bytes": lambda: inner_gather("i8", (64, 70_000), (2**17,), out_of_bounds="clamp"),
+}
+
+
+@pytest.mark.targets("cuda-sim", "cuda")
+@pytest.mark.quick_cases(name=["tiles-of-a-long-slab"])
+@pytest.mark.covering("name", "form")
+@pytest.mark.parametrize("form", [STATIC, DYNAMIC], ids=str)
+@pytest.mark.parametrize("name", SORTED)
+def test_sorted_gathers(runner, name, form):
+    case = SORTED[name]()
+    assert "strategy = sorted-tiles" in runner.program(case).plan
+    runner.check(case, form)
+
+
+@pytest.mark.slow
+@pytest.mark.targets("cuda-sim", "cuda")
+def test_a_sorted_gather_with_strides_and_a_bad_index(runner):
+    index = indices((2**15,), 20_000)
+    index[77] = 20_000
+    case = gather(bits((256, 20_000)), index, axis=1)
+    assert "strategy = sorted-tiles" in runner.program(case).plan
+    how = {"options": "max-blocks=5 index-bits=64", "layout": "transposed"}
+    runner.check(case, STRIDED, index_error="index 20000 ", **how)
+
+
 @pytest.mark.covering("shape", "form")
 @pytest.mark.parametrize("form", [STATIC, DYNAMIC, STRIDED], ids=str)
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ pytestmark = pytest.mark.targets("cuda-sim", "cuda")
 
 @pytest.mark.parametrize(
     ("dest", "count", "axis"),
-    [((40, 64), 9000, 0), ((90_000, 16), 5000, 0), ((50,), 40_000, 0), ((70, 30), 300, 1)],
+    [((40, 16), 60_000, 0), ((900_000, 8), 58_000, 0), ((50,), 60_000, 0), ((600, 30), 1000, 1)],
     ids=["few-owners", "heads", "binned", "staged"],
 )
 def test_a_small_gpu_gives_the_bits_of_a_large_one(runner, dest, count, axis):

@@ -81,8 +81,8 @@ def test_a_prepared_sort_carries_nothing(runner):
     assert check(runner, g, sums) == [32, 64]
 
 
-# Around the sizes between which one block sorts.
-@pytest.mark.parametrize("count", [1, 2047, 2048, 4095, 4096, 11264, 11265])
+# Around the tiles of the sort.
+@pytest.mark.parametrize("count", [1, 2047, 2048, 2049, 70_000])
 @pytest.mark.parametrize("has_weights", [False, True])
 def test_counts(runner, count, has_weights):
     g = Graph(dynamic=True)
@@ -134,3 +134,10 @@ def test_indices_of_an_axis_longer_than_32_bits_stay_whole(runner):
     table = np.broadcast_to(array([1, 2]), (2**33, 2))
     sums = program(table, ids([2**33 - 1, 2**33, -(2**33) - 1]), ids([0, 1, 2]), 3)
     assert_same(sums, array([[1, 2], [0, 0], [0, 0]]))
+
+
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize("width", [64, 100, 131])
+def test_a_table_that_outgrows_the_cache_is_read_in_slices(runner, width, dynamic):
+    g = Graph(dynamic)
+    check(runner, g, messages(g, indices((900,), 20), weights=(900,), width=width), "l2-bytes=4096")

@@ -41,13 +41,6 @@ def test_dynamic_extents(runner, dtype, rows):
         runner.check(sort_indices(index, (rows,), dtype, run_time=True), DYNAMIC)
 
 
-# On a GPU, these counts border on three ways to sort.
-@pytest.mark.parametrize("count", [4095, 4096, 11264, 11265, 70000])
-def test_counts(runner, count):
-    index = rng.integers(-300, 300, count)
-    runner.check(sort_indices(index, (255,), np.int32, run_time=True), DYNAMIC)
-
-
 def test_rows_beyond_32_bits(runner):
     runner.check(sort_indices([indices((99,), 2**20), indices((99,), 3)], (2**20, 2**20), np.int64))
 

@@ -79,6 +79,21 @@ def test_a_result_may_be_a_view_of_an_argument(runner, torch):
     assert result.tolist() == [0, 0, 0, 2]
 
 
+def test_results_of_one_size_keep_their_own_forms(runner, torch):
+    program = runner.compile("""
+      func.func @main(%x: tensor<4x3xf32>, %y: tensor<9xf64>, %ids: tensor<2xi64>,
+                      %more: tensor<3xi64>) -> (tensor<2x3xf32>, tensor<3xf64>) {
+        %0 = tensor.empty() : tensor<2x3xf32>
+        %1 = tensor.empty() : tensor<3xf64>
+        %rows = idx.gather %x[%ids] into %0 : tensor<4x3xf32>[tensor<2xi64>] into tensor<2x3xf32>
+        %items = idx.gather %y[%more] into %1 : tensor<9xf64>[tensor<3xi64>] into tensor<3xf64>
+        return %rows, %items : tensor<2x3xf32>, tensor<3xf64>
+      }""")
+    x, y = torch.randn(4, 3).cuda(), torch.randn(9).double().cuda()
+    index, more = torch.tensor([3, 0]).cuda(), torch.tensor([8, 1, 1]).cuda()
+    torch.testing.assert_close(program(x, y, index, more), (x[index], y[more]), rtol=0, atol=0)
+
+
 def test_tensors_and_host_arrays_do_not_mix(runner, torch, upload):
     case = gather(data((5, 4)), ids([0, 1]))
     table, index = upload(case.inputs)
@@ -125,8 +140,9 @@ def test_a_side_stream(runner, torch, upload):
 REPEATED = {
     "sorted": ((1, 3000, 64), 40_000),
     "staged": ((512, 700, 1), 4096),
-    "binned": ((1, 1000, 1), 2_000_000),
-    "scan": ((1, 40, 4096), 200),
+    "binned": ((1, 10_000, 1), 2_000_000),
+    "scan": ((1, 400, 256), 20_000),
+    "replicated": ((1, 20, 100), 100_000),
 }
 
 

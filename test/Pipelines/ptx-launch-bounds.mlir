@@ -9,9 +9,9 @@
 // CHECK: .entry scatter_add_staged
 // CHECK: .maxntid 512
 // CHECK-NEXT: .minnctapersm [[BLOCKS]]
-func.func @main(%updates: memref<64x4096xf32>, %ids: memref<4096xi32>,
-                %dest: memref<64x100xf32>) {
+func.func @main(%updates: memref<4096x4096xf32>, %ids: memref<4096xi32>,
+                %dest: memref<4096x100xf32>) {
   idx.scatter_add %updates into %dest[%ids] axis(1)
-      : memref<64x4096xf32> into memref<64x100xf32>[memref<4096xi32>]
+      : memref<4096x4096xf32> into memref<4096x100xf32>[memref<4096xi32>]
   return
 }

@@ -1,12 +1,12 @@
 // RUN: idx-opt %s --cse | FileCheck %s --check-prefix=CSE
-// RUN: idx-opt %s --idx-lower-to-gpu | FileCheck %s --implicit-check-not=idx_rt.sort_pairs
+// RUN: idx-opt %s --idx-lower-to-gpu | FileCheck %s --implicit-check-not=idx_rt.sort_rows
 
 // CSE: %[[ORDER:.*]] = idx.sort_indices
 // CSE-NOT: idx.sort_indices
 // CSE-COUNT-2: order(%[[ORDER]] :
 
 // CHECK: func.func @two_layers(
-// CHECK: idx_rt.sort_pairs
+// CHECK: idx_rt.sort_rows
 func.func @two_layers(%ids: tensor<9000xi64>, %a: tensor<9000x64xf32>,
     %b: tensor<9000x32xf32>) -> (tensor<500x64xf32>, tensor<500x32xf32>) {
   %init0 = tensor.empty() : tensor<2x9000xi32>

@@ -124,7 +124,7 @@ def test_a_program_shows_its_stages_plan_and_ptx():
     assert "gpu.launch_func" in stages["convert-idx-to-gpu"]
     assert "nvvm." in stages["idx-gpu-to-nvvm"]
     assert "llvm.func" in program.stages[-1].ir
-    assert re.fullmatch(r"sum.mlir:\d+:\d+: dest: strategy = sorted, .*\n", program.plan)
+    assert re.fullmatch(r"sum.mlir:\d+:\d+: dest: strategy = scan, .*\n", program.plan)
     assert ".target sm_90" in program.ptx
     assert program.diagnostics == idx.compile(SCATTER).plan == ""
 

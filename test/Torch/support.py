@@ -14,6 +14,9 @@ import idx.torch
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples" / "torch"
 
+# Enough for the backend to share a sort.
+MANY_INDICES = 60_000
+
 # Tables of cases draw their inputs on import, before any fixture has set the global seed.
 _GENERATOR = torch.Generator().manual_seed(0)
 

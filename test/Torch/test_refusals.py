@@ -12,7 +12,7 @@ from torch.nn import functional
 
 import idx
 
-from .support import assert_same, data, indices, interpret, record_calls, replacements
+from .support import MANY_INDICES, assert_same, data, indices, interpret, record_calls, replacements
 
 pytestmark = [
     pytest.mark.usefixtures("fresh_compiler"),
@@ -152,7 +152,8 @@ def test_sums_that_wrap_share_a_sort_with_those_that_do_not(device, monkeypatch)
         return x.index_add(0, index, x[index].sin())
 
     calls = record_calls(monkeypatch)
-    assert_same(interpret(model)[0], model, [data(ROWS, WIDTH), indices(ROWS, 300)], device)
+    inputs = [data(ROWS, WIDTH), indices(ROWS, MANY_INDICES)]
+    assert_same(interpret(model)[0], model, inputs, device)
     assert calls.count("sort_indices") == 1
 
 

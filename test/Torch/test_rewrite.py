@@ -10,6 +10,7 @@ from torch.utils.checkpoint import checkpoint
 import idx.torch
 
 from .support import (
+    MANY_INDICES,
     assert_same,
     copy_to,
     data,
@@ -249,7 +250,8 @@ def test_left(name):
     assert words in decisions[0].reason
 
 
-def test_layers_share_their_sorts(device, monkeypatch):
+@pytest.mark.parametrize(("count", "sorts"), [(EDGES, 0), (MANY_INDICES, 2)])
+def test_layers_share_the_sorts_of_many_indices(device, monkeypatch, count, sorts):
     def model(x, edges, weights):
         for _ in range(3):
             # Each layer makes its index afresh, as libraries of graph layers do.
@@ -257,9 +259,9 @@ def test_layers_share_their_sorts(device, monkeypatch):
         return x
 
     calls = record_calls(monkeypatch)
-    inputs = [data(NODES, WIDTH), indices(NODES, 2, EDGES).int(), data(EDGES)]
+    inputs = [data(NODES, WIDTH), indices(NODES, 2, count).int(), data(count) / count]
     assert_same(interpret(model)[0], model, inputs, device)
-    assert sorted(calls) == ["fused_scatter_add"] * 6 + ["sort_indices"] * 2
+    assert sorted(calls) == ["fused_scatter_add"] * 6 + ["sort_indices"] * sorts
 
 
 def test_sorts_of_other_indices_or_tables_are_kept_apart(device, monkeypatch):
@@ -268,8 +270,10 @@ def test_sorts_of_other_indices_or_tables_are_kept_apart(device, monkeypatch):
         return tuple(updates.new_zeros(n, WIDTH).index_add(0, i, updates) for n, i in targets)
 
     calls = record_calls(monkeypatch)
-    assert_same(interpret(model)[0], model, [indices(NODES, EDGES), data(EDGES, WIDTH)], device)
-    assert calls == ["scatter_add"] * 3
+    inputs = [indices(NODES, MANY_INDICES), data(MANY_INDICES, WIDTH)]
+    assert_same(interpret(model)[0], model, inputs, device)
+    assert calls.count("scatter_add") == 3
+    assert "sort_indices" not in calls
 
 
 def test_messages_are_not_saved():

@@ -89,6 +89,8 @@ def ConvertIdxToGPUPass : Pass<"convert-idx-to-gpu", "ModuleOp"> {
            "Emit each plan as a remark">,
     Option<"scatterStrategy", "scatter-strategy", "std::string", "\"auto\"",
            "Force a strategy of scatter_add, such as sorted">,
+    Option<"reuseSorts", "reuse-sorts", "bool", "true",
+           "Keep the sorts of indices that come again">,
     Option<"maxVectorBytes", "max-vector-bytes", "unsigned", "16",
            "The widest access of one thread: 1, 2, 4, 8 or 16">,
     Option<"indexBits", "index-bits", "unsigned", "32",

@@ -39,7 +39,7 @@ using namespace mlir;
 using namespace mlir::idx;
 
 //===----------------------------------------------------------------------===//
-// Atomic adds
+// Atomics
 //===----------------------------------------------------------------------===//
 
 static Value getElement(ImplicitLocOpBuilder &b, Value vector, int64_t lane) {
@@ -134,6 +134,12 @@ struct AtomicAddLowering : ConvertOpToLLVMPattern<rt::AtomicAddOp> {
 };
 } // namespace
 
+static LogicalResult lowerFence(rt::FenceOp op, PatternRewriter &rewriter) {
+  rewriter.replaceOpWithNewOp<LLVM::FenceOp>(op, LLVM::AtomicOrdering::acq_rel,
+                                             /*syncscope=*/"device");
+  return success();
+}
+
 //===----------------------------------------------------------------------===//
 // Early launches
 //===----------------------------------------------------------------------===//
@@ -193,6 +199,7 @@ static LogicalResult convertKernels(gpu::GPUModuleOp module,
            gpu::GPUDialect::getDialectNamespace();
   });
   patterns.add<AtomicAddLowering>(converter, device);
+  patterns.add(lowerFence);
   populateSCFToControlFlowConversionPatterns(patterns);
   arith::populateCeilFloorDivExpandOpsPatterns(patterns);
   arith::populateArithToLLVMConversionPatterns(converter, patterns);
@@ -210,8 +217,7 @@ static LogicalResult convertKernels(gpu::GPUModuleOp module,
   if (failed(applyFullConversion(module, target, std::move(patterns))))
     return failure();
 
-  // Barriers and the ends of kernels order all else, so no atomic needs a
-  // fence.
+  // Barriers, fences and the ends of kernels order all else.
   module.walk([](LLVM::AtomicRMWOp atomic) {
     atomic.setOrdering(LLVM::AtomicOrdering::monotonic);
     atomic.setSyncscope("device");

@@ -97,6 +97,7 @@ static LogicalResult convertOp(Operation *op, Block &entry) {
         rt::BarrierOp::create(builder, barrier.getLoc());
         barrier.erase();
       })
+      .Case([](rt::FenceOp fence) { fence.erase(); })
       .Case([](gpu::DynamicSharedMemoryOp memory) {
         OpBuilder builder(memory);
         memory->replaceAllUsesWith(rt::SharedMemoryOp::create(

@@ -107,13 +107,17 @@ public:
   // Library calls and kernels
   //===--------------------------------------------------------------------===//
 
-  Value lower(rt::SortPairsOp op, rt::SortPairsOp::Adaptor adaptor) {
-    return call("idxrtSortPairs",
-                {getData(adaptor.getKeys()), getData(adaptor.getValues()),
-                 getData(adaptor.getSortedKeys()),
-                 getData(adaptor.getSortedValues()), getSize(adaptor.getKeys()),
-                 getElementSize(op.getKeys().getType()),
-                 getElementSize(op.getValues().getType()), adaptor.getBits()});
+  Value lower(rt::SortRowsOp op, rt::SortRowsOp::Adaptor adaptor) {
+    Value values = op.getValues() ? getData(adaptor.getValues())
+                                  : LLVM::ZeroOp::create(b, pointerType);
+    return call(
+        "idxrtSortRows",
+        {getData(adaptor.getKeys()), values, getData(adaptor.getSortedKeys()),
+         getData(adaptor.getSortedValues()), getSize(adaptor.getKeys()),
+         getElementSize(op.getKeys().getType()),
+         getElementSize(op.getSortedValues().getType()), adaptor.getBits(),
+         getData(adaptor.getZeros()), getSize(adaptor.getZeros()),
+         adaptor.getNumRuns(), getConstant(op.getMayReuse())});
   }
 
   Value lower(rt::NonZeroOp, rt::NonZeroOp::Adaptor adaptor) {
@@ -337,6 +341,6 @@ void idx::populateRuntimePatterns(const LLVMTypeConverter &converter,
               memref::DeallocOp, rt::AlarmOp, rt::BarrierOp, rt::CheckAccessOp,
               rt::ClaimOp, rt::ClearOp, rt::IndexErrorOp, rt::MessageOp,
               rt::NonZeroOp, rt::ShapeErrorOp, rt::SharedMemoryOp,
-              rt::SimulateOp, rt::SortPairsOp, rt::StatusOp, rt::UploadOp,
+              rt::SimulateOp, rt::SortRowsOp, rt::StatusOp, rt::UploadOp,
               rt::ViewOp, rt::XpuCallOp>(patterns, converter, runtime, images);
 }

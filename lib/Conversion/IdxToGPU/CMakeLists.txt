@@ -11,9 +11,15 @@ add_idx_library(IdxToGPU
   Emit/EmitSum.cpp
   Emit/Launch.cpp
   Emit/Masks.cpp
+  Emit/Scratch.cpp
+  Emit/SlabGather.cpp
+  Emit/Sort.cpp
+  Emit/SortedGather.cpp
   IdxToGPU.cpp
+  Kernel/BlockSort.cpp
   Kernel/Kernel.cpp
   Kernel/Math.cpp
+  Kernel/Search.cpp
   Kernel/Space.cpp
   Kernel/Terms.cpp
   Lower/LowerIdxOps.cpp
@@ -21,7 +27,11 @@ add_idx_library(IdxToGPU
   Lower/LowerUpstreamOps.cpp
   Lower/Sources.cpp
   Plan/Plan.cpp
+  Scatter/BucketLayout.cpp
+  Scatter/BucketTiles.cpp
+  Scatter/Buckets.cpp
   Scatter/EmitScatter.cpp
+  Scatter/ExactSums.cpp
   Scatter/HotCache.cpp
   Scatter/Order.cpp
   Scatter/Pointwise.cpp
@@ -36,6 +46,7 @@ add_idx_library(IdxToGPU
   IdxConversionCommon
 
   MLIR_LIBS
+  MLIRArithUtils
   MLIRComplexDialect
   MLIRGPUDialect
   MLIRLinalgDialect

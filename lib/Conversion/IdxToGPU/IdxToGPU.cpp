@@ -95,8 +95,8 @@ struct ConvertIdxToGPUPass
 
     StringRef forced =
         scatterStrategy == "auto" ? StringRef() : scatterStrategy.getValue();
-    PlannerOptions options{*device,   forced,    maxVectorBytes,
-                           indexBits, maxBlocks, checkUnique};
+    PlannerOptions options{*device,   forced,      maxVectorBytes, indexBits,
+                           maxBlocks, checkUnique, reuseSorts};
     if (scatterStrategy != "auto" && !findScatterStrategy(forced)) {
       std::string names = "auto";
       for (const ScatterStrategy *strategy : getScatterStrategies())

@@ -12,6 +12,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "ABI/RuntimeABI.h"
 #include "Codegen/ControlFlow.h"
 #include "Codegen/Diagnostics.h"
 #include "Conversion/Common/DeviceOps.h"
@@ -110,22 +111,23 @@ static void lower(ImplicitLocOpBuilder &b, SortIndicesOp op) {
 
   Type word = getElementTypeOrSelf(op.getDest());
   Int count = product(indexer.getShapes().index);
-  std::array<Value, 4> lists;
-  for (Value &list : lists)
-    list = allocate(b, word, count);
-  Value rows = lists[0], positions = lists[1];
+  Value rows = allocate(b, word, count);
+  std::array sorted{allocate(b, word, count), allocate(b, word, count)};
+  unsigned wordBits = word.getIntOrFloatBitWidth();
+  Value state = allocate(b, word, Int(idxrt::kSortStateBytes * 8 / wordBits));
+  fillWithZeros(b, state);
   emitLoopNest(b, indexer.getShapes().index, [&](Point point) {
     auto [position, row] = indexer.getPositionAndRow(point);
     store(b, row.materialize(b, word), rows, position);
-    store(b, position.materialize(b, word), positions, position);
   });
-  rt::SortPairsOp::create(b, rows, positions, lists[2], lists[3],
-                          Int(word.getIntOrFloatBitWidth() - 1).asIndex(b));
+  rt::SortRowsOp::create(b, rows, /*values=*/Value(), sorted[0], sorted[1],
+                         state, Int(wordBits - 1).asIndex(b),
+                         /*num_runs=*/Int(0).asIndex(b));
   emitFor(b, b.getIndexType(), 0, count, 1, [&](Int rank) {
     for (int64_t part : {0, 1})
-      store(b, load(b, lists[2 + part], rank), op.getDest(), {part, rank});
+      store(b, load(b, sorted[part], rank), op.getDest(), {part, rank});
   });
-  for (Value list : lists)
+  for (Value list : {rows, sorted[0], sorted[1], state})
     memref::DeallocOp::create(b, list);
 }
 

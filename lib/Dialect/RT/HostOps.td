@@ -56,21 +56,31 @@ def RT_MessageOp : RT_Op<"message"> {
 // Library calls, all in stream order
 //===----------------------------------------------------------------------===//
 
-def RT_SortPairsOp : RT_Op<"sort_pairs", [
+def RT_SortRowsOp : RT_Op<"sort_rows", [
     AllTypesMatch<["keys", "sorted_keys"]>,
-    AllTypesMatch<["values", "sorted_values"]>,
+    AllElementTypesMatch<["keys", "zeros"]>,
+    OptionalTypesMatchWith<"the values keep their type", "sorted_values",
+                           "values", "$_self">,
     PredOpTrait<"the values are as wide as the keys or wider", CPred<[{
-      getValues().getType().getElementTypeBitWidth() >=
+      getSortedValues().getType().getElementTypeBitWidth() >=
       getKeys().getType().getElementTypeBitWidth()}]>>]> {
   let summary = "Sorts pairs stably by the low `bits` bits of their keys";
+  let description = [{
+    Without `values`, each key is paired with its position. `zeros` holds zeros.
+    For each key below `num_runs`, it gets the first rank that has the key and
+    the rank after the last. Its last `kSortStateBytes` are the sort's to use.
+    With `may_reuse`, a GPU may keep the order, for a later sort of equal keys.
+  }];
   let arguments = (ins Arg<RT_Words, "", [MemRead]>:$keys,
-                       Arg<RT_Words, "", [MemRead]>:$values,
+                       Arg<Optional<RT_Words>, "", [MemRead]>:$values,
                        Arg<RT_Words, "", [MemWrite]>:$sorted_keys,
                        Arg<RT_Words, "", [MemWrite]>:$sorted_values,
-                       Index:$bits);
+                       Arg<RT_Words, "", [MemRead, MemWrite]>:$zeros,
+                       Index:$bits, Index:$num_runs, UnitAttr:$may_reuse);
   let assemblyFormat = [{
-    $keys `,` $values `into` $sorted_keys `,` $sorted_values `bits` $bits
-    attr-dict `:` type($keys) `,` type($values)
+    $keys (`,` $values^)? `into` $sorted_keys `,` $sorted_values `bits` $bits
+    `runs` $num_runs `in` $zeros (`may_reuse` $may_reuse^)? attr-dict
+    `:` type($keys) `,` type($sorted_values) `,` type($zeros)
   }];
 }
 

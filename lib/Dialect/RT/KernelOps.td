@@ -44,4 +44,12 @@ def RT_AtomicAddOp : RT_Op<"atomic_add"> {
   }];
 }
 
+def RT_FenceOp : RT_Op<"fence"> {
+  let summary = "Orders a thread's accesses, as the whole device sees them";
+  let description = [{
+    With one before and one after, an atomic hands data to another block.
+  }];
+  let assemblyFormat = "attr-dict";
+}
+
 #endif // IDX_LIB_DIALECT_RT_KERNELOPS_TD

@@ -26,8 +26,8 @@ inline bool isXpu(Target target) {
 /// Returns the name that users know it by.
 const char *getName(Target target);
 
-/// The arguments of `idxrtSortPairs`.
-struct SortPairs {
+/// The arguments of `idxrtSortRows`.
+struct SortRows {
   const void *keys;
   const void *values;
   void *sortedKeys;
@@ -36,6 +36,14 @@ struct SortPairs {
   int64_t keySize;
   int64_t valueSize;
   int64_t bits;
+  void *zeros;
+  int64_t numZeros;
+  int64_t numRuns;
+  bool mayReuse;
+
+  char *getState() const {
+    return static_cast<char *>(zeros) + numZeros * keySize - kSortStateBytes;
+  }
 
   /// Calls `body` with a key and a value, for their types.
   template <typename Body>
@@ -124,7 +132,7 @@ public:
   /// Reads the status record and clears it, without waiting for any stream.
   virtual Error takeStatus(StatusRecord &record) { return {}; }
 
-  virtual Error run(const SortPairs &sort, Workspace &workspace,
+  virtual Error run(const SortRows &sort, Workspace &workspace,
                     void *stream) = 0;
   virtual Error run(const NonZero &nonZero, Workspace &workspace,
                     void *stream) = 0;

@@ -49,7 +49,7 @@ Error HostDevice::takeStatus(StatusRecord &record) {
 }
 
 template <typename Key, typename Value>
-static void sortPairs(const SortPairs &sort) {
+static void sortRows(const SortRows &sort) {
   const auto *keys = static_cast<const Key *>(sort.keys);
   const auto *values = static_cast<const Value *>(sort.values);
   auto *sortedKeys = static_cast<Key *>(sort.sortedKeys);
@@ -60,17 +60,28 @@ static void sortPairs(const SortPairs &sort) {
   std::sort(order, order + sort.count, [&](Value lhs, Value rhs) {
     return std::pair(keys[lhs] & mask, lhs) < std::pair(keys[rhs] & mask, rhs);
   });
-  for (int64_t i = 0; i < sort.count; ++i) {
-    sortedKeys[i] = keys[order[i]];
-    order[i] = values[order[i]];
+  auto *runs = static_cast<Key *>(sort.zeros);
+  for (int64_t rank = 0; rank < sort.count; ++rank) {
+    uint64_t key = sortedKeys[rank] = keys[order[rank]];
+    if (values)
+      order[rank] = values[order[rank]];
+    if (key >= static_cast<uint64_t>(sort.numRuns))
+      continue;
+    if (rank > 0 && key != sortedKeys[rank - 1])
+      runs[2 * key] = rank;
+    runs[2 * key + 1] = rank + 1;
   }
 }
 
-Error HostDevice::run(const SortPairs &sort, Workspace &workspace, void *) {
+Error HostDevice::run(const SortRows &sort, Workspace &workspace, void *) {
   if (!workspace.memory)
     return {};
+  // A GPU would hang.
+  if (std::count(sort.getState(), sort.getState() + kSortStateBytes, 0) !=
+      kSortStateBytes)
+    return {IdxStatusDeviceError, "the state of a sort must start as zeros"};
   sort.withTypes([&](auto key, auto value) {
-    sortPairs<decltype(key), decltype(value)>(sort);
+    sortRows<decltype(key), decltype(value)>(sort);
   });
   return {};
 }

@@ -27,7 +27,7 @@ public:
   StatusRecord *getStatus() override { return &status; }
   int64_t *getAlarm() override { return &alarm; }
   Error takeStatus(StatusRecord &record) override;
-  Error run(const SortPairs &sort, Workspace &workspace, void *stream) override;
+  Error run(const SortRows &sort, Workspace &workspace, void *stream) override;
   Error run(const NonZero &nonZero, Workspace &workspace,
             void *stream) override;
   Error launch(const Launch &launch, void *stream) override;

@@ -21,19 +21,6 @@ static cudaStream_t asStream(void *stream) {
   return static_cast<cudaStream_t>(stream);
 }
 
-/// Calls `action` with a new stream, which waits for no other and is in no
-/// capture, and then waits for that stream.
-template <typename Action>
-static Error onOwnStream(Action action) {
-  cudaStream_t stream = nullptr;
-  RETURN_IF_FAILS(cudaStreamCreateWithFlags, &stream, cudaStreamNonBlocking);
-  Error error = action(stream);
-  if (!error)
-    error = check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
-  RETURN_IF_FAILS(cudaStreamDestroy, stream);
-  return error;
-}
-
 namespace {
 class CudaDevice final : public Device {
 public:
@@ -50,6 +37,8 @@ public:
   }
 
   Error initialize() {
+    if (Error error = describeCurrentGpu(properties))
+      return error;
     RETURN_IF_FAILS(cudaEventCreateWithFlags, &mark, cudaEventDisableTiming);
     RETURN_IF_FAILS(cudaHostAlloc, reinterpret_cast<void **>(&alarm),
                     sizeof(*alarm), cudaHostAllocMapped);
@@ -147,15 +136,17 @@ public:
     });
   }
 
-  Error run(const SortPairs &sort, Workspace &workspace,
-            void *stream) override {
-    return check(runWithCub(sort, workspace, asStream(stream)),
-                 "cub::DeviceRadixSort");
+  Error run(const SortRows &sort, Workspace &workspace, void *stream) override {
+    RecentSorts recent;
+    if (workspace.memory && RecentSorts::suit(sort, properties))
+      recent = gpu->getRecentSorts(properties);
+    return check(enqueue(sort, recent, workspace, properties, asStream(stream)),
+                 "the sort");
   }
 
   Error run(const NonZero &nonZero, Workspace &workspace,
             void *stream) override {
-    return check(runWithCub(nonZero, workspace, asStream(stream)),
+    return check(enqueue(nonZero, workspace, asStream(stream)),
                  "cub::DeviceSelect");
   }
 
@@ -195,6 +186,7 @@ public:
 
 private:
   std::shared_ptr<Gpu> gpu;
+  GpuProperties properties;
   /// One for each `enter` that has yet to be left.
   std::vector<ThreadState> savedStates;
   StatusRecord *status = nullptr;

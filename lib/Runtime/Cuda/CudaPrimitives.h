@@ -9,16 +9,17 @@
 #ifndef IDX_LIB_RUNTIME_CUDA_CUDAPRIMITIVES_H
 #define IDX_LIB_RUNTIME_CUDA_CUDAPRIMITIVES_H
 
-#include "Runtime/Core/Device.h"
+#include "Runtime/Cuda/RecentSorts.h"
 
 #include <cuda_runtime_api.h>
 
 namespace idxrt {
 
-cudaError_t runWithCub(const SortPairs &sort, Workspace &workspace,
-                       cudaStream_t stream);
-cudaError_t runWithCub(const NonZero &nonZero, Workspace &workspace,
-                       cudaStream_t stream);
+cudaError_t enqueue(const SortRows &sort, RecentSorts recent,
+                    Workspace &workspace, const GpuProperties &gpu,
+                    cudaStream_t stream);
+cudaError_t enqueue(const NonZero &nonZero, Workspace &workspace,
+                    cudaStream_t stream);
 
 } // namespace idxrt
 

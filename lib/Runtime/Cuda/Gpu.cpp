@@ -157,10 +157,13 @@ Error Gpu::initialize() {
 }
 
 Gpu::~Gpu() {
-  // A destructor has nobody to tell, and this fails harmlessly at exit.
-  if (pool)
-    (void)whileEntered(
-        [&] { return check(cudaMemPoolDestroy(pool), "cudaMemPoolDestroy"); });
+  // A destructor has nobody to tell, and these fail harmlessly at exit.
+  if (pool || recentSorts.directory)
+    (void)whileEntered([&] {
+      (void)check(cudaFree(recentSorts.directory), "cudaFree");
+      return pool ? check(cudaMemPoolDestroy(pool), "cudaMemPoolDestroy")
+                  : Error();
+    });
 }
 
 //===----------------------------------------------------------------------===//
@@ -219,4 +222,22 @@ Error Gpu::trim(size_t keptBytes, cudaStream_t stream) const {
   // Memory is free only once the host has seen the stream reach its release.
   RETURN_IF_FAILS(cudaStreamSynchronize, stream);
   return check(cudaMemPoolTrimTo(pool, keptBytes), "cudaMemPoolTrimTo");
+}
+
+RecentSorts Gpu::getRecentSorts(const GpuProperties &properties) {
+  std::call_once(triedRecentSorts, [&] {
+    size_t size =
+        sizeof(SortDirectory) +
+        SortDirectory::kNumSlots * RecentSorts::getOrderBytes(properties);
+    void *memory = nullptr;
+    Error error = onOwnStream([&](cudaStream_t stream) -> Error {
+      RETURN_IF_FAILS(cudaMalloc, &memory, size);
+      return check(cudaMemsetAsync(memory, 0, sizeof(SortDirectory), stream),
+                   "cudaMemsetAsync");
+    });
+    auto *directory = static_cast<SortDirectory *>(memory);
+    if (!error)
+      recentSorts = {directory, reinterpret_cast<uint32_t *>(directory + 1)};
+  });
+  return recentSorts;
 }

@@ -9,12 +9,13 @@
 #ifndef IDX_LIB_RUNTIME_CUDA_GPU_H
 #define IDX_LIB_RUNTIME_CUDA_GPU_H
 
-#include "Runtime/Core/Error.h"
+#include "Runtime/Cuda/RecentSorts.h"
 
 #include <cuda.h>
 #include <cuda_runtime_api.h>
 
 #include <memory>
+#include <mutex>
 #include <optional>
 
 namespace idxrt::cuda {
@@ -28,6 +29,19 @@ Error check(cudaError_t result, const char *call);
 
 /// Gets whether work that is queued on `stream` now would join a CUDA graph.
 Error getIsCapturing(cudaStream_t stream, bool &isCapturing);
+
+/// Calls `action` with a new stream, which waits for no other and is in no
+/// capture, and then waits for that stream.
+template <typename Action>
+Error onOwnStream(Action action) {
+  cudaStream_t stream = nullptr;
+  RETURN_IF_FAILS(cudaStreamCreateWithFlags, &stream, cudaStreamNonBlocking);
+  Error error = action(stream);
+  if (!error)
+    error = check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
+  RETURN_IF_FAILS(cudaStreamDestroy, stream);
+  return error;
+}
 
 /// What a thread goes back to when it leaves a GPU.
 struct ThreadState {
@@ -70,6 +84,10 @@ public:
   Error deallocate(void *memory, cudaStream_t stream) const;
   Error trim(size_t keptBytes, cudaStream_t stream) const;
 
+  /// The first call allocates them. Without the memory for that, there are
+  /// none.
+  RecentSorts getRecentSorts(const GpuProperties &properties);
+
 private:
   Error initialize();
   Error createPool();
@@ -78,6 +96,8 @@ private:
   CUcontext primaryContext = nullptr;
   /// Null if the GPU has no pools, as some virtual ones do.
   cudaMemPool_t pool = nullptr;
+  std::once_flag triedRecentSorts;
+  RecentSorts recentSorts;
 };
 
 } // namespace idxrt::cuda

@@ -59,10 +59,10 @@ func.func @few_rows(%updates: memref<100000x64xf32>,
 // SM90:  strategy = atomic,
 // SM120: strategy = atomic,
 // SLICE: strategy = atomic,
-func.func @relaxed_bf16(%updates: memref<2000x128xbf16>,
-    %ids: memref<2000xi64>, %dest: memref<40000x128xbf16>) {
+func.func @relaxed_bf16(%updates: memref<20000x128xbf16>,
+    %ids: memref<20000xi64>, %dest: memref<400000x128xbf16>) {
   idx.scatter_add %updates into %dest[%ids] relaxed
-      : memref<2000x128xbf16> into memref<40000x128xbf16>[memref<2000xi64>]
+      : memref<20000x128xbf16> into memref<400000x128xbf16>[memref<20000xi64>]
   return
 }
 

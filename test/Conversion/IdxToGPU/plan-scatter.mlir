@@ -46,6 +46,26 @@ func.func @histogram(%updates: memref<32000000xf32>,
 
 // -----
 
+// CHECK: remark: dest: strategy = binned,
+func.func @narrow_rows(%updates: memref<32000000x2xf32>,
+    %ids: memref<32000000xi64>, %dest: memref<4000000x2xf32>) {
+  idx.scatter_add %updates into %dest[%ids] zero_init
+      : memref<32000000x2xf32> into memref<4000000x2xf32>[memref<32000000xi64>]
+  return
+}
+
+// -----
+
+// CHECK: remark: dest: strategy = replicated,
+func.func @few_rows(%updates: memref<1000000x256xf32>,
+    %ids: memref<1000000xi64>, %dest: memref<4x256xf32>) {
+  idx.scatter_add %updates into %dest[%ids] zero_init
+      : memref<1000000x256xf32> into memref<4x256xf32>[memref<1000000xi64>]
+  return
+}
+
+// -----
+
 // CHECK: remark: dest: strategy = scan,
 func.func @few_indices(%updates: memref<16x64xf32>,
     %ids: memref<16xi64>, %dest: memref<32x64xf32>) {

@@ -1,8 +1,12 @@
 // RUN: idx-opt %s --convert-idx-to-gpu --canonicalize \
-// RUN:   | FileCheck %s --implicit-check-not=idx_rt.sort_pairs
+// RUN:   | FileCheck %s --implicit-check-not=idx_rt.sort_rows
+// RUN: idx-opt %s --convert-idx-to-gpu | FileCheck %s --check-prefix=REUSE
+// RUN: idx-opt %s --convert-idx-to-gpu=reuse-sorts=false | not grep may_reuse
+
+// REUSE: idx_rt.sort_rows {{.*}} may_reuse
 
 // CHECK-LABEL: func.func @rows_255(
-// CHECK: idx_rt.sort_pairs {{.*}} bits %c8{{(_[0-9]+)?}} :
+// CHECK: idx_rt.sort_rows {{.*}} bits %c8{{(_[0-9]+)?}} runs
 func.func @rows_255(%updates: memref<90000x64xf32>,
     %ids: memref<90000xi64>, %dest: memref<255x64xf32>) {
   idx.scatter_add %updates into %dest[%ids]
@@ -12,7 +16,7 @@ func.func @rows_255(%updates: memref<90000x64xf32>,
 
 // A bad index sorts as the row after the last.
 // CHECK-LABEL: func.func @rows_256(
-// CHECK: idx_rt.sort_pairs {{.*}} bits %c9{{(_[0-9]+)?}} :
+// CHECK: idx_rt.sort_rows {{.*}} bits %c9{{(_[0-9]+)?}} runs
 func.func @rows_256(%updates: memref<90000x64xf32>,
     %ids: memref<90000xi64>, %dest: memref<256x64xf32>) {
   idx.scatter_add %updates into %dest[%ids]
@@ -21,7 +25,7 @@ func.func @rows_256(%updates: memref<90000x64xf32>,
 }
 
 // CHECK-LABEL: func.func @rows_a_million(
-// CHECK: idx_rt.sort_pairs {{.*}} bits %c20{{(_[0-9]+)?}} :
+// CHECK: idx_rt.sort_rows {{.*}} bits %c20{{(_[0-9]+)?}} runs
 func.func @rows_a_million(%updates: memref<90000x64xf32>,
     %ids: memref<90000xi64>, %dest: memref<1000000x64xf32>) {
   idx.scatter_add %updates into %dest[%ids]

@@ -21,7 +21,7 @@ void Description::finish(unsigned widestScalarBytes) {
   bounds = space.getBounds();
 }
 
-Bool Description::fitsIn32Bits() const {
+Bool kernels::fitIn32Bits(ArrayRef<Int> bounds) {
   Bool fits = true;
   for (Int bound : bounds)
     fits = fits & ult(bound, kMax32BitBound + 1);

@@ -21,15 +21,15 @@ namespace mlir::idx::kernels {
 /// Adds to a space what it takes to read the data at its points.
 using ReaderFactory = function_ref<ReaderPtr(Space &)>;
 
+/// Emits the test of the `bounds` of a description.
+Bool fitIn32Bits(ArrayRef<Int> bounds);
+
 /// What the planner needs to know of any description.
 struct Description {
   Description(ArrayRef<Int> shape, int64_t numParts) : space(shape, numParts) {}
 
   /// Collapses the space, and derives the members below from it.
   void finish(unsigned widestScalarBytes);
-
-  /// Emits the test of `bounds`.
-  Bool fitsIn32Bits() const;
 
   Space space;
   /// The size of the widest scalar that is moved.

@@ -8,13 +8,15 @@
 //
 // A gather is a map, except along an inner axis, where a map would fetch a few
 // bytes at a time and resolve the same indices for every outer index. There the
-// indices are resolved once, and a block gathers from a copy in shared memory.
+// indices are resolved once, and a block gathers from a copy in shared memory
+// or, if that would not fit, in sorted order.
 //
 //===----------------------------------------------------------------------===//
 
 #include "ABI/RuntimeABI.h"
 #include "Codegen/ControlFlow.h"
 #include "Conversion/IdxToGPU/Emit/Emitters.h"
+#include "Conversion/IdxToGPU/Emit/SlabGather.h"
 
 using namespace mlir;
 using namespace mlir::idx;
@@ -23,71 +25,49 @@ using namespace mlir::idx::kernels;
 /// Offsets into a slab have 16 bits, and this one stands for a bad index.
 static constexpr int64_t kNoOffset = UINT16_MAX;
 
-namespace {
-/// A *slab* is all that one outer index has of the table, or of the result.
-struct StagedGather : Description {
-  StagedGather(const IndexedShapes &shapes, const Array &tableArray,
-               const Array &destArray)
-      : Description(destArray.shape, destArray.numParts),
-        dest(space.add(destArray)),
-        tableSpace(tableArray.shape, tableArray.numParts),
-        table(tableSpace.add(tableArray)),
-        numSlabs(product(ArrayRef(shapes.table).take_front(shapes.axis))),
-        rowSize(shapes.getInnerSize() * destArray.numParts),
-        tableSlab(product(shapes.getRows()) * rowSize),
-        destSlab(product(shapes.index) * rowSize) {
-    finish(destArray.buffer.getScalarBytes());
-    tableSpace.collapse();
-    llvm::append_range(bounds, tableSpace.getBounds());
-    VectorRules rules = tableSpace.getVectorRules();
-    vectorRules.laneStrides.append(rules.laneStrides);
-    vectorRules.offsets.append(rules.offsets);
-    for (Int length : {rules.rowLength, tableSlab, destSlab})
-      vectorRules.offsets.push_back({length, scalarBytes});
-  }
+/// Returns what it takes to copy both the table and the result in vectors.
+static VectorRules getStagingRules(const SlabGather &gather) {
+  VectorRules rules = gather.vectorRules,
+              table = gather.tableSpace.getVectorRules();
+  rules.laneStrides.append(table.laneStrides);
+  rules.offsets.append(table.offsets);
+  for (Int length : {table.rowLength, gather.tableSlab})
+    rules.offsets.push_back({length, gather.scalarBytes});
+  return rules;
+}
 
-  /// Returns whether staging can be done with `lanes`, and beats a map.
-  Bool pays(unsigned lanes, const DeviceInfo &device) const {
-    // With fewer slabs, many multiprocessors would stay idle.
-    int64_t fewestSlabs = llvm::bit_floor<uint64_t>(device.multiprocessors);
-    return ult(rowSize * scalarBytes, kSectorBytes) &
-           !ult(numSlabs, fewestSlabs) & !ult(bounds.front(), 1 << 16) &
-           !ult(idxrt::kMaxSharedBytes, tableSlab * scalarBytes) &
-           ult(tableSlab - 1, kNoOffset) &
-           // With fewer indices, a map leaves much of the table unread.
-           !ult(destSlab * 4, tableSlab) & vectorRules.test(lanes) &
-           fitsIn32Bits();
-  }
+/// Returns whether staging can be done, and beats a map.
+static Bool stagingPays(const SlabGather &gather,
+                        const PlannerOptions &options) {
+  // With fewer slabs, many multiprocessors would stay idle.
+  int64_t fewestSlabs =
+      llvm::bit_floor<uint64_t>(options.device.multiprocessors);
+  return gather.isNarrowAndDense() & ule(fewestSlabs, gather.numSlabs) &
+         ule(1 << 16, gather.bounds.front()) &
+         ule(gather.tableSlab * gather.scalarBytes, idxrt::kMaxSharedBytes) &
+         ule(gather.tableSlab, kNoOffset) &
+         getStagingRules(gather).test(
+             options.getMostLanes(gather.scalarBytes)) &
+         fitIn32Bits(gather.bounds);
+}
 
-  /// Returns how many slabs a block takes at a time.
-  Int getSlabsPerTile() const {
-    constexpr int64_t kTileBytes = 16 << 10;
-    return umax(udiv(kTileBytes, umax(tableSlab, destSlab) * scalarBytes), 1);
-  }
-
-  const Access &dest;
-  Space tableSpace;
-  const Access &table;
-  /// These count scalars.
-  Int numSlabs;
-  Int rowSize;
-  Int tableSlab;
-  Int destSlab;
-};
-} // namespace
+/// Returns how many slabs a block takes at a time.
+static Int getSlabsPerTile(const SlabGather &gather) {
+  constexpr int64_t kTileBytes = 16 << 10;
+  Int slabBytes = umax(gather.tableSlab, gather.destSlab) * gather.scalarBytes;
+  return umax(udiv(kTileBytes, slabBytes), 1);
+}
 
 /// for each scalar of a slab of the result:
 ///   offsets[scalar] = where a slab of the table has it
-static void listOffsets(Lowering &lowering, const Addressing &addressing,
-                        const StagedGather &gather, const Buffer &offsets) {
-  RowsDescription indices(lowering.b, addressing);
+static void listOffsets(Lowering &lowering, const SlabGather &gather,
+                        const Buffer &offsets) {
+  RowsDescription indices(lowering.b, gather.addressing);
   auto list = [&](Kernel &kernel) {
     kernel.forEachItem([&](Int scalar) {
-      auto [position, column] = kernel.divide(scalar, gather.rowSize);
-      Target row = indices.getRows(kernel, position).front();
       kernel.storeInt(
           offsets, scalar,
-          select(row.isValid, row.offset * gather.rowSize + column, kNoOffset));
+          gather.getSources(kernel, indices, scalar, kNoOffset).front());
     });
   };
   unsigned indexBits =
@@ -99,14 +79,11 @@ static void listOffsets(Lowering &lowering, const Addressing &addressing,
 /// for each tile of slabs:
 ///   shared = table[tile]
 ///   dest[tile] = shared[offsets], slab by slab
-static void emitStagedKernel(Kernel &kernel, const StagedGather &gather,
+static void emitStagedKernel(Kernel &kernel, const SlabGather &gather,
                              const Buffer &offsets, Int slabsPerTile) {
   Type type = gather.dest.buffer.getScalarType();
   Buffer shared = kernel.allocateShared(
       type, kernel.onHost([&] { return slabsPerTile * gather.tableSlab; }));
-  auto locate = [&](const Space &space, const Access &access, Int flat) {
-    return access.getOffset(kernel.delinearize(flat, space.getExtents()));
-  };
   auto pick = [&](Int slab, Value scalars) {
     SmallVector<Value> lanes;
     for (unsigned lane : llvm::seq(kernel.getLanes())) {
@@ -126,8 +103,9 @@ static void emitStagedKernel(Kernel &kernel, const StagedGather &gather,
     kernel.forEachBatchInBlock(
         count * gather.tableSlab, [&](ArrayRef<Item> batch) {
           auto data = llvm::map_to_vector(batch, [&](const Item &item) {
-            return kernel.load(gather.table,
-                               locate(gather.tableSpace, gather.table,
+            return kernel.load(
+                gather.table,
+                gather.getTableOffset(kernel,
                                       first * gather.tableSlab + item.first));
           });
           for (size_t slot : llvm::seq(batch.size()))
@@ -144,35 +122,32 @@ static void emitStagedKernel(Kernel &kernel, const StagedGather &gather,
           });
           for (size_t slot : llvm::seq(batch.size()))
             kernel.store(gather.dest,
-                         locate(gather.space, gather.dest,
-                                first * gather.destSlab + batch[slot].first),
+                         gather.getDestOffset(kernel, first * gather.destSlab +
+                                                          batch[slot].first),
                          pick(places[slot].first, places[slot].second));
         });
     kernel.barrier();
   });
 }
 
-static Plan makePlan(const StagedGather &gather,
-                     const PlannerOptions &options) {
+static Plan makePlan(const SlabGather &gather, const PlannerOptions &options) {
   Plan plan = startPlan("staged-rows", gather, gather.vectorRules, options);
   plan.variants = {{plan.variants.front().indexBits,
                     options.getMostLanes(gather.scalarBytes)}};
   plan.batchSize = kBatchSize;
   plan.itemsAreTiles = true;
-  plan.amount =
-      ceilDiv(gather.numSlabs, gather.getSlabsPerTile()).getConstant();
+  plan.amount = ceilDiv(gather.numSlabs, getSlabsPerTile(gather)).getConstant();
   plan.scratchBytes = (gather.destSlab * sizeof(uint16_t)).getConstant();
   return plan;
 }
 
-static void emitStaged(Lowering &lowering, const Addressing &addressing,
-                       const StagedGather &gather) {
+static void emitStaged(Lowering &lowering, const SlabGather &gather) {
   ImplicitLocOpBuilder &b = lowering.b;
   Plan plan = lowering.show("dest", gather, makePlan(gather, lowering.options));
-  Int slabsPerTile = gather.getSlabsPerTile();
+  Int slabsPerTile = getSlabsPerTile(gather);
   Int numTiles = ceilDiv(gather.numSlabs, slabsPerTile);
   Buffer offsets = Buffer::allocate(b, b.getI16Type(), gather.destSlab);
-  listOffsets(lowering, addressing, gather, offsets);
+  listOffsets(lowering, gather, offsets);
   lowering.launch("staged", plan, plan.variants.front(), numTiles,
                   [&](Kernel &kernel) {
                     emitStagedKernel(kernel, gather, offsets, slabsPerTile);
@@ -190,9 +165,13 @@ void kernels::emitGather(Lowering &lowering, const Addressing &addressing,
   // Batches have indices of their own.
   if (addressing.shapes.axis == 0 || addressing.shapes.batchDims != 0)
     return emitAsMap();
-  StagedGather gather(addressing.shapes, table, dest);
-  unsigned lanes = lowering.options.getMostLanes(gather.scalarBytes);
+  SlabGather gather(addressing, table, dest);
   emitIf(
-      gather.pays(lanes, lowering.options.device),
-      [&] { emitStaged(lowering, addressing, gather); }, emitAsMap);
+      stagingPays(gather, lowering.options),
+      [&] { emitStaged(lowering, gather); },
+      [&] {
+        emitIf(
+            sortingPays(gather), [&] { emitSortedGather(lowering, gather); },
+            emitAsMap);
+      });
 }

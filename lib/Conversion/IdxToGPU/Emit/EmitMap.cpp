@@ -80,7 +80,7 @@ void kernels::emitMap(Lowering &lowering, StringRef subject,
   Int size = product(map.space.getExtents());
   emitIf(size != 0, [&] {
     Plan plan = lowering.plan(subject, map);
-    lowering.launchBest("map", plan, map, size, [&](Kernel &kernel) {
+    lowering.launchBest("map", plan, size, [&](Kernel &kernel) {
       if (plan.joinsStores &&
           kernel.getLanes() * map.scalarBytes < kMaxAccessBytes)
         return emitJoiningKernel(kernel, map, size);
@@ -107,7 +107,7 @@ void kernels::forEachRow(Lowering &lowering, StringRef name,
     });
   };
   emitIf(indices.numPositions != 0, [&] {
-    lowering.launchBest(name, lowering.plan("indices", indices), indices,
+    lowering.launchBest(name, lowering.plan("indices", indices),
                         indices.numPositions, emitKernel);
   });
 }

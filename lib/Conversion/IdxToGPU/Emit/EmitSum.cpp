@@ -207,7 +207,7 @@ void SumEmitter::emit() {
     partials = Buffer::allocate(
         b, accumulatorType,
         select(numStored == 1, 0, order.numOutputs * numStored));
-  lowering.launchBest("sum", plan, sum, order.numOutputs * order.numPartials,
+  lowering.launchBest("sum", plan, order.numOutputs * order.numPartials,
                       [&](Kernel &kernel) {
                         if (sum.sumsRows)
                           emitRowsKernel(kernel);

@@ -134,22 +134,20 @@ void Lowering::launchWidest(StringRef name, const Plan &plan,
   });
 }
 
-void Lowering::launchBest(StringRef name, const Plan &plan,
-                          const Description &description, Int amount,
+void Lowering::launchBest(StringRef name, const Plan &plan, Int amount,
                           function_ref<void(Kernel &)> body) {
-  forEachIndexWidth(plan, description, [&](unsigned indexBits) {
+  forEachIndexWidth(plan, [&](unsigned indexBits) {
     launchWidest(name, plan, indexBits, amount, body);
   });
 }
 
 void kernels::forEachIndexWidth(const Plan &plan,
-                                const Description &description,
                                 function_ref<void(unsigned)> body) {
   unsigned narrowest = plan.variants.front().indexBits;
   unsigned widest = plan.variants.back().indexBits;
   if (narrowest == widest)
     return body(widest);
   emitIf(
-      description.fitsIn32Bits(), [&] { body(narrowest); },
+      fitIn32Bits(plan.bounds), [&] { body(narrowest); },
       [&] { body(widest); });
 }

@@ -59,8 +59,7 @@ struct Lowering {
                     Int amount, function_ref<void(Kernel &)> body);
 
   /// Like `launchWidest`, for all variants.
-  void launchBest(StringRef name, const Plan &plan,
-                  const Description &description, Int amount,
+  void launchBest(StringRef name, const Plan &plan, Int amount,
                   function_ref<void(Kernel &)> body);
 
   Operation *op;
@@ -72,7 +71,7 @@ struct Lowering {
 
 /// Calls `body` with each width of arithmetic in `plan`, behind the test that
 /// picks the narrowest one that is safe.
-void forEachIndexWidth(const Plan &plan, const Description &description,
+void forEachIndexWidth(const Plan &plan,
                        function_ref<void(unsigned indexBits)> body);
 
 } // namespace mlir::idx::kernels

@@ -40,6 +40,10 @@ Int Kernel::getThreadId() {
   return getLaunchValue<gpu::ThreadIdOp>(b, indexType);
 }
 
+Int Kernel::getBlockId() {
+  return getLaunchValue<gpu::BlockIdOp>(b, indexType);
+}
+
 Int Kernel::getNumBlocks() {
   return getLaunchValue<gpu::GridDimOp>(b, indexType);
 }
@@ -62,7 +66,7 @@ SmallVector<Item> Kernel::getBatch(Int first, Int count, bool isFull,
 
 void Kernel::forEachTile(function_ref<void(Int)> body) {
   int64_t tileSize = shape.getItemsPerTile();
-  Int block = getLaunchValue<gpu::BlockIdOp>(b, indexType);
+  Int block = getBlockId();
   int64_t mostItems = numItems.getConstant().value_or(
       indexType.isInteger(32) ? kMax32BitBound : INT64_MAX);
   if (mostItems <= tileSize * shape.maxBlocks)
@@ -83,7 +87,7 @@ void Kernel::forEachBatch(BatchCallback body) {
 }
 
 SmallVector<Item> Kernel::getFirstBatch() {
-  Int block = getLaunchValue<gpu::BlockIdOp>(b, indexType);
+  Int block = getBlockId();
   return getBatch(block * shape.getItemsPerTile(), numItems, /*isFull=*/false,
                   lanes);
 }
@@ -126,7 +130,17 @@ void Kernel::forEachInBlock(Int count, function_ref<void(Int)> body) {
   emitFor(b, indexType, getThreadId(), count, shape.threads, body);
 }
 
+void Kernel::forEachPaddedBatchInBlock(Int count, BatchCallback body) {
+  int64_t step = int64_t{shape.threads} * shape.batchSize;
+  emitFor(b, indexType, 0, count, step, [&](Int first) {
+    body(getBatch(first, count, getKnownFactor(count) % step == 0,
+                  /*width=*/1));
+  });
+}
+
 void Kernel::barrier() { gpu::BarrierOp::create(b); }
+
+void Kernel::fence() { rt::FenceOp::create(b); }
 
 Int kernels::getBitsBelow(Int bound) {
   if (std::optional<int64_t> constant = bound.getConstant())
@@ -268,8 +282,8 @@ Buffer Kernel::allocateShared(Type scalarType, Int size) {
                                       sharedBytes.asIndex(b), size.asIndex(b));
   Buffer buffer{view, size, /*address=*/0};
   sharedBytes = onHost([&] {
-    Int bytes = size * buffer.getScalarBytes();
-    return sharedBytes + ceilDiv(bytes, kMaxAccessBytes) * kMaxAccessBytes;
+    return sharedBytes +
+           alignTo(size * buffer.getScalarBytes(), kMaxAccessBytes);
   });
   return buffer;
 }
@@ -294,6 +308,11 @@ void Kernel::store(const Buffer &buffer, Int offset, Value data) {
   else
     memref::StoreOp::create(b, data, buffer.memref, index,
                             /*nontemporal=*/false, getAlignment(buffer, 1));
+}
+
+void Kernel::clearInBlock(const Buffer &buffer, Int first, Int count) {
+  Value zero = getZero(buffer.getScalarType(), /*count=*/1);
+  forEachInBlock(count, [&](Int each) { store(buffer, first + each, zero); });
 }
 
 /// Returns whether lanes are adjacent. `VectorRules` sees to it that a stride
@@ -344,11 +363,11 @@ void Kernel::combineAtomically(Combiner combiner, const Access &access,
   });
 }
 
-Int Kernel::fetchAndAdd(const Buffer &buffer, Int offset, Int value) {
-  Value addend = value.materialize(b, buffer.getScalarType());
+Int Kernel::fetchAndUpdate(arith::AtomicRMWKind kind, const Buffer &buffer,
+                           Int offset, Int value) {
+  Value operand = value.materialize(b, buffer.getScalarType());
   Value index = offset.asIndex(b);
-  return {b, memref::AtomicRMWOp::create(b, arith::AtomicRMWKind::addi, addend,
-                                         buffer.memref, index)
+  return {b, memref::AtomicRMWOp::create(b, kind, operand, buffer.memref, index)
                  .getResult()};
 }
 

@@ -40,6 +40,7 @@ public:
 
   ImplicitLocOpBuilder &getBuilder() const { return b; }
   unsigned getLanes() const { return lanes; }
+  unsigned getNumThreads() const { return shape.threads; }
   int64_t getItemsPerTile() const { return shape.getItemsPerTile(); }
   Type getIndexType() const { return indexType; }
 
@@ -92,10 +93,19 @@ public:
   /// Shares the numbers below `count` among the threads of the block.
   void forEachInBlock(Int count, function_ref<void(Int)> body);
 
+  /// Like `forEachBatchInBlock` for single scalars, where the last batch is
+  /// padded. That suits a body that uses every item's data, active or not.
+  void forEachPaddedBatchInBlock(Int count, BatchCallback body);
+
+  Int getThreadId();
+  Int getBlockId();
   Int getNumBlocks();
 
   /// Waits for all threads of the block.
   void barrier();
+
+  /// Emits an `idx_rt.fence`.
+  void fence();
 
   /// Returns the quotient and remainder by a value of the host.
   std::pair<Int, Int> divide(Int dividend, Int divisor);
@@ -144,6 +154,9 @@ public:
   Value load(const Buffer &buffer, Int offset, unsigned count = 1);
   void store(const Buffer &buffer, Int offset, Value data);
 
+  /// Has the threads of the block set `count` scalars from `first` on to zeros.
+  void clearInBlock(const Buffer &buffer, Int first, Int count);
+
   /// Accesses an integer as one of the index type.
   Int loadInt(const Buffer &buffer, Int offset) {
     return Int(b, load(buffer, offset)).castTo(indexType);
@@ -162,8 +175,13 @@ public:
   void combineAtomically(Combiner combiner, const Access &access, Int offset,
                          Value data);
 
-  /// Adds `value` to an integer atomically, and returns what it held before.
-  Int fetchAndAdd(const Buffer &buffer, Int offset, Int value);
+  /// These update an unsigned integer atomically, and return what it held.
+  Int fetchAndAdd(const Buffer &buffer, Int offset, Int value) {
+    return fetchAndUpdate(arith::AtomicRMWKind::addi, buffer, offset, value);
+  }
+  Int fetchAndMax(const Buffer &buffer, Int offset, Int value) {
+    return fetchAndUpdate(arith::AtomicRMWKind::maxu, buffer, offset, value);
+  }
 
   enum class ErrorKind { Index, Shape };
 
@@ -177,9 +195,10 @@ private:
     Int shift;
   };
 
-  Int getThreadId();
   SmallVector<Item> getBatch(Int first, Int count, bool isFull, unsigned width);
   Reciprocal getReciprocal(Int divisor);
+  Int fetchAndUpdate(arith::AtomicRMWKind kind, const Buffer &buffer,
+                     Int offset, Int value);
   void forEachPiece(const Access &access, Int offset, Value data,
                     function_ref<void(Int, Value)> write);
 

@@ -21,6 +21,9 @@ inline constexpr int64_t kMax32BitBound = INT32_MAX;
 /// What memory moves at once. Rows shorter than this waste the rest.
 inline constexpr int64_t kSectorBytes = 32;
 
+/// What the caches keep together, and a warp can access at once.
+inline constexpr int64_t kLineBytes = 128;
+
 /// Four loads in flight on each thread hide the latency of device memory.
 inline constexpr unsigned kBatchSize = 4;
 

@@ -57,10 +57,16 @@ Buffer Buffer::viewAs(ImplicitLocOpBuilder &b, Type scalarType) const {
   unsigned own = getScalarBytes(),
            other = scalarType.getIntOrFloatBitWidth() / 8;
   Int count = own < other ? udiv(size, other / own) : size * (own / other);
-  Value start = Int(0).asIndex(b);
-  Value view = rt::ViewOp::create(b, getFlatType(scalarType), memref, start,
+  return view(b, scalarType, /*firstByte=*/0, count);
+}
+
+Buffer Buffer::view(ImplicitLocOpBuilder &b, Type scalarType, Int firstByte,
+                    Int count) const {
+  Value start =
+      udiv(firstByte, scalarType.getIntOrFloatBitWidth() / 8).asIndex(b);
+  Value part = rt::ViewOp::create(b, getFlatType(scalarType), memref, start,
                                   count.asIndex(b));
-  return {view, count, /*address=*/0};
+  return {part, count, /*address=*/0};
 }
 
 Type Buffer::getScalarType() const {

@@ -39,6 +39,10 @@ struct Buffer {
   /// Returns an allocation's memory as scalars that are no wider than its own.
   Buffer viewAs(ImplicitLocOpBuilder &b, Type scalarType) const;
 
+  /// Returns `count` scalars of an allocation, from an aligned byte on.
+  Buffer view(ImplicitLocOpBuilder &b, Type scalarType, Int firstByte,
+              Int count) const;
+
   Type getScalarType() const;
   unsigned getScalarBytes() const;
 

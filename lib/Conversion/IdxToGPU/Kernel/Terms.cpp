@@ -18,7 +18,7 @@ using namespace mlir::idx::kernels;
 
 Value kernels::combineTerms(Kernel &kernel, Combiner combiner, Value total,
                             Int first, Int step, Int end, TermReader read,
-                            int64_t batchSize) {
+                            int64_t batchSize, int64_t groupSize) {
   ImplicitLocOpBuilder &b = kernel.getBuilder();
   Type wide = getElementTypeOrSelf(total);
   Value identity = combiner.getIdentity(b, total.getType());
@@ -31,10 +31,13 @@ Value kernels::combineTerms(Kernel &kernel, Combiner combiner, Value total,
       exists.push_back(ult(term, end));
       terms.push_back(select(exists.back(), term, start));
     }
-    for (auto [data, counts] : llvm::zip_equal(read(terms), exists))
-      partial = combiner.combine(
-          b, partial,
-          selectValue(counts, convertElement(b, data, wide), identity));
+    Value group;
+    for (auto [slot, data, counts] : llvm::enumerate(read(terms), exists)) {
+      Value term = selectValue(counts, convertElement(b, data, wide), identity);
+      group = group ? combiner.combine(b, group, term) : term;
+      if ((slot + 1) % groupSize == 0)
+        partial = combiner.combine(b, partial, std::exchange(group, Value()));
+    }
     return partial;
   };
   return emitFold(b, kernel.getIndexType(), first, end, step * batchSize, total,

@@ -17,10 +17,12 @@ namespace mlir::idx::kernels {
 using TermReader = function_ref<SmallVector<Value>(ArrayRef<Int>)>;
 
 /// Combines `total` with the terms `first`, `first + step`, and so on below
-/// `end`. They are loaded `batchSize` at a time, and combined one by one.
+/// `end`. They are loaded `batchSize` at a time. Each `groupSize` of them,
+/// which divides that, are combined with one another before they join the
+/// total.
 Value combineTerms(Kernel &kernel, Combiner combiner, Value total, Int first,
                    Int step, Int end, TermReader read,
-                   int64_t batchSize = kBatchSize);
+                   int64_t batchSize = kBatchSize, int64_t groupSize = 1);
 
 /// Returns the total of the terms from `first` up to `end`, which is of `type`.
 /// They are combined in blocks, so that a sum of thousands does not stall.

@@ -21,15 +21,15 @@ using namespace mlir::idx::kernels;
 //===----------------------------------------------------------------------===//
 
 /// Returns the widths of arithmetic that the run time may call for.
-static SmallVector<unsigned, 2> chooseIndexBits(const Description &description,
+static SmallVector<unsigned, 2> chooseIndexBits(ArrayRef<Int> bounds,
                                                 const PlannerOptions &options) {
   auto isTooHigh = [](Int bound) {
     return static_cast<uint64_t>(bound.getConstant().value_or(0)) >
            kMax32BitBound;
   };
-  if (options.minIndexBits == 64 || llvm::any_of(description.bounds, isTooHigh))
+  if (options.minIndexBits == 64 || llvm::any_of(bounds, isTooHigh))
     return {64};
-  if (llvm::all_of(description.bounds,
+  if (llvm::all_of(bounds,
                    [](Int bound) { return bound.getConstant().has_value(); }))
     return {32};
   return {32, 64};
@@ -49,15 +49,17 @@ static SmallVector<unsigned> vectorize(const Description &description,
 }
 
 Plan kernels::startPlan(StringRef strategy, const Description &description,
-                        const VectorRules &rules,
-                        const PlannerOptions &options) {
+                        const VectorRules &rules, const PlannerOptions &options,
+                        std::optional<Int> mostScalars) {
   Plan plan;
   plan.strategy = strategy;
   plan.vectorRules = &rules;
   plan.maxBlocks = options.maxBlocks;
-  plan.amount = description.bounds.front().getConstant();
+  plan.bounds = description.bounds;
+  plan.bounds.front() = mostScalars.value_or(plan.bounds.front());
+  plan.amount = plan.bounds.front().getConstant();
 
-  SmallVector<unsigned, 2> indexBits = chooseIndexBits(description, options);
+  SmallVector<unsigned, 2> indexBits = chooseIndexBits(plan.bounds, options);
   SmallVector<unsigned> choices = vectorize(description, rules, options);
   for (unsigned bits : indexBits) {
     for (unsigned lanes : choices) {
@@ -72,10 +74,12 @@ Plan kernels::startPlan(StringRef strategy, const Description &description,
 
 Plan kernels::startScalarPlan(StringRef strategy,
                               const Description &description,
-                              const PlannerOptions &options) {
+                              const PlannerOptions &options,
+                              std::optional<Int> mostScalars) {
   PlannerOptions scalar = options;
   scalar.maxVectorBytes = 1;
-  return startPlan(strategy, description, description.vectorRules, scalar);
+  return startPlan(strategy, description, description.vectorRules, scalar,
+                   mostScalars);
 }
 
 void Plan::dropMiddleVariants() {

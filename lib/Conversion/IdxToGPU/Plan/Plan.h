@@ -34,6 +34,7 @@ struct PlannerOptions {
   unsigned minIndexBits;
   int64_t maxBlocks;
   bool checksUnique;
+  bool reusesSorts;
 };
 
 struct Plan : LaunchShape {
@@ -54,6 +55,8 @@ struct Plan : LaunchShape {
   StringRef strategy;
   /// In order of preference. The last one always applies.
   SmallVector<Variant> variants;
+  /// What those with 32-bit arithmetic depend on.
+  SmallVector<Int> bounds;
   /// What the variants with vectors depend on.
   const VectorRules *vectorRules = nullptr;
   /// Whether narrow vectors are joined into the widest before they are stored.
@@ -69,12 +72,16 @@ Plan makePlan(const SumDescription &sum, const PlannerOptions &options);
 Plan makePlan(const RowsDescription &rows, const PlannerOptions &options);
 
 /// Returns a plan with the variants that `description` may need, to be refined.
+/// `mostScalars` bounds what the kernels number, if that is not the whole
+/// space.
 Plan startPlan(StringRef strategy, const Description &description,
-               const VectorRules &rules, const PlannerOptions &options);
+               const VectorRules &rules, const PlannerOptions &options,
+               std::optional<Int> mostScalars = std::nullopt);
 
 /// Like `startPlan`, for a kernel without vectors.
 Plan startScalarPlan(StringRef strategy, const Description &description,
-                     const PlannerOptions &options);
+                     const PlannerOptions &options,
+                     std::optional<Int> mostScalars = std::nullopt);
 
 } // namespace mlir::idx::kernels
 

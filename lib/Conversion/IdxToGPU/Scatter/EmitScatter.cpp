@@ -60,11 +60,12 @@ static void emitCandidate(Lowering &lowering, StringRef subject,
   bool onlyChecksOrder = scatter.order && !strategy.usesOrder();
   if (onlyChecksOrder && plan.scratchBytes)
     plan.scratchBytes =
-        (*plan.scratchBytes +
-         Order::countScratchBytes(scatter, plan, /*goesByRows=*/false))
+        (*plan.scratchBytes + Order::countScratchBytes(scatter, plan,
+                                                       /*goesByRows=*/false,
+                                                       Order::Needs()))
             .getConstant();
   lowering.show(subject, scatter, plan);
-  forEachIndexWidth(plan, scatter, [&](unsigned indexBits) {
+  forEachIndexWidth(plan, [&](unsigned indexBits) {
     if (onlyChecksOrder)
       Order::check({lowering, scatter, plan, indexBits, /*goesByRows=*/false});
     strategy.emit({lowering, scatter, plan, indexBits, candidate.goesByRows});

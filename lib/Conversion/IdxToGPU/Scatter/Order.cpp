@@ -10,8 +10,8 @@
 
 #include "Codegen/ControlFlow.h"
 #include "Conversion/IdxToGPU/Emit/Emitters.h"
+#include "Conversion/IdxToGPU/Kernel/Search.h"
 #include "Conversion/IdxToGPU/Scatter/Promises.h"
-#include "Dialect/RT/RT.h"
 
 using namespace mlir;
 using namespace mlir::idx;
@@ -25,62 +25,36 @@ static SmallVector<Int> getPositions(ArrayRef<Item> batch) {
   return llvm::map_to_vector(batch, std::mem_fn(&Item::first));
 }
 
-/// Like `Payload::getWords`.
-using GetPayloads =
-    function_ref<SmallVector<Int>(Kernel &, ArrayRef<Int> positions)>;
-
-static SmallVector<Int> carryPositions(Kernel &, ArrayRef<Int> positions) {
-  return llvm::to_vector(positions);
-}
-
 static void sortRows(Lowering &lowering, const RowsDescription &indices,
-                     unsigned indexBits, const Buffer &sortedRows,
-                     const Buffer &sortedPayloads, GetPayloads getPayloads) {
-  ImplicitLocOpBuilder &b = lowering.b;
-  Buffer rows =
-      Buffer::allocate(b, sortedRows.getScalarType(), sortedRows.size);
-  Buffer payloads =
-      Buffer::allocate(b, sortedPayloads.getScalarType(), rows.size);
-  auto list = [&](Kernel &kernel) {
-    kernel.forEachBatch([&](ArrayRef<Item> batch) {
-      SmallVector<Int> positions = getPositions(batch);
-      SmallVector<Int> words = getPayloads(kernel, positions);
-      SmallVector<Target> found = indices.getRows(kernel, positions);
-      for (size_t slot : llvm::seq(batch.size()))
-        emitIf(batch[slot].isActive, [&] {
-          kernel.storeInt(rows, positions[slot], indices.toRow(found[slot]));
-          kernel.storeInt(payloads, positions[slot], words[slot]);
-        });
-    });
+                     unsigned indexBits, const Sort &sort, Int numRuns,
+                     WordReader getPayloads = nullptr) {
+  auto getRows = [&](Kernel &kernel, ArrayRef<Int> positions) {
+    return llvm::map_to_vector(
+        indices.getRows(kernel, positions),
+        [&](const Target &target) { return indices.toRow(target); });
   };
-  lowering.launchScalar("rows", indexBits, indices.numPositions, kBatchSize,
-                        list);
-  Int bits = umax(getBitsBelow(indices.numRows + 1), 1);
-  rt::SortPairsOp::create(b, rows.memref, payloads.memref, sortedRows.memref,
-                          sortedPayloads.memref, bits.asIndex(b));
-  rows.free(b);
-  payloads.free(b);
+  sort.emit(lowering, indexBits, indices.numRows + 1, numRuns, getRows,
+            getPayloads);
 }
 
 void kernels::emitSort(Lowering &lowering, const RowsDescription &indices,
                        const Array &order) {
-  ImplicitLocOpBuilder &b = lowering.b;
   emitIf(indices.numPositions != 0, [&] {
-    std::array<Buffer, 2> sorted;
-    for (Buffer &part : sorted)
-      part = Buffer::allocate(b, order.buffer.getScalarType(),
-                              indices.numPositions);
+    Scratch scratch(lowering.b);
+    Sort sort;
+    sort.request(scratch, order.buffer.getScalarType(), indices.numPositions);
+    sort.requestState(scratch, order.buffer.getScalarType());
+    scratch.allocate();
     Plan plan = makePlan(indices, lowering.options);
-    sortRows(lowering, indices, plan.variants.back().indexBits, sorted.front(),
-             sorted.back(), carryPositions);
+    sortRows(lowering, indices, plan.variants.back().indexBits, sort,
+             /*numRuns=*/0);
+    auto copy = [&](const Buffer &from, const Array &to) {
+      emitMap(lowering, "order", to,
+              [&](Space &space) { return readArray(space, Array::get(from)); });
+    };
     PreparedOrder dest(order);
-    for (int64_t part : {0, 1}) {
-      emitMap(lowering, "order", part == 0 ? dest.rows : dest.positions,
-              [&](Space &space) {
-                return readArray(space, Array::get(sorted[part]));
-              });
-      sorted[part].free(b);
-    }
+    copy(sort.sortedKeys, dest.rows);
+    copy(sort.sortedValues, dest.positions);
   });
 }
 
@@ -99,73 +73,82 @@ static unsigned getWordBytes(const ScatterDescription &scatter,
   return std::max(allFit ? 4 : indexBits / 8, llvm::bit_ceil(fewestBytes));
 }
 
-/// Returns the size of `Order::runs`.
-static Int countRunWords(const ScatterDescription &scatter, Bool goesByRows) {
-  Bool hasTally = scatter.order ? takesChecksum(scatter, goesByRows) : false;
-  return (select(goesByRows, scatter.numRows, 0) + select(hasTally, 1, 0)) * 2;
+/// Returns the size of the zeros of an order, a multiple of 8 bytes.
+static Int countZeros(const ScatterDescription &scatter, Bool goesByRows,
+                      Int numCounters) {
+  Int size =
+      select(goesByRows, scatter.numRows, 0) * 2 + alignTo(numCounters, 2);
+  Bool hasState =
+      scatter.order ? takesChecksum(scatter, goesByRows) : scatter.needsSort();
+  return size + select(hasState, 2, 0);
 }
 
 Int Order::countScratchBytes(const ScatterDescription &scatter,
-                             const Plan &plan, Bool goesByRows, Use use,
-                             unsigned payloadBytes) {
+                             const Plan &plan, Bool goesByRows,
+                             const Needs &needs) {
   unsigned indexBits = plan.variants.back().indexBits;
   unsigned word = getWordBytes(scatter, indexBits);
-  unsigned perPosition = use == Use::Ranks ? word : 0;
+  unsigned perPosition = needs.ranks ? word : 0;
   // A sort has its rows and payloads both before and after.
-  if (scatter.needsSort())
-    perPosition += 2 * (word + getWordBytes(scatter, indexBits, payloadBytes));
+  if (scatter.needsSort() && needs.payload)
+    perPosition +=
+        2 * (word + getWordBytes(scatter, indexBits, needs.payload->bytes));
+  else if (scatter.needsSort())
+    perPosition += 3 * word;
   else if (!scatter.order)
     perPosition = word;
   return scatter.numPositions * perPosition +
-         countRunWords(scatter, goesByRows) * word;
+         countZeros(scatter, goesByRows, needs.numCounters) * word;
 }
 
-Order::Order(const ScatterJob &job, Use use,
-             const std::optional<Payload> &payload)
-    : job(job), scatter(job.scatter) {
+Order::Order(const ScatterJob &job, const Needs &needs)
+    : job(job), scatter(job.scatter), scratch(job.lowering.b),
+      numRuns(select(job.goesByRows, scatter.numRows, 0)) {
+  allocate(needs);
+  if (scatter.needsSort()) {
+    sortByRows(needs.payload);
+    if (needs.ranks)
+      listRanks();
+    return;
+  }
+
+  emitIf(sort.zeros.size != 0, [&] { sort.zeros.clear(job.lowering.b); });
   if (scatter.order) {
     rows = scatter.order->rows;
     positions = scatter.order->positions;
+    checkPrepared();
   } else {
-    rows = Array::get(allocate(scatter.numPositions));
-    if (scatter.hasSortedRows) {
-      listSortedRows();
-      return;
-    }
-    sort(payload);
+    rows = Array::get(sort.sortedKeys);
+    listSortedRows();
   }
-  findRuns(use);
 }
 
-Order::~Order() {
-  for (const Buffer &buffer : scratch)
-    buffer.free(job.lowering.b);
+void Order::allocate(const Needs &needs) {
+  auto getWord = [&](unsigned fewestBytes = 1) {
+    return job.lowering.b.getIntegerType(
+        getWordBytes(scatter, job.indexBits, fewestBytes) * 8);
+  };
+  Int count = scatter.numPositions;
+  if (scatter.needsSort())
+    sort.request(scratch, getWord(), count,
+                 needs.payload ? getWord(needs.payload->bytes) : Type());
+  else if (!scatter.order)
+    scratch.request(sort.sortedKeys, getWord(), count);
+  if (needs.ranks && (scatter.order || scatter.needsSort()))
+    scratch.request(ranks, getWord(), count);
+  scratch.request(sort.zeros, getWord(),
+                  countZeros(scatter, job.goesByRows, needs.numCounters));
+  scratch.allocate();
 }
 
-Buffer Order::allocate(Int size, unsigned fewestBytes) {
-  ImplicitLocOpBuilder &b = job.lowering.b;
-  unsigned bits = getWordBytes(scatter, job.indexBits, fewestBytes) * 8;
-  return scratch.emplace_back(
-      Buffer::allocate(b, b.getIntegerType(bits), size));
-}
-
-void Order::sort(const std::optional<Payload> &payload) {
-  if (payload) {
-    payloads = allocate(scatter.numPositions, payload->bytes);
-    return sortRows(job.lowering, scatter.indices, job.indexBits, rows.buffer,
-                    payloads, payload->getWords);
-  }
-  positions = Array::get(allocate(scatter.numPositions));
-  sortRows(job.lowering, scatter.indices, job.indexBits, rows.buffer,
-           positions.buffer, carryPositions);
-}
-
-void Order::allocateRuns() {
-  Int size = countRunWords(scatter, job.goesByRows);
-  if (size.is(0))
-    return;
-  runs = allocate(size);
-  emitIf(size != 0, [&] { runs.clear(job.lowering.b); });
+void Order::sortByRows(const std::optional<Payload> &payload) {
+  rows = Array::get(sort.sortedKeys);
+  if (payload)
+    payloads = sort.sortedValues;
+  else
+    positions = Array::get(sort.sortedValues);
+  sortRows(job.lowering, scatter.indices, job.indexBits, sort, numRuns,
+           payload ? WordReader(payload->getWords) : nullptr);
 }
 
 /// Notes the runs that end and begin at `rank`, given its row and the one
@@ -175,7 +158,7 @@ void Order::noteRuns(Kernel &kernel, Int rank, Int rowBefore, Int row) const {
     emitIf(isDue & ult(owner, scatter.numRows), [&] {
       // Twice a row's number may not fit in the kernel's own arithmetic.
       Int entry = owner.castTo(kernel.getBuilder().getIndexType()) * 2;
-      kernel.storeInt(runs, entry + part, bound);
+      kernel.storeInt(sort.zeros, entry + part, bound);
     });
   };
   note(row != rowBefore, rowBefore, 1, rank);
@@ -189,7 +172,6 @@ static Int getRankBefore(Int rank) { return umax(rank, 1) - 1; }
 /// they need none.
 void Order::listSortedRows() {
   const RowsDescription &indices = scatter.indices;
-  allocateRuns();
   auto body = [&](Kernel &kernel) {
     kernel.forEachBatch([&](ArrayRef<Item> batch) {
       SmallVector<Int> wanted = getPositions(batch);
@@ -212,37 +194,20 @@ void Order::listSortedRows() {
                             kBatchSize, body);
 }
 
-void Order::findRuns(Use use) {
-  allocateRuns();
-  if (use == Use::Ranks)
-    ranks = allocate(scatter.numPositions);
-  auto note = [&](Kernel &kernel, Int rank, Int rowBefore, Int row) {
+void Order::checkPrepared() {
+  emitOrderCheck(job, sort.zeros, [&](Kernel &kernel, const Ranked &entry) {
     if (ranks.memref)
-      kernel.storeInt(ranks, getPosition(kernel, rank), rank);
-    noteRuns(kernel, rank, rowBefore, row);
-  };
-  if (scatter.order)
-    return emitOrderCheck(job, runs, [&](Kernel &kernel, const Ranked &entry) {
-      emitIf(job.goesByRows,
-             [&] { note(kernel, entry.rank, entry.rowBefore, entry.row); });
-    });
+      kernel.storeInt(ranks, getPosition(kernel, entry.rank), entry.rank);
+    emitIf(job.goesByRows,
+           [&] { noteRuns(kernel, entry.rank, entry.rowBefore, entry.row); });
+  });
+}
 
-  auto body = [&](Kernel &kernel) {
-    kernel.forEachBatch([&](ArrayRef<Item> batch) {
-      auto found = llvm::map_to_vector(batch, [&](const Item &item) {
-        return std::pair(getRow(kernel, getRankBefore(item.first)),
-                         getRow(kernel, item.first));
-      });
-      for (size_t slot : llvm::seq(batch.size()))
-        emitIf(batch[slot].isActive, [&] {
-          note(kernel, batch[slot].first, found[slot].first,
-               found[slot].second);
-        });
+void Order::listRanks() {
+  job.launchScalar("ranks", scatter.numPositions, [&](Kernel &kernel) {
+    kernel.forEachItem([&](Int rank) {
+      kernel.storeInt(ranks, getPosition(kernel, rank), rank);
     });
-  };
-  emitIf(job.goesByRows, [&] {
-    job.lowering.launchScalar("runs", job.indexBits, scatter.numPositions,
-                              kBatchSize, body);
   });
 }
 
@@ -263,7 +228,8 @@ Int Order::getPosition(Kernel &kernel, Int rank) const {
 
 Run Order::getRun(Kernel &kernel, Int row) const {
   ImplicitLocOpBuilder &b = kernel.getBuilder();
-  Value pair = kernel.load(runs, row.castTo(b.getIndexType()) * 2, /*count=*/2);
+  Value pair =
+      kernel.load(sort.zeros, row.castTo(b.getIndexType()) * 2, /*count=*/2);
   Int begin = kernel.getIntLane(pair, 0);
   return {begin, umax(begin, kernel.getIntLane(pair, 1))};
 }
@@ -289,21 +255,12 @@ Bool Order::isHead(Kernel &kernel, Int rank, Int row) const {
   return ult(row, scatter.numRows) & !hasRow(kernel, rank - 1, row);
 }
 
-/// Doubles a step until it leaves the run, then halves it to find the end. So a
-/// short run takes a load or two, and a long one their logarithm.
 Int Order::findEnd(Kernel &kernel, Int head, Int row) const {
-  ImplicitLocOpBuilder &b = kernel.getBuilder();
-  Type type = kernel.getIndexType();
-  Int numBits = emitWhile(
-      b, type, 0,
-      [&](Int bits) { return hasRow(kernel, head + (1 << bits), row); },
-      [](Int bits) { return bits + 1; });
-  auto tryStep = [&](Int done, Value reached) {
-    Int last(b, reached);
-    Int next = last + (1 << (numBits - 1 - done));
-    return select(hasRow(kernel, next, row), next, last).getValue();
-  };
-  return Int(b, emitFold(b, type, 0, numBits, 1, head.materialize(b, type),
-                         tryStep)) +
-         1;
+  return kernels::findEnd(kernel, head,
+                          [&](Int rank) { return hasRow(kernel, rank, row); });
+}
+
+Int Order::count(Kernel &kernel, Int counter) const {
+  Int word = numRuns * 2 + counter.castTo(kernel.getBuilder().getIndexType());
+  return kernel.fetchAndAdd(sort.zeros, word, 1);
 }

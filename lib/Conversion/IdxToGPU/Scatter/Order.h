@@ -14,6 +14,7 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_ORDER_H
 #define IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_ORDER_H
 
+#include "Conversion/IdxToGPU/Emit/Sort.h"
 #include "Conversion/IdxToGPU/Scatter/Strategy.h"
 
 namespace mlir::idx::kernels {
@@ -39,33 +40,29 @@ struct Payload {
 /// returns is in range.
 class Order {
 public:
-  /// How a kernel pairs updates with ranks.
-  enum class Use {
-    /// By `getPayloads` if there are any, and else by `getPosition`.
-    Updates,
-    /// By `getRanks`.
-    Ranks,
+  /// What a strategy needs besides the row and position of each rank.
+  struct Needs {
+    /// Whether it calls `getRanks`.
+    bool ranks = false;
+    /// How many counters it wants for `count`.
+    Int numCounters = 0;
+    /// What a sort takes along in place of the positions.
+    std::optional<Payload> payload = std::nullopt;
   };
 
   /// Sorts the indices, unless that is promised or prepared, and reports the
   /// bad ones, or the false promise on which it relied. Prepares `getRun` if
-  /// the job goes by rows. A sort takes `payload` along in place of the
-  /// positions.
-  Order(const ScatterJob &job, Use use,
-        const std::optional<Payload> &payload = std::nullopt);
-
-  /// Frees the scratch.
-  ~Order();
+  /// the job goes by rows.
+  Order(const ScatterJob &job, const Needs &needs);
 
   /// Only checks the prepared order of a job that does not go by rows.
-  static void check(const ScatterJob &job) { Order order(job, Use::Updates); }
+  static void check(const ScatterJob &job) { Order order(job, Needs()); }
 
   /// Returns the scratch of an order for the widest arithmetic of `plan`,
   /// without the sort's own workspace.
   static Int countScratchBytes(const ScatterDescription &scatter,
                                const Plan &plan, Bool goesByRows,
-                               Use use = Use::Updates,
-                               unsigned payloadBytes = 1);
+                               const Needs &needs);
 
   /// Returns the payload of each rank; null if none was taken along.
   const Buffer &getPayloads() const { return payloads; }
@@ -81,27 +78,32 @@ public:
   /// Returns whether `rank`, which has `row`, is the first of a valid run.
   Bool isHead(Kernel &kernel, Int rank, Int row) const;
 
-  /// Returns where the run that starts at `head` ends, without `findRuns`.
+  /// Returns the end of the run that starts at `head`, without `getRun`.
   Int findEnd(Kernel &kernel, Int head, Int row) const;
 
+  /// Adds 1 to a counter that starts at 0, and returns what it held.
+  Int count(Kernel &kernel, Int counter) const;
+
 private:
-  Buffer allocate(Int size, unsigned fewestBytes = 1);
-  void allocateRuns();
-  void sort(const std::optional<Payload> &payload);
+  void allocate(const Needs &needs);
+  void sortByRows(const std::optional<Payload> &payload);
   void listSortedRows();
-  void findRuns(Use use);
+  void checkPrepared();
+  void listRanks();
   void noteRuns(Kernel &kernel, Int rank, Int rowBefore, Int row) const;
   Bool hasRow(Kernel &kernel, Int rank, Int row) const;
 
   const ScatterJob &job;
   const ScatterDescription &scatter;
-  SmallVector<Buffer> scratch;
+  Scratch scratch;
+  /// Even without a sort, its zeros hold the begin and end of each row's run,
+  /// the counters, and any tally of `emitOrderCheck`.
+  Sort sort;
   Array rows;
   /// Its buffer is null if each position is its own rank.
   Array positions;
   Buffer payloads;
-  /// The begin and end of each row's run, then any tally of `emitOrderCheck`.
-  Buffer runs;
+  Int numRuns;
   Buffer ranks;
 };
 

@@ -21,13 +21,14 @@ namespace mlir::idx::kernels {
 /// While this exists, the scatter's reader is pointed at what is in order.
 class RankedUpdates {
 public:
-  explicit RankedUpdates(const ScatterJob &job);
+  /// `numCounters` is for `Order::count`.
+  RankedUpdates(const ScatterJob &job, Int numCounters);
   ~RankedUpdates();
 
   /// Like `Order::countScratchBytes`, with what is put in order.
   static Int countScratchBytes(const ScatterDescription &scatter,
                                const Plan &plan, Bool goesByRows,
-                               const DeviceInfo &device);
+                               Int numCounters, const DeviceInfo &device);
 
   const Order &getOrder() const { return order; }
 
@@ -35,8 +36,9 @@ public:
                           ArrayRef<Int> ranks) const;
 
 private:
-  std::optional<Payload> choosePayload() const;
-  Buffer copyInOrder(const Access &array) const;
+  Buffer copyInOrder(Type type,
+                     function_ref<Value(Kernel &, Int position)> load);
+  Buffer copyRecordsInOrder();
 
   const ScatterJob &job;
   const ScatterDescription &scatter;

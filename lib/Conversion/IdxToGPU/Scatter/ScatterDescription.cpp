@@ -8,6 +8,7 @@
 
 #include "Conversion/IdxToGPU/Scatter/ScatterDescription.h"
 
+#include "Codegen/ControlFlow.h"
 #include "Codegen/Scalars.h"
 
 using namespace mlir;
@@ -103,7 +104,8 @@ ScatterDescription::ScatterDescription(ImplicitLocOpBuilder &b,
   hasUniqueRows = op.getUnique() && !clamps;
   hasSortedRows = op.getSorted() && (!clamps || shapes.numAxes <= 1);
 
-  findPositionArrays(sourceAccesses);
+  readsOneArray = sourceAccesses.size() == 1;
+  describeGathers(sourceAccesses);
   for (const Access *array : positionArrays) {
     // Each may become a field of a `Record`, narrowed to 4 bytes.
     unsigned fieldBytes = std::min(array->buffer.getScalarBytes(), 4U);
@@ -113,25 +115,23 @@ ScatterDescription::ScatterDescription(ImplicitLocOpBuilder &b,
   }
 }
 
-void ScatterDescription::findPositionArrays(ArrayRef<Access *> sourceAccesses) {
-  if ((hasSortedRows && !order) || numColumns.is(1))
-    return;
-
-  bool isGathered = false;
+void ScatterDescription::describeGathers(ArrayRef<Access *> sourceAccesses) {
+  bool canRank = !hasSortedRows || order;
   for (Access *access : sourceAccesses) {
     bool variesWithPosition = false, variesWithColumn = false;
     for (auto [stride, step] :
          llvm::zip_equal(access->strides, position->strides))
       (step.is(0) ? variesWithColumn : variesWithPosition) |= !stride.is(0);
     bool isComputed = !access->computedStrides.empty();
-    isGathered |= isComputed && variesWithColumn;
+    const Buffer &buffer = access->buffer;
+    if (isComputed && variesWithColumn && buffer.memref)
+      gatheredBytes = gatheredBytes + buffer.size * buffer.getScalarBytes();
     if (!variesWithPosition)
       continue;
-    if (variesWithColumn || isComputed || !access->buffer.memref)
-      return positionArrays.clear();
+    canRank &= !variesWithColumn && !isComputed && buffer.memref;
     positionArrays.push_back(access);
   }
-  if (!isGathered)
+  if (!canRank || gatheredBytes.is(0) || numColumns.is(1))
     positionArrays.clear();
 }
 
@@ -174,13 +174,14 @@ Value ScatterDescription::combineAndRound(ImplicitLocOpBuilder &b, Value old,
   return convertElement(b, combiner.combine(b, wide, total), getScalarType());
 }
 
-void ScatterDescription::apply(Kernel &kernel, Int offset,
+void ScatterDescription::apply(Kernel &kernel, Int offset, Bool isFirst,
                                function_ref<Value()> getData) const {
   const Access &table = dest.getTable();
   if (combiner.overwrites())
     return kernel.store(table, offset, getData());
-  Value old = startsAsZeros ? kernel.getZero(getScalarType())
-                            : kernel.load(table, offset);
+  Value old = emitGuarded(
+      !(isFirst & startsAsZeros), [&] { return kernel.load(table, offset); },
+      kernel.getZero(getScalarType()));
   kernel.store(table, offset,
                combineAndRound(kernel.getBuilder(), old, getData()));
 }

@@ -80,6 +80,11 @@ struct ScatterDescription : Description, ScatterClauses {
   /// Like `getPlace`, in a tile of only `numOuters` outer indices.
   Place getPlace(Kernel &kernel, Int flat, Int numOuters, Int numSlots) const;
 
+  /// Returns the first place of the column that is number `column`.
+  Place getColumn(Kernel &kernel, Int column) const {
+    return getPlace(kernel, column, /*numSlots=*/1).at(0);
+  }
+
   Int getNumber(Place place, Int numSlots) const {
     return (place.outer * numSlots + place.slot) * numInner + place.inner;
   }
@@ -96,7 +101,13 @@ struct ScatterDescription : Description, ScatterClauses {
   /// Applies what `getData` gives, which may be wider than the elements, at
   /// `offset`, where no other thread writes. The old contents are loaded first,
   /// so that both are in flight together.
-  void apply(Kernel &kernel, Int offset, function_ref<Value()> getData) const;
+  void apply(Kernel &kernel, Int offset, function_ref<Value()> getData) const {
+    apply(kernel, offset, /*isFirst=*/true, getData);
+  }
+
+  /// Like `apply`, where the scatter has applied data before unless `isFirst`.
+  void apply(Kernel &kernel, Int offset, Bool isFirst,
+             function_ref<Value()> getData) const;
 
   /// Like `apply` for one scalar, whatever the kernel's vectors are.
   void applyScalar(Kernel &kernel, Int offset, Value scalar) const;
@@ -113,6 +124,9 @@ struct ScatterDescription : Description, ScatterClauses {
   /// arrays that have one scalar for each, such as indices and weights: those
   /// arrays, unless they are in sorted order already.
   SmallVector<Access *> positionArrays;
+  bool readsOneArray;
+  /// The size of the tables from which the updates gather rows.
+  Int gatheredBytes = 0;
   /// Gives the number of a point's position.
   const Access *position = nullptr;
   RowsDescription indices;
@@ -135,7 +149,7 @@ struct ScatterDescription : Description, ScatterClauses {
 
 private:
   Value combineAndRound(ImplicitLocOpBuilder &b, Value old, Value total) const;
-  void findPositionArrays(ArrayRef<Access *> sourceAccesses);
+  void describeGathers(ArrayRef<Access *> sourceAccesses);
 
   /// The extents of `space`, by the part of a place that they belong to; 1 for
   /// the others.

@@ -104,11 +104,6 @@ inline Int countSlots(const ScatterDescription &scatter, Bool goesByRows) {
   return select(goesByRows, scatter.numRows, scatter.numPositions);
 }
 
-/// Returns whether rows are so short that a sort costs more than their data.
-inline Bool isNarrow(const ScatterDescription &scatter) {
-  return ule(scatter.numColumns, 8);
-}
-
 /// Returns whether atomics take longer than the launches of a sort.
 Bool isLarge(const ScatterDescription &scatter);
 

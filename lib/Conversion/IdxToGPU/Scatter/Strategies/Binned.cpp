@@ -7,155 +7,87 @@
 //===----------------------------------------------------------------------===//
 //
 // Integer additions give the same result in any order, so atomics can do them
-// reproducibly. Each element of the destination gets a few 64-bit bins that
-// together span all exponents. An update is an integer in the bin of its
-// exponent, with no rounding, and only the last step rounds.
+// reproducibly. Those in shared memory are the faster by far, and so sum a
+// large scatter's buckets. Crowded buckets, and all of a scatter with few
+// elements, are summed in device memory: each element gets a few 64-bit *bins*
+// that together span all exponents.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Codegen/ControlFlow.h"
-#include "Codegen/Scalars.h"
+#include "Conversion/IdxToGPU/Scatter/Buckets.h"
 #include "Conversion/IdxToGPU/Scatter/HotCache.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace mlir::idx;
 using namespace mlir::idx::kernels;
 
-// The last bin counts infinities of each sign in a half of its own. A NaN
-// counts as one of each, which is what they add up to.
-static constexpr int64_t kPositiveInfinity = 1;
-static constexpr int64_t kNegativeInfinity = int64_t{1} << 32;
+/// With more elements, not all bins have 32-bit offsets.
+static constexpr int64_t kMostSlots = 1 << 22;
 
 namespace {
 /// How the range of a float type is split into 64-bit integers.
 struct BinFormat {
-  explicit BinFormat(const ScatterDescription &scatter) {
-    auto type = cast<FloatType>(scatter.getScalarType());
-    fractionBits = type.getFPMantissaWidth() - 1;
-    bias = APFloat::semanticsMaxExponent(type.getFloatSemantics());
-    specialExponent = 2 * bias + 1;
-    // A term is below 2^(fractionBits + width), so no sum reaches 2^62, which
-    // leaves room for carries.
-    width = 62 - fractionBits - getBitsBelow(scatter.numPositions);
-    numFinite = ceilDiv(specialExponent - 1, width);
-    numBins = scatter.numRows * scatter.numColumns * (numFinite + 1);
-  }
+  explicit BinFormat(const ExactSums &sums)
+      // A term is below 2^(fractionBits + width), so no sum reaches 2^62, which
+      // leaves room for carries.
+      : width(62 - sums.fractionBits - getBitsBelow(sums.scatter.numPositions)),
+        numFinite(ceilDiv(sums.specialExponent - 1, width)) {}
 
-  int64_t fractionBits;
-  int64_t bias;
-  /// The exponent field of infinities and NaNs.
-  int64_t specialExponent;
+  Int countBins(Int numSlots) const { return numSlots * (numFinite + 1); }
+
   /// How many exponents share a bin.
   Int width;
   /// The bins of finite numbers. One more counts the infinities.
   Int numFinite;
-  /// Those of all elements.
-  Int numBins;
 };
 
-/// An update as an integer in one bin.
-struct Term {
-  Int bin;
-  Int amount;
-};
-
-class BinnedEmitter {
+/// The bins of some elements, each of which has a *slot*.
+class Bins {
 public:
-  explicit BinnedEmitter(const ScatterJob &job)
-      : job(job), scatter(job.scatter), b(job.lowering.b), format(scatter),
-        numElements(scatter.numRows * scatter.numColumns) {}
+  Bins(const ScatterJob &job, Int numSlots)
+      : b(job.lowering.b), sums(job.scatter), format(sums), numSlots(numSlots),
+        bins(Buffer::allocate(b, b.getI64Type(), format.countBins(numSlots))) {}
+  ~Bins() { bins.free(b); }
 
-  void emit() {
-    // One bin of all elements lies together, as most data use only one or two.
-    bins = Buffer::allocate(b, b.getI64Type(), format.numBins);
-    bins.clear(b);
-    job.launch("binned", scatter.numPositions * scatter.numColumns,
-               [&](Kernel &kernel) { emitAddKernel(kernel); });
-    job.launchScalar("round", numElements,
-                     [&](Kernel &kernel) { emitRoundKernel(kernel); });
-    bins.free(b);
+  void clear() const { bins.clear(b); }
+
+  void clearInBlock(Kernel &kernel, Int firstSlot, Int count) const {
+    emitFor(b, kernel.getIndexType(), 0, format.numFinite + 1, 1, [&](Int bin) {
+      kernel.clearInBlock(bins, getOffset(bin, firstSlot), count);
+    });
   }
 
-private:
-  Term split(Kernel &kernel, Value update) {
-    Type i64 = b.getI64Type(), indexType = kernel.getIndexType();
-    unsigned numBits = update.getType().getIntOrFloatBitWidth();
-    Value raw = arith::BitcastOp::create(b, b.getIntegerType(numBits), update);
-    Int bits = Int(b, raw).castTo(indexType);
-    int64_t one = int64_t{1} << format.fractionBits;
-    Bool isNegative = slt(Int(b, raw), 0);
-    Int fraction = urem(bits, one);
-    Int exponent =
-        urem(lshr(bits, format.fractionBits), format.specialExponent + 1);
-
-    // A subnormal has the scale of the exponent 1, and no leading one.
-    auto [bin, shift] = kernel.divide(umax(exponent, 1) - 1, format.width);
-    Int magnitude = select(exponent == 0, fraction, fraction + one).castTo(i64)
-                    << shift.castTo(i64);
-    Int special =
-        select(fraction != 0, kPositiveInfinity + kNegativeInfinity,
-               select(isNegative, kNegativeInfinity, kPositiveInfinity));
-    Bool isSpecial = exponent == format.specialExponent;
-    return {select(isSpecial, format.numFinite, bin),
-            select(isSpecial, special,
-                   select(isNegative, 0 - magnitude, magnitude))};
-  }
-
-  /// for each update:
-  ///   bins[its bin, its element] += its amount, atomically
-  void emitAddKernel(Kernel &kernel) {
+  /// for each update whose element has a slot:
+  ///   bins[its bin, that slot] += its amount, atomically
+  void add(Kernel &kernel, function_ref<Int(Int element)> getSlot) const {
     updateThroughCache(
         kernel, Combiner::sum(), bins, [&](ArrayRef<Item> batch) {
-          SmallVector<Place> places;
-          SmallVector<Int> positions;
-          for (const Item &item : batch) {
-            places.push_back(
-                scatter.getPlace(kernel, item.first, scatter.numPositions));
-            positions.push_back(places.back().slot);
-          }
-          SmallVector<Value> updates = scatter.readUpdates(kernel, places);
-          SmallVector<Target> rows = scatter.indices.getRows(kernel, positions);
-
-          SmallVector<ScalarUpdate> addends;
-          for (auto [item, place, update, row] :
-               llvm::zip_equal(batch, places, updates, rows)) {
-            Term term = split(kernel, update);
-            Int element =
-                scatter.getNumber(place.at(row.offset), scatter.numRows);
-            addends.push_back(
-                {term.bin * numElements + element,
-                 term.amount.materialize(b, b.getI64Type()),
-                 item.isActive & row.isValid & (term.amount != 0)});
-          }
-          return addends;
+          return llvm::map_to_vector(
+              sums.read(kernel, batch), [&](const ElementUpdate &update) {
+                Int exponent = sums.getExponent(kernel, update.value);
+                auto [bin, shift] = kernel.divide(exponent - 1, format.width);
+                Bool isSpecial = exponent == sums.specialExponent;
+                Int amount = select(isSpecial,
+                                    sums.getSpecialAmount(kernel, update.value),
+                                    sums.getAmount(kernel, update.value)
+                                        << shift.castTo(b.getI64Type()));
+                Int slot = getSlot(select(update.counts, update.element, 0));
+                return ScalarUpdate{
+                    getOffset(select(isSpecial, format.numFinite, bin), slot),
+                    amount.getValue(), update.counts & ult(slot, numSlots)};
+              });
         });
   }
 
-  Value getDouble(double value) {
-    return arith::ConstantOp::create(b, b.getF64FloatAttr(value));
-  }
-
-  /// Returns what one unit of `bin` is worth, built from its bits.
-  Value getUnit(Int bin) {
-    constexpr int64_t kDoubleBias = 1023, kDoubleFractionBits = 52;
-    Int exponent = bin * format.width +
-                   (kDoubleBias + 1 - format.bias - format.fractionBits);
-    Int bits = exponent.castTo(b.getI64Type()) << kDoubleFractionBits;
-    return arith::BitcastOp::create(b, b.getF64Type(),
-                                    bits.materialize(b, b.getI64Type()));
-  }
-
-  /// Returns the sum that the bins of `element` hold. Carries first leave each
+  /// Adds what the bins of `slot` hold to `element`. Carries first leave each
   /// bin with a signed digit, so that no two cancel after they are rounded.
-  Value getTotal(Kernel &kernel, Int element) {
+  void apply(Kernel &kernel, Int slot, Int element) const {
     auto load = [&](Int bin) {
-      return Int(b, kernel.load(bins, bin * numElements + element));
+      return Int(b, kernel.load(bins, getOffset(bin, slot)));
     };
-    auto addUnits = [&](Value total, Int count, Int bin) {
-      Value real = arith::SIToFPOp::create(b, b.getF64Type(), count.getValue());
-      return scatter.combiner.combine(
-          b, total, arith::MulFOp::create(b, real, getUnit(bin)));
+    auto addUnits = [&](Value total, Int amount, Int bin) {
+      return sums.addUnits(kernel, total, amount, bin * format.width + 1);
     };
     auto addBin = [&](Int bin, ValueRange state) {
       Int amount = load(bin) + Int(b, state.back());
@@ -164,44 +96,89 @@ private:
       return SmallVector<Value>{addUnits(state.front(), digit, bin),
                                 carry.getValue()};
     };
-
-    Int infinities = load(format.numFinite);
-    Value zero = getDouble(0);
-    Value special = scatter.combiner.combine(
-        b,
-        selectValue(urem(infinities, kNegativeInfinity) != 0,
-                    getDouble(INFINITY), zero),
-        selectValue(lshr(infinities, 32) != 0, getDouble(-INFINITY), zero));
+    Value special = ExactSums::getSpecialTotal(kernel, load(format.numFinite));
     ResultRange state =
         emitLoop(b, kernel.getIndexType(), 0, format.numFinite, 1,
                  {special, Int(0).materialize(b, b.getI64Type())}, addBin);
-    return addUnits(state.front(), Int(b, state.back()), format.numFinite);
+    sums.apply(kernel, element,
+               addUnits(state.front(), Int(b, state.back()), format.numFinite));
   }
 
-  /// for each element:
-  ///   dest[element] += what its bins hold
-  void emitRoundKernel(Kernel &kernel) {
-    kernel.forEachItem([&](Int element) {
-      Value total = getTotal(kernel, element);
-      Value zero = getDouble(0);
-      Bool isZero(
-          b, arith::CmpFOp::create(b, arith::CmpFPredicate::OEQ, total, zero));
-      emitIf((!isZero) | scatter.startsAsZeros, [&] {
-        Place place = scatter.getPlace(kernel, element, scatter.numRows);
-        scatter.applyScalar(kernel, scatter.getDestOffset(kernel, place),
-                            convertElement(b, total, b.getF32Type()));
-      });
-    });
-  }
+private:
+  /// One bin of all slots lies together, as most data use only one or two.
+  Int getOffset(Int bin, Int slot) const { return bin * numSlots + slot; }
 
-  const ScatterJob &job;
-  const ScatterDescription &scatter;
   ImplicitLocOpBuilder &b;
+  ExactSums sums;
   BinFormat format;
-  Int numElements;
+  Int numSlots;
   Buffer bins;
 };
 } // namespace
+
+static Plan planBins(StringRef strategy, const ScatterDescription &scatter,
+                     const PlannerOptions &options) {
+  Type bin = IntegerType::get(scatter.getScalarType().getContext(), 64);
+  return planCachedKernel(strategy, scatter, bin, options);
+}
+
+static void emitWithBins(const ScatterJob &job, const BucketLayout &layout) {
+  Bins bins(job, layout.numElements);
+  bins.clear();
+  job.lowering.launchWidest(
+      "bins", planBins(job.plan.strategy, job.scatter, job.lowering.options),
+      job.indexBits, layout.numUpdates, [&](Kernel &kernel) {
+        bins.add(kernel, [](Int element) { return element; });
+      });
+  job.launchScalar("round", layout.numElements, [&](Kernel &kernel) {
+    kernel.forEachItem([&](Int slot) { bins.apply(kernel, slot, slot); });
+  });
+}
+
+static void emitWithBuckets(const ScatterJob &job, const BucketLayout &layout) {
+  Lowering &lowering = job.lowering;
+  Int size = layout.bucketSize, numSlots = layout.mostCrowded * size;
+  CrowdedBuckets crowded(lowering.b, layout);
+  Bins bins(job, numSlots);
+  sumBuckets(job, layout, crowded, [&](Kernel &kernel, Int number) {
+    bins.clearInBlock(kernel, number * size, size);
+  });
+
+  auto add = [&](Kernel &kernel) {
+    emitIf(crowded.getCount(kernel) != 0, [&] {
+      bins.add(kernel, [&](Int element) {
+        auto [bucket, inBucket] = layout.locate(kernel, element);
+        return crowded.getNumber(kernel, bucket) * size + inBucket;
+      });
+    });
+  };
+  auto round = [&](Kernel &kernel) {
+    kernel.forEachItem([&](Int slot) {
+      Shape at = kernel.delinearize(slot, {layout.mostCrowded, size});
+      emitIf(ult(at[0], crowded.getCount(kernel)), [&] {
+        Int element =
+            layout.getElement(crowded.getBucket(kernel, at[0]), at[1]);
+        emitIf(ult(element, layout.numElements),
+               [&] { bins.apply(kernel, slot, element); });
+      });
+    });
+  };
+  emitIf(numSlots != 0, [&] {
+    Plan plan = planBins(job.plan.strategy, job.scatter, lowering.options);
+    // Most often, its blocks have nothing to do.
+    plan.limitBlocks(
+        lowering.options.device.getGrid(/*waves=*/2, plan.threads));
+    lowering.launchWidest("crowded", plan, job.indexBits, layout.numUpdates,
+                          add);
+    job.launchScalar("round", numSlots, round);
+  });
+}
+
+/// With few elements or updates, most blocks of the buckets would be idle.
+static Bool usesBuckets(const BucketLayout &layout) {
+  return layout.fits() & ule(1 << 13, layout.numElements) &
+         ule(1 << 19, layout.numUpdates);
+}
 
 /// The bins of every element are cleared and read, and each scalar of the
 /// updates takes an atomic.
@@ -209,15 +186,23 @@ static Bool binsBeatSorting(const ScatterDescription &scatter) {
   Int positions = scatter.numPositions;
   Int elements = scatter.numRows * scatter.numColumns;
   Bool isFew = ule(elements, umin(positions, 1 << 15));
-  return (isNarrow(scatter) & (isFew | ule(elements * 4, positions))) |
+  Bool bucketsPay = usesBuckets(BucketLayout(scatter)) &
+                    ule(scatter.numColumns, 4) &
+                    ule(scatter.numRows, positions * 4);
+  return bucketsPay |
+         (ule(scatter.numColumns, 6) & (isFew | ule(elements * 4, positions))) |
          (isFew & ule(positions * scatter.numColumns, 1 << 20));
 }
 
-/// On few elements, atomics queue up, and those on integers least.
-static Bool binsBeatAtomics(const ScatterDescription &scatter) {
-  return ule(scatter.numColumns, 4) &
-         ule(scatter.numRows * scatter.numColumns, 1 << 16) &
-         ule(1 << 20, scatter.numPositions);
+/// On few elements, atomics queue up, and those on integers least. On more than
+/// the cache holds, each goes to memory.
+static Bool binsBeatAtomics(const ScatterDescription &scatter,
+                            const DeviceInfo &device) {
+  Int elements = scatter.numRows * scatter.numColumns;
+  Bool queueUp = ule(scatter.numColumns, 4) & ule(elements, 1 << 16);
+  Bool missCache = ule(scatter.numColumns, 2) &
+                   ult(device.l2Bytes / 2, elements * scatter.scalarBytes);
+  return (queueUp | missCache) & ule(1 << 20, scatter.numPositions);
 }
 
 namespace {
@@ -233,16 +218,18 @@ class BinnedStrategy final : public ScatterStrategy {
     return fits ? "" : "floats of at most 32 bits";
   }
 
-  /// Bins are then at least 8 exponents wide, and all have 32-bit offsets.
+  /// Bins are then at least 8 exponents wide.
   Bool canRun(const ScatterDescription &scatter) const override {
+    BucketLayout layout(scatter);
     return ule(scatter.numPositions, INT32_MAX) &
-           ule(scatter.numRows * scatter.numColumns, 1 << 22);
+           (ule(layout.numElements, kMostSlots) | usesBuckets(layout));
   }
 
   Bool isCheapest(const ScatterDescription &scatter,
                   const DeviceInfo &device) const override {
     return scatter.needsSort() & binsBeatSorting(scatter) &
-           (binsBeatAtomics(scatter) | !hasFastAtomics(scatter, device));
+           (binsBeatAtomics(scatter, device) |
+            !hasFastAtomics(scatter, device));
   }
 
   Bool goesByRows(const ScatterDescription &scatter) const override {
@@ -251,14 +238,25 @@ class BinnedStrategy final : public ScatterStrategy {
 
   Plan makePlan(const ScatterDescription &scatter,
                 const PlannerOptions &options) const override {
-    Type bin = IntegerType::get(scatter.getScalarType().getContext(), 64);
-    Plan plan = planCachedKernel(getName(), scatter, bin, options);
+    BucketLayout layout(scatter);
+    Bool hasBuckets = usesBuckets(layout);
+    Plan plan = (hasBuckets.is(true) ? planBuckets
+                                     : planBins)(getName(), scatter, options);
+    Int numSlots = select(hasBuckets, layout.mostCrowded * layout.bucketSize,
+                          layout.numElements);
     plan.scratchBytes =
-        (BinFormat(scatter).numBins * sizeof(int64_t)).getConstant();
+        (BinFormat(ExactSums(scatter)).countBins(numSlots) * sizeof(int64_t) +
+         select(hasBuckets, layout.countScratchBytes(scatter.scalarBytes), 0))
+            .getConstant();
     return plan;
   }
 
-  void emit(const ScatterJob &job) const override { BinnedEmitter(job).emit(); }
+  void emit(const ScatterJob &job) const override {
+    BucketLayout layout(job.scatter);
+    emitIf(
+        usesBuckets(layout), [&] { emitWithBuckets(job, layout); },
+        [&] { emitWithBins(job, layout); });
+  }
 };
 } // namespace
 

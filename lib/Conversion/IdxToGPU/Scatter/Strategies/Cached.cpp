@@ -25,7 +25,7 @@ class CachedStrategy final : public ScatterStrategy {
                   const DeviceInfo &device) const override {
     if (scatter.order || scatter.scalarBytes < 4)
       return false;
-    return isNarrow(scatter) |
+    return ule(scatter.numColumns, 8) |
            (ule(scatter.numColumns, 32) &
             getAtomicStrategy().isCheapest(scatter, device));
   }

@@ -163,13 +163,13 @@ class StagedStrategy final : public ScatterStrategy {
         ceilDiv(scatter.numOuter, getOutersPerTile(scatter)).getConstant();
     plan.scratchBytes =
         Order::countScratchBytes(scatter, plan, /*goesByRows=*/true,
-                                 Order::Use::Ranks)
+                                 {/*ranks=*/true})
             .getConstant();
     return plan;
   }
 
   void emit(const ScatterJob &job) const override {
-    Order order(job, Order::Use::Ranks);
+    Order order(job, {/*ranks=*/true});
     // The kernel is bound by its instructions, and a constant 1 saves a
     // division for each element.
     Int outersPerTile = getOutersPerTile(job.scatter);

@@ -24,8 +24,8 @@ from idx.torch.backend._report import Decision, decide
 from idx.torch.backend._rewrites import addends
 from idx.torch.backend._rewrites.updates import find_tree
 
-# Up to this many indices, idx sums in one kernel and without a sort (docs/scatter.md).
-_FEW_INDICES = 256
+# Up to this many indices, idx can sum in one kernel and without a sort (docs/scatter.md).
+_FEW_INDICES = 56 << 10
 
 
 def rewrite(graph: Graph) -> list[Decision]:
