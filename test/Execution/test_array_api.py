@@ -191,12 +191,13 @@ def test_changing_bounds_stop_recompiling(api, count_compilations):
 
 
 @pytest.mark.targets("cuda-sim", "cuda")
-@pytest.mark.parametrize(("count", "width"), [(200, 16), (3000, 16), (3000, 2)])
+@pytest.mark.parametrize(("count", "width"), [(200, 16), (60_000, 8), (60_000, 2)])
 def test_earlier_calls_do_not_change_the_bits_of_a_sum(api, count_compilations, count, width):
     index, updates = indices((count,), 19), noise((count, width))
     static = api.scatter_add((19, width), index, updates)
+    compiled = count_compilations()
     api.scatter_add((20, width), index[1:], updates[1:])
-    assert count_compilations() == 2
+    assert count_compilations() > compiled
 
     _native.forget_programs()
     for more in (2, 3):

@@ -12,7 +12,7 @@ from cases import scatter_add
 from sources import DYNAMIC, STATIC, arguments, source
 
 SMALL = scatter_add((9, 64), indices((20,), 9), data((20, 64)))
-LARGE = scatter_add((900, 64), indices((40_000,), 900), data((40_000, 64)))
+LARGE = scatter_add((900, 64), indices((70_000,), 900), data((70_000, 64)))
 TEXT = source(SMALL, DYNAMIC)
 
 

@@ -174,7 +174,7 @@ def test_100_runs_give_the_same_bits(runner, torch, upload, strategy):
 
 
 def test_the_scratch_query_takes_tensors(runner, torch, upload):
-    case = scatter_add(data((50, 16)), indices((3000,), 50), data((3000, 16)))
+    case = scatter_add(data((50, 16)), indices((70_000,), 50), data((70_000, 16)))
     program, values = runner.program(case, MEMREF), upload(case.operands)
     assert program.scratch_bytes(*values) == program.scratch_bytes(*case.operands) > 0
 

@@ -22,7 +22,7 @@ from .test_masks import each_form, either_way, get_inputs, put_with_pytorch
 pytestmark = pytest.mark.gpu
 
 # Enough wide rows for idx to sort, which takes scratch.
-ROWS, COUNT, WIDTH = 500, 50_000, 32
+ROWS, COUNT, WIDTH = 500, 60_000, 32
 
 
 def whole_numbers():

@@ -29,7 +29,7 @@ BucketLayout::BucketLayout(const ScatterDescription &scatter)
       numBuckets(alignTo(umax(ceilDiv(numElements, kMostBucketSize), 1),
                          kBucketsPerWave)),
       bucketSize(ceilDiv(numElements, numBuckets << kDealBits) << kDealBits),
-      mostUpdates(umax(udiv(numUpdates, 128), 1 << 15)),
+      mostUpdates(umax(udiv(numUpdates, 128), umax(bucketSize * 32, 1 << 15))),
       mostCrowded(udiv(numUpdates, mostUpdates + 1)) {}
 
 Bool BucketLayout::fits() const {

@@ -35,7 +35,8 @@ struct BucketLayout {
   Int numBuckets;
   /// The elements of each. The last may lie past the destination's.
   Int bucketSize;
-  /// The most updates of a bucket that is not crowded.
+  /// The most updates of a bucket that is not crowded. It grows with the size,
+  /// so that the bins of the crowded take less memory than their updates.
   Int mostUpdates;
   Int mostCrowded;
 };
