@@ -59,7 +59,7 @@ static Error buildPipeline(const Source &source, PassManager &pm,
               "format must be isa or bin for a program to run, but is nvvm"};
     printsPlans = options.printPlan;
     options.printPlan = true;
-    buildLowerToGPUPipeline(pm, options);
+    buildRawKernelsPipeline(pm, options);
     return error;
   }
   case Target::Xpu:
@@ -132,12 +132,13 @@ static LogicalResult lowerKernels(ModuleOp module, PassManager &pm,
   NVVMPipelineOptions options;
   if (Error error = parseOptions(source, options))
     return emitError(module.getLoc(), error.message);
+  pm.clear();
+  buildCleanupPipeline(pm);
   if (source.part == Source::Part::AllButKernels &&
       canDeferKernels(module, options)) {
     result.kernels = deferKernels(module, options);
-    return success();
+    return pm.run(module);
   }
-  pm.clear();
   buildKernelPipeline(pm, options);
   if (failed(pm.run(module)))
     return failure();

@@ -13,6 +13,12 @@
 
 namespace mlir::idx {
 
+/// These two make up `--idx-lower-to-gpu`. The second takes the longer, and can
+/// be left to each kernel.
+void buildRawKernelsPipeline(OpPassManager &pm,
+                             const GPUPipelineOptions &options);
+void buildCleanupPipeline(OpPassManager &pm);
+
 /// Compiles the kernels that `buildLowerToGPUPipeline` leaves.
 void buildKernelPipeline(OpPassManager &pm, const NVVMPipelineOptions &options);
 

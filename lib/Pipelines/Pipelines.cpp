@@ -77,13 +77,22 @@ static void addKernels(OpPassManager &pm,
 
   addBufferization(pm, options.fuse);
   pm.addPass(idx::createConvertIdxToGPUPass(passOptions));
+}
+
+void idx::buildRawKernelsPipeline(OpPassManager &pm,
+                                  const GPUPipelineOptions &options) {
+  addKernels(pm, options, /*isSimulated=*/false);
+}
+
+void idx::buildCleanupPipeline(OpPassManager &pm) {
   pm.addPass(createCSEPass());
   pm.addPass(createCanonicalizerPass());
 }
 
 void idx::buildLowerToGPUPipeline(OpPassManager &pm,
                                   const GPUPipelineOptions &options) {
-  addKernels(pm, options, /*isSimulated=*/false);
+  buildRawKernelsPipeline(pm, options);
+  buildCleanupPipeline(pm);
 }
 
 void idx::buildLowerToNVVMPipeline(OpPassManager &pm,
@@ -107,6 +116,7 @@ void idx::buildKernelPipeline(OpPassManager &pm,
 void idx::buildLowerToSimPipeline(OpPassManager &pm,
                                   const GPUPipelineOptions &options) {
   addKernels(pm, options, /*isSimulated=*/true);
+  buildCleanupPipeline(pm);
   pm.addPass(createIdxGPUToSimPass());
   buildLowerHostPipeline(pm);
 }
