@@ -13,6 +13,7 @@ add_idx_objects(obj.IdxRuntime
   Core/HostDevice.cpp
   Core/Invocation.cpp
   Core/Overlap.cpp
+  Sim/Fiber.cpp
   Sim/SimDevice.cpp
   Sim/Simulator.cpp
   Targets.cpp

@@ -14,7 +14,7 @@
 
 #include "Runtime/Sim/Simulator.h"
 
-#include <ucontext.h>
+#include "Runtime/Sim/Fiber.h"
 
 #include <algorithm>
 #include <bitset>
@@ -38,9 +38,11 @@ static std::vector<int32_t> getShuffled(int64_t count) {
 namespace {
 class Simulator {
 public:
-  explicit Simulator(const Simulation &launch)
-      : launch(launch), fibers(launch.isCooperative ? launch.threads : 0),
-        stacks(new char[fibers.size() * kStackBytes]) {}
+  explicit Simulator(const Simulation &launch) : launch(launch) {
+    for (int64_t count = launch.isCooperative ? launch.threads : 0; count > 0;
+         --count)
+      fibers.emplace_back(runEachBlock);
+  }
 
   /// Runs the launch up to its first fault.
   void run() {
@@ -57,7 +59,7 @@ public:
     }
   }
 
-  void waitAtBarrier() { swapcontext(&fibers[thread].context, &scheduler); }
+  void waitAtBarrier() { fibers[thread].yield(); }
 
   /// Returns whether no thread has claimed `number` yet.
   bool claim(uint64_t number) {
@@ -81,13 +83,7 @@ public:
   static thread_local Simulator *current;
 
 private:
-  static constexpr size_t kStackBytes = 64 << 10;
   static constexpr size_t kClaimsPerPage = 512;
-
-  struct Fiber {
-    ucontext_t context;
-    bool isDone;
-  };
 
   void callKernel() const {
     launch.kernel(block, thread, launch.blocks, launch.threads,
@@ -101,29 +97,20 @@ private:
     }
   }
 
-  static void startFiber() {
-    current->callKernel();
-    current->fibers[current->thread].isDone = true;
+  /// One fiber is the same thread of every block.
+  [[noreturn]] static void runEachBlock() {
+    while (true) {
+      current->callKernel();
+      ++current->numDone;
+      current->waitAtBarrier();
+    }
   }
 
   void runFibers() {
-    char *stack = stacks.get();
-    for (Fiber &fiber : fibers) {
-      getcontext(&fiber.context);
-      fiber.context.uc_stack.ss_sp = stack;
-      fiber.context.uc_stack.ss_size = kStackBytes;
-      fiber.context.uc_link = &scheduler;
-      makecontext(&fiber.context, startFiber, 0);
-      fiber.isDone = false;
-      stack += kStackBytes;
-    }
-
-    int64_t numDone = 0;
-    while (numDone == 0 && fault.empty()) {
+    for (numDone = 0; numDone == 0 && fault.empty();) {
       for (int32_t next : getShuffled(launch.threads)) {
         thread = next;
-        swapcontext(&scheduler, &fibers[thread].context);
-        numDone += fibers[thread].isDone ? 1 : 0;
+        fibers[thread].resume();
       }
     }
     if (numDone != launch.threads)
@@ -134,8 +121,7 @@ private:
   std::vector<char> shared;
   std::unordered_map<uint64_t, std::bitset<kClaimsPerPage>> claims;
   std::vector<Fiber> fibers;
-  std::unique_ptr<char[]> stacks;
-  ucontext_t scheduler{};
+  int64_t numDone = 0;
   int32_t block = 0;
   int32_t thread = 0;
   std::string fault;
