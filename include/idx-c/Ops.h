@@ -45,6 +45,14 @@ typedef enum IdxOpKind {
   IdxOpSelectGrad = 6,
   IdxOpFusedMap = 7,
   IdxOpFusedScatterAdd = 8,
+  IdxOpScatterReduce = 9,
+  IdxOpSegmentIds = 10,
+  IdxOpSegmentReduce = 11,
+  IdxOpEmbeddingBag = 12,
+  IdxOpScatterSoftmax = 13,
+  IdxOpScatterLogSumExp = 14,
+  IdxOpCompactSum = 15,
+  IdxOpFusedSum = 16,
 } IdxOpKind;
 
 /// The first field of every description.
@@ -91,6 +99,16 @@ typedef struct IdxAddressing {
   /// Whether a negative index is out of range, and does not count from the end.
   bool noWrap;
 } IdxAddressing;
+
+/// How several terms become one element; see `idx.scatter_reduce`.
+typedef enum IdxReduction {
+  IdxReductionSum = 0,
+  IdxReductionMean = 1,
+  IdxReductionProd = 2,
+  IdxReductionMax = 3,
+  IdxReductionMin = 4,
+  IdxReductionLast = 5,
+} IdxReduction;
 
 /// What a scatter adds to, and where.
 typedef struct IdxDestination {
@@ -160,6 +178,17 @@ typedef enum IdxTermKind {
   IdxTermNot = 22,
   IdxTermAnd = 23,
   IdxTermOr = 24,
+
+  // These are like `IdxTermAbs`. A GPU has only the first three for `f64`.
+
+  IdxTermExp = 25,
+  IdxTermLog = 26,
+  IdxTermSigmoid = 27,
+  IdxTermTanh = 28,
+  IdxTermErf = 29,
+  IdxTermSin = 30,
+  IdxTermCos = 31,
+  IdxTermPow = 32,
 } IdxTermKind;
 
 /// One step of an expression. It ignores the fields that its kind does not use.
@@ -266,6 +295,92 @@ typedef struct IdxFusedScatterAdd {
   IdxAddressing addressing;
   IdxDestination destination;
 } IdxFusedScatterAdd;
+
+/// (inputs...) -> out: an expression of `shape`, which is never stored, summed
+/// down to `outShape`.
+typedef struct IdxFusedSum {
+  IdxOp op;
+  IdxExpression expression;
+  IdxShape shape;
+  IdxShape outShape;
+} IdxFusedSum;
+
+/// ([dest], updates, index..., [order]) -> out, [arg]: an `IdxScatterAdd` with
+/// any reduction. With an expression, the operands are those of
+/// `IdxFusedScatterAdd`.
+typedef struct IdxScatterReduce {
+  IdxOp op;
+  IdxAddressing addressing;
+  IdxDestination destination;
+  /// An `IdxReduction`.
+  int32_t reduction;
+  /// Whether the destination's value is kept only where no update arrives, and
+  /// is no term.
+  bool excludeSelf;
+  /// Whether to give each winner's flat position in its batch of the indices,
+  /// or else the number of those, as `i64`.
+  bool hasArg;
+  bool sorted;
+  bool unique;
+  bool relaxed;
+  /// The updates, if it has terms.
+  IdxExpression expression;
+} IdxScatterReduce;
+
+/// (offsets) -> ids: the segment of each position, as for `idx.segment_ids`.
+typedef struct IdxSegmentIds {
+  IdxOp op;
+  int64_t numPositions;
+} IdxSegmentIds;
+
+/// (updates, offsets) -> out: the reduction of each segment along `axis`, or 0
+/// for an empty one.
+typedef struct IdxSegmentReduce {
+  IdxOp op;
+  int64_t axis;
+  /// An `IdxReduction`.
+  int32_t reduction;
+} IdxSegmentReduce;
+
+/// (table, ids, offsets, [weights]) -> out: an `IdxSegmentReduce` of the rows
+/// `table[ids]`, each times its weight, which are never stored. No id wraps.
+typedef struct IdxEmbeddingBag {
+  IdxOp op;
+  /// An `IdxReduction`.
+  int32_t reduction;
+  bool hasWeights;
+  /// Whether the ids of `paddingRow` are left out. A negative one counts from
+  /// the end.
+  bool hasPadding;
+  int64_t paddingRow;
+} IdxEmbeddingBag;
+
+/// (logits, index) -> out: the softmax of the logits that have equal indices,
+/// which are below `size` and stand for the axes from `axis` on. Where all are
+/// -inf, it is 0.
+typedef struct IdxScatterSoftmax {
+  IdxOp op;
+  int64_t axis;
+  int64_t size;
+  /// Whether to give its logarithm.
+  bool log;
+} IdxScatterSoftmax;
+
+/// (logits, index) -> out: for each of `size` rows, the logarithm of the sum of
+/// the exponentials of its logits.
+typedef struct IdxScatterLogSumExp {
+  IdxOp op;
+  int64_t axis;
+  int64_t size;
+} IdxScatterLogSumExp;
+
+/// (index, updates) -> rows, sums, count: the distinct rows below `size` in
+/// ascending order, their sums, and how many there are. Both arrays have
+/// `min(len(index), size)` rows, and zeros after the first `count`.
+typedef struct IdxCompactSum {
+  IdxOp op;
+  int64_t size;
+} IdxCompactSum;
 
 //===----------------------------------------------------------------------===//
 // Shapes

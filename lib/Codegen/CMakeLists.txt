@@ -5,6 +5,7 @@ add_idx_library(IdxCodegen
   ControlFlow.cpp
   Diagnostics.cpp
   Scalars.cpp
+  Segments.cpp
   Shapes.cpp
 
   LINK_LIBS
@@ -16,4 +17,5 @@ add_idx_library(IdxCodegen
   MLIRLinalgDialect
   MLIRMemRefDialect
   MLIRSCFDialect
+  MLIRVectorDialect
   )

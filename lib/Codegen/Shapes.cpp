@@ -207,6 +207,15 @@ static Shape checkTableShape(ImplicitLocOpBuilder &b, IndexedOpInterface op) {
   return shape;
 }
 
+void idx::checkScatter(ImplicitLocOpBuilder &b, ScatterOpInterface op,
+                       const IndexedShapes &shapes) {
+  checkShape(b, op, "'updates'", op.getUpdates(), shapes.getAddressed());
+  if (op.getOrder())
+    checkOrder(b, op, op.getOrder(), shapes);
+  if (op.getArg())
+    checkShape(b, op, "'arg'", op.getArg(), shapes.table);
+}
+
 void idx::checkOrder(ImplicitLocOpBuilder &b, Operation *op, Value order,
                      const IndexedShapes &shapes) {
   Int numPositions = product(shapes.index);

@@ -84,6 +84,11 @@ struct IndexedShapes {
     return indexAxis < batchDims ? indexAxis : indexAxis - batchDims + axis;
   }
 
+  /// Returns the axes of `index` that are not batches.
+  ArrayRef<Int> getPositionsInBatch() const {
+    return ArrayRef(index).drop_front(batchDims);
+  }
+
   /// Returns how many axes of the table follow the addressed ones.
   size_t getNumInnerAxes() const { return table.size() - axis - numAxes; }
 
@@ -103,6 +108,10 @@ struct IndexedShapes {
 /// mask broadcasts.
 IndexedShapes checkAddressing(ImplicitLocOpBuilder &b, IndexedOpInterface op,
                               function_ref<Int(Value mask)> countTrue);
+
+/// Checks the updates, and any order and `arg`.
+void checkScatter(ImplicitLocOpBuilder &b, ScatterOpInterface op,
+                  const IndexedShapes &shapes);
 
 /// Checks that `order` can hold a sort of the indices.
 void checkOrder(ImplicitLocOpBuilder &b, Operation *op, Value order,

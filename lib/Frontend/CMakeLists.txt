@@ -1,6 +1,7 @@
 add_idx_mlir_objects(obj.IdxFrontend
   CallPlan.cpp
   CallPlanner.cpp
+  CompactSum.cpp
   ElementKinds.cpp
   FunctionBuilder.cpp
   FusedOps.cpp
@@ -8,6 +9,8 @@ add_idx_mlir_objects(obj.IdxFrontend
   IndexedOps.cpp
   Indexing.cpp
   Planners.cpp
+  SegmentOps.cpp
+  SoftmaxOps.cpp
   Terms.cpp
   Variants.cpp
   )

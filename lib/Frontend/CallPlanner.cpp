@@ -94,9 +94,10 @@ const Array &CallPlanner::addResult(StringRef name, IdxElementType element,
 }
 
 const Array &CallPlanner::addTemporary(IdxElementType element,
-                                       ArrayRef<int64_t> shape) {
+                                       ArrayRef<int64_t> shape,
+                                       StringRef name) {
   return plan.arrays.emplace_back(
-      Array{Array::Role::Temporary, "expression", element, Shape(shape)});
+      Array{Array::Role::Temporary, name.str(), element, Shape(shape)});
 }
 
 SmallVector<unsigned> CallPlanner::addNumbers(ArrayRef<int64_t> values) {
@@ -213,4 +214,24 @@ Error frontend::checkSummable(const Array &array) {
                 "{0} is summed, so it must hold neither bools nor 8-bit "
                 "floats, but has the element type {1}",
                 quote(array), getNumPyName(array.element));
+}
+
+Error frontend::checkIsVector(const Array &array) {
+  if (array.shape.size() == 1)
+    return Error::success();
+  return refuse(IdxStatusShapeError,
+                "{0} must have one dimension, but has the shape {1}",
+                quote(array), formatTuple(array.shape));
+}
+
+Expected<int64_t> frontend::findAxes(const Array &array, int64_t axis,
+                                     int64_t count) {
+  auto rank = static_cast<int64_t>(array.shape.size());
+  int64_t first = axis < 0 ? axis + rank : axis;
+  if (first >= 0 && first <= rank - count)
+    return first;
+  return refuse(IdxStatusShapeError,
+                "{0} must have {1} {2} from axis={3} on, but its shape is {4}",
+                quote(array), count, count == 1 ? "axis" : "axes", axis,
+                formatTuple(array.shape));
 }

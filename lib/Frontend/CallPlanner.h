@@ -46,7 +46,8 @@ public:
 
   const Array &addResult(StringRef name, IdxElementType element,
                          ArrayRef<int64_t> shape);
-  const Array &addTemporary(IdxElementType element, ArrayRef<int64_t> shape);
+  const Array &addTemporary(IdxElementType element, ArrayRef<int64_t> shape,
+                            StringRef name = "expression");
 
   /// Returns the positions by which a step gets `values`.
   SmallVector<unsigned> addNumbers(ArrayRef<int64_t> values);
@@ -96,6 +97,11 @@ std::string quote(const Array &array);
 
 Error checkSameElement(const Array &array, const Array &model);
 Error checkSummable(const Array &array);
+Error checkIsVector(const Array &array);
+
+/// Returns `axis`, counted from the front, if `array` has `count` axes from
+/// there on.
+Expected<int64_t> findAxes(const Array &array, int64_t axis, int64_t count = 1);
 
 } // namespace mlir::idx::frontend
 

@@ -13,6 +13,7 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
 using namespace mlir;
@@ -29,6 +30,24 @@ SmallVector<Value>
 FunctionBuilder::getNumbers(ArrayRef<unsigned> positions) const {
   return llvm::map_to_vector(
       positions, [&](unsigned position) { return numbers[position]; });
+}
+
+void FunctionBuilder::compute(
+    const Array &result, ValueRange inputs, ArrayRef<AffineMap> maps,
+    function_ref<Value(ImplicitLocOpBuilder &, ValueRange)> getElement) {
+  getContext()->loadDialect<linalg::LinalgDialect>();
+  size_t rank = result.shape.size();
+  SmallVector<AffineMap> allMaps(maps);
+  allMaps.push_back(getMultiDimIdentityMap(rank));
+  Value init = get(&result);
+  auto generic = linalg::GenericOp::create(
+      *this, init.getType(), inputs, init, allMaps,
+      SmallVector<utils::IteratorType>(rank, utils::IteratorType::parallel),
+      [&](OpBuilder &builder, Location loc, ValueRange elements) {
+        ImplicitLocOpBuilder body(loc, builder);
+        linalg::YieldOp::create(body, getElement(body, elements));
+      });
+  set(&result, generic.getResult(0));
 }
 
 void FunctionBuilder::declare(const CallPlan &plan, ArrayRef<int64_t> known,

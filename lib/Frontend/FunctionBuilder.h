@@ -31,6 +31,12 @@ public:
 
   SmallVector<Value> getNumbers(ArrayRef<unsigned> positions) const;
 
+  /// Sets `result` element by element. `maps` lead from its points to those of
+  /// `inputs`.
+  void
+  compute(const Array &result, ValueRange inputs, ArrayRef<AffineMap> maps,
+          function_ref<Value(ImplicitLocOpBuilder &, ValueRange)> getElement);
+
 private:
   explicit FunctionBuilder(MLIRContext &context)
       : ImplicitLocOpBuilder(UnknownLoc::get(&context), &context) {}

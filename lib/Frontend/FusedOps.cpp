@@ -10,7 +10,7 @@
 #include "Frontend/FunctionBuilder.h"
 #include "Frontend/Planners.h"
 #include "Frontend/Terms.h"
-#include "mlir/Dialect/Linalg/IR/Linalg.h"
+#include "idx/Dialect/IR/Idx.h"
 
 using namespace mlir;
 using namespace mlir::idx;
@@ -94,28 +94,18 @@ static AffineMap getBroadcastMap(Builder &b, ArrayRef<int64_t> shape,
 
 static void emitMap(FunctionBuilder &b, ArrayRef<IdxTerm> terms,
                     ArrayRef<const Array *> reads, const Array &result) {
-  b.getContext()->loadDialect<linalg::LinalgDialect>();
-  size_t rank = result.shape.size();
-  SmallVector<AffineMap> maps;
-  for (const Array *read : reads)
-    maps.push_back(getBroadcastMap(b, read->shape, result.shape));
-  maps.push_back(b.getMultiDimIdentityMap(rank));
-
-  Value init = b.get(&result);
-  auto generic = linalg::GenericOp::create(
-      b, init.getType(), b.get(reads), init, maps,
-      SmallVector<utils::IteratorType>(rank, utils::IteratorType::parallel),
-      [&](OpBuilder &builder, Location loc, ValueRange elements) {
-        ImplicitLocOpBuilder body(loc, builder);
-        linalg::YieldOp::create(body, emitTerms(body, terms, elements));
-      });
-  b.set(&result, generic.getResult(0));
+  auto maps = llvm::map_to_vector(reads, [&](const Array *read) {
+    return getBroadcastMap(b, read->shape, result.shape);
+  });
+  b.compute(result, b.get(reads), maps,
+            [&](ImplicitLocOpBuilder &body, ValueRange elements) {
+              return emitTerms(body, terms, elements);
+            });
 }
 
-/// Computes `terms` into `result`, as ops that the compiler fuses.
-static Error addExpression(CallPlanner &planner, ArrayRef<IdxTerm> terms,
-                           ArrayRef<const Array *> inputs,
-                           const Array &result) {
+Error frontend::addExpression(CallPlanner &planner, ArrayRef<IdxTerm> terms,
+                              ArrayRef<const Array *> inputs,
+                              const Array &result) {
   Arrays reads;
   for (const IdxTerm &term : llvm::make_filter_range(terms, isRead)) {
     Expected<const Array &> read =
@@ -127,7 +117,7 @@ static Error addExpression(CallPlanner &planner, ArrayRef<IdxTerm> terms,
     inputs = inputs.drop_front(countOperands(term));
   }
   if (reads.front() != &result)
-    planner.addStep([terms, reads, &result](FunctionBuilder &b) {
+    planner.addStep([terms = terms.vec(), reads, &result](FunctionBuilder &b) {
       emitMap(b, terms, reads, result);
     });
   return Error::success();
@@ -149,7 +139,38 @@ Error frontend::planOp(CallPlanner &planner, const IdxFusedMap &op) {
       planner.addResult("out", getValueElement(*terms), *shape));
 }
 
-Error frontend::planOp(CallPlanner &planner, const IdxFusedScatterAdd &op) {
+Error frontend::planOp(CallPlanner &planner, const IdxFusedSum &op) {
+  Expected<ArrayRef<IdxTerm>> terms = readTerms(op.expression);
+  if (!terms)
+    return terms.takeError();
+  Expected<Shape> shape = planner.readShape("'shape'", op.shape);
+  if (!shape)
+    return shape.takeError();
+  Expected<Shape> outShape = planner.readShape("'outShape'", op.outShape);
+  if (!outShape)
+    return outShape.takeError();
+  Expected<Arrays> inputs = takeInputs(planner, *terms);
+  if (!inputs)
+    return inputs.takeError();
+
+  const Array &source = planner.addTemporary(getValueElement(*terms), *shape);
+  if (Error error = checkSummable(source))
+    return error;
+  if (Error error = planner.checkSummedDown("'outShape'", *outShape, *shape,
+                                            "that of the expression", source))
+    return error;
+  if (Error error = addExpression(planner, *terms, *inputs, source))
+    return error;
+  planner.addRowWidth(*shape);
+  const Array &out = planner.addResult("out", source.element, *outShape);
+  planner.addStep([&source, &out](FunctionBuilder &b) {
+    b.set(&out, SumToOp::create(b, b.get(&source), b.get(&out)).getResult());
+  });
+  return Error::success();
+}
+
+Error frontend::planFusedScatter(CallPlanner &planner,
+                                 const IdxScatterReduce &op) {
   Expected<ArrayRef<IdxTerm>> terms = readTerms(op.expression);
   if (!terms)
     return terms.takeError();
@@ -160,11 +181,8 @@ Error frontend::planOp(CallPlanner &planner, const IdxFusedScatterAdd &op) {
   if (Error error = planner.expectOperands(hasDest ? 1 : 0))
     return error;
 
-  IdxScatterAdd scatter{};
-  scatter.addressing = op.addressing;
-  scatter.destination = op.destination;
-  return addScatterAdd(
-      planner, scatter, hasDest ? &planner.takeOperand("dest") : nullptr,
+  return finishScatter(
+      planner, op, hasDest ? &planner.takeOperand("dest") : nullptr,
       [&](ArrayRef<int64_t> shape) -> Expected<const Array &> {
         const Array &updates =
             planner.addTemporary(getValueElement(*terms), shape);
@@ -172,4 +190,12 @@ Error frontend::planOp(CallPlanner &planner, const IdxFusedScatterAdd &op) {
           return error;
         return updates;
       });
+}
+
+Error frontend::planOp(CallPlanner &planner, const IdxFusedScatterAdd &op) {
+  IdxScatterReduce sum{};
+  sum.addressing = op.addressing;
+  sum.destination = op.destination;
+  sum.expression = op.expression;
+  return planFusedScatter(planner, sum);
 }

@@ -60,29 +60,23 @@ static Shape getOrderShape(const Indexing &rows) {
   return {2, countElements(rows.indexShape)};
 }
 
-Error frontend::planOp(CallPlanner &planner, const IdxSortIndices &op) {
-  Expected<Shape> table = planner.readShape("'shape'", op.shape);
-  if (!table)
-    return table.takeError();
-  Arrays indices = planner.takeOperands("index", planner.getNumOperandsLeft());
-  Expected<Indexing> rows =
-      Indexing::get(planner, "'shape'", *table, indices, op.addressing);
-  if (!rows)
-    return rows.takeError();
-
-  ArrayRef<int64_t> whole = *table;
-  Shape extents(whole.take_front(rows->clauses.batchDims));
-  llvm::append_range(extents, whole.slice(rows->clauses.axis, rows->numAxes));
+Expected<const Array &> frontend::addSort(CallPlanner &planner,
+                                          const Indexing &rows, bool isResult) {
+  ArrayRef<int64_t> table = rows.table;
+  Shape extents(table.take_front(rows.clauses.batchDims));
+  llvm::append_range(extents, table.slice(rows.clauses.axis, rows.numAxes));
   if (!mayFitIn63Bits(extents))
     return refuse(IdxStatusShapeError, "'shape' is too large for an array: {0}",
-                  formatTuple(*table));
-  bool isShort = std::max(countElements(rows->indexShape),
-                          countElements(extents)) < INT32_MAX;
-  const Array &order = planner.addResult(
-      "order", isShort ? IdxElementI32 : IdxElementI64, getOrderShape(*rows));
+                  formatTuple(table));
 
+  bool isShort = std::max(countElements(rows.indexShape),
+                          countElements(extents)) < INT32_MAX;
+  IdxElementType word = isShort ? IdxElementI32 : IdxElementI64;
+  const Array &order =
+      isResult ? planner.addResult("order", word, getOrderShape(rows))
+               : planner.addTemporary(word, getOrderShape(rows));
   SmallVector<unsigned> numbers = planner.addNumbers(extents);
-  planner.addStep([rows = *rows, numbers, &order](FunctionBuilder &b) {
+  planner.addStep([rows, numbers, &order](FunctionBuilder &b) {
     const IdxAddressing &clauses = rows.clauses;
     auto sort = SortIndicesOp::create(
         b, b.get(rows.indices), b.getNumbers(numbers), b.get(&order),
@@ -91,11 +85,22 @@ Error frontend::planOp(CallPlanner &planner, const IdxSortIndices &op) {
         /*clamp=*/clauses.outOfBounds == IdxOutOfBoundsClamp);
     b.set(&order, sort.getResult());
   });
-  return Error::success();
+  return order;
+}
+
+Error frontend::planOp(CallPlanner &planner, const IdxSortIndices &op) {
+  Expected<Shape> table = planner.readShape("'shape'", op.shape);
+  if (!table)
+    return table.takeError();
+  Arrays indices = planner.takeOperands("index", planner.getNumOperandsLeft());
+  Expected<Indexing> rows =
+      Indexing::get(planner, "'shape'", *table, indices, op.addressing);
+  return rows ? addSort(planner, *rows, /*isResult=*/true).takeError()
+              : rows.takeError();
 }
 
 //===----------------------------------------------------------------------===//
-// ScatterAdd
+// Scatters
 //===----------------------------------------------------------------------===//
 
 static Error checkOrder(const CallPlanner &planner, const Array &order,
@@ -119,8 +124,70 @@ static void addCopy(CallPlanner &planner, const Array &from, const Array &to) {
   });
 }
 
-Error frontend::addScatterAdd(
-    CallPlanner &planner, const IdxScatterAdd &op, Array *dest,
+static_assert(CombinerKind::Sum == CombinerKind(IdxReductionSum) &&
+              CombinerKind::Mean == CombinerKind(IdxReductionMean) &&
+              CombinerKind::Prod == CombinerKind(IdxReductionProd) &&
+              CombinerKind::Max == CombinerKind(IdxReductionMax) &&
+              CombinerKind::Min == CombinerKind(IdxReductionMin) &&
+              CombinerKind::Last == CombinerKind(IdxReductionLast));
+
+static Error checkReduction(const IdxScatterReduce &op, const Array &updates) {
+  std::optional<CombinerKind> kind = symbolizeCombinerKind(op.reduction);
+  if (!kind)
+    return refuse(IdxStatusInvalidArgument,
+                  "'reduction' must be an IdxReduction, but is {0}",
+                  op.reduction);
+  if (op.hasArg && !hasWinner(*kind))
+    return refuse(
+        IdxStatusInvalidArgument,
+        "only 'max', 'min' and 'last' have an arg, but the reduction is '{0}'",
+        stringifyCombinerKind(*kind));
+  if (!hasWinner(*kind))
+    return checkSummable(updates);
+  if (*kind == CombinerKind::Last || updates.element == IdxElementI1 ||
+      isInteger(updates.element) || isRealFloat(updates.element))
+    return Error::success();
+  return refuse(IdxStatusTypeError,
+                "{0} is compared, so it must hold neither complex numbers nor "
+                "8-bit floats, but has the element type {1}",
+                quote(updates), getNumPyName(updates.element));
+}
+
+Error frontend::addScatter(CallPlanner &planner, const IdxScatterReduce &op,
+                           const Indexing &rows, const ScatterArrays &arrays,
+                           bool startsAsZeros) {
+  if (Error error = checkReduction(op, *arrays.updates))
+    return error;
+  if (Error error = planner.checkShape(*arrays.updates, rows.addressedShape,
+                                       "which the indices address"))
+    return error;
+  planner.addStep([=](FunctionBuilder &b) {
+    auto finish = [&](auto scatter) {
+      rows.setClauses(scatter);
+      scatter.setSorted(op.sorted);
+      scatter.setUnique(op.unique);
+      scatter.setRelaxed(op.relaxed);
+      scatter.setZeroInit(startsAsZeros);
+      for (auto [array, result] :
+           llvm::zip(Arrays{arrays.out, arrays.arg}, scatter->getResults()))
+        b.set(array, result);
+    };
+    Value updates = b.get(arrays.updates), order = b.get(arrays.order),
+          out = b.get(arrays.out);
+    if (op.reduction == IdxReductionSum && (startsAsZeros || !op.excludeSelf))
+      return finish(
+          ScatterAddOp::create(b, updates, b.get(rows.indices), order, out));
+    auto reduce = ScatterReduceOp::create(b, CombinerKind(op.reduction),
+                                          updates, b.get(rows.indices), order,
+                                          out, b.get(arrays.arg));
+    reduce.setExcludeSelf(op.excludeSelf);
+    finish(reduce);
+  });
+  return Error::success();
+}
+
+Error frontend::finishScatter(
+    CallPlanner &planner, const IdxScatterReduce &op, Array *dest,
     function_ref<Expected<const Array &>(ArrayRef<int64_t>)> getUpdates) {
   const IdxDestination &destination = op.destination;
   if (!dest && destination.inPlace)
@@ -146,11 +213,6 @@ Error frontend::addScatterAdd(
   Expected<const Array &> updates = getUpdates(rows->addressedShape);
   if (!updates)
     return updates.takeError();
-  if (Error error = checkSummable(*updates))
-    return error;
-  if (Error error = planner.checkShape(*updates, rows->addressedShape,
-                                       "which the indices address"))
-    return error;
   if (Error error = dest ? checkSameElement(*dest, *updates) : Error::success())
     return error;
   if (Error error =
@@ -162,26 +224,31 @@ Error frontend::addScatterAdd(
     dest->isOverwritten = true;
   else if (dest)
     addCopy(planner, *dest, *out);
-  planner.addStep([=, rows = *rows, updates = &*updates](FunctionBuilder &b) {
-    auto scatter = ScatterAddOp::create(b, b.get(updates), b.get(rows.indices),
-                                        b.get(order), b.get(out));
-    rows.setClauses(scatter);
-    scatter.setSorted(op.sorted);
-    scatter.setUnique(op.unique);
-    scatter.setRelaxed(op.relaxed);
-    scatter.setZeroInit(!dest);
-    b.set(out, scatter.getResult());
-  });
-  return Error::success();
+  const Array *arg =
+      op.hasArg ? &planner.addResult("arg", IdxElementI64, *table) : nullptr;
+  return addScatter(planner, op, *rows, {&*updates, out, order, arg},
+                    /*startsAsZeros=*/!dest);
 }
 
-Error frontend::planOp(CallPlanner &planner, const IdxScatterAdd &op) {
+Error frontend::planOp(CallPlanner &planner, const IdxScatterReduce &op) {
+  if (op.expression.numTerms != 0)
+    return planFusedScatter(planner, op);
   bool hasDest = !op.destination.zeros;
   if (Error error = planner.expectOperands(hasDest ? 2 : 1))
     return error;
   Array *dest = hasDest ? &planner.takeOperand("dest") : nullptr;
   const Array &updates = planner.takeOperand("updates");
-  return addScatterAdd(
+  return finishScatter(
       planner, op, dest,
       [&](ArrayRef<int64_t>) -> Expected<const Array &> { return updates; });
+}
+
+Error frontend::planOp(CallPlanner &planner, const IdxScatterAdd &op) {
+  IdxScatterReduce sum{};
+  sum.addressing = op.addressing;
+  sum.destination = op.destination;
+  sum.sorted = op.sorted;
+  sum.unique = op.unique;
+  sum.relaxed = op.relaxed;
+  return planOp(planner, sum);
 }

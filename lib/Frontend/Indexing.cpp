@@ -58,7 +58,7 @@ static Error checkIndices(const Indexing &rows, bool takesMasks) {
                 llvm::join(shapes, " and "));
 }
 
-static Error findAxes(Indexing &rows, StringRef tableName) {
+static Error findAddressedAxes(Indexing &rows, StringRef tableName) {
   for (const Array *index : rows.indices)
     rows.numAxes += countAxes(rows, index);
   auto rank = static_cast<int64_t>(rows.table.size());
@@ -149,7 +149,7 @@ Expected<Indexing> Indexing::get(CallPlanner &planner, StringRef tableName,
   if (Error error =
           checkIndices(rows, masks == Masks::Taken && !addressing.packed))
     return error;
-  if (Error error = findAxes(rows, tableName))
+  if (Error error = findAddressedAxes(rows, tableName))
     return error;
   if (Error error = checkMasks(planner, rows, tableName))
     return error;

@@ -44,6 +44,14 @@ static constexpr KnownOp kOps[] = {
     {IdxOpSelectGrad, "select_grad", planAs<IdxSelectGrad>},
     {IdxOpFusedMap, "fused_map", planAs<IdxFusedMap>},
     {IdxOpFusedScatterAdd, "fused_scatter_add", planAs<IdxFusedScatterAdd>},
+    {IdxOpFusedSum, "fused_sum", planAs<IdxFusedSum>},
+    {IdxOpScatterReduce, "scatter_reduce", planAs<IdxScatterReduce>},
+    {IdxOpSegmentIds, "segment_ids", planAs<IdxSegmentIds>},
+    {IdxOpSegmentReduce, "segment_reduce", planAs<IdxSegmentReduce>},
+    {IdxOpEmbeddingBag, "embedding_bag", planAs<IdxEmbeddingBag>},
+    {IdxOpScatterSoftmax, "scatter_softmax", planAs<IdxScatterSoftmax>},
+    {IdxOpScatterLogSumExp, "scatter_logsumexp", planAs<IdxScatterLogSumExp>},
+    {IdxOpCompactSum, "compact_sum", planAs<IdxCompactSum>},
 };
 
 Error frontend::planCall(const IdxOp &op, ArrayRef<IdxBuffer> operands,

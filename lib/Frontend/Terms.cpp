@@ -40,6 +40,13 @@ static Value emitNot(ImplicitLocOpBuilder &b, ValueRange arguments) {
   return arith::XOrIOp::create(b, arguments[0], allOnes);
 }
 
+static Value emitSigmoid(ImplicitLocOpBuilder &b, ValueRange arguments) {
+  Value one =
+      arith::ConstantOp::create(b, b.getOneAttr(arguments[0].getType()));
+  Value power = math::ExpOp::create(b, arith::NegFOp::create(b, arguments[0]));
+  return arith::DivFOp::create(b, one, arith::AddFOp::create(b, one, power));
+}
+
 namespace {
 enum class Family { Read, Constant, Arithmetic, Comparison, Logic };
 
@@ -80,8 +87,16 @@ static constexpr TermKind kKinds[] = {
     {Family::Logic, 1, emitNot},
     {Family::Logic, 2, emitOp<arith::AndIOp>},
     {Family::Logic, 2, emitOp<arith::OrIOp>},
+    {Family::Arithmetic, 1, emitOp<math::ExpOp>},
+    {Family::Arithmetic, 1, emitOp<math::LogOp>},
+    {Family::Arithmetic, 1, emitSigmoid},
+    {Family::Arithmetic, 1, emitOp<math::TanhOp>},
+    {Family::Arithmetic, 1, emitOp<math::ErfOp>},
+    {Family::Arithmetic, 1, emitOp<math::SinOp>},
+    {Family::Arithmetic, 1, emitOp<math::CosOp>},
+    {Family::Arithmetic, 2, emitOp<math::PowFOp>},
 };
-static_assert(std::size(kKinds) == IdxTermOr + 1);
+static_assert(std::size(kKinds) == IdxTermPow + 1);
 
 static ArrayRef<uint32_t> getArguments(const IdxTerm &term) {
   return {term.arguments, kKinds[term.kind].numArguments};

@@ -70,6 +70,22 @@ class TermKind(enum.Enum):
     NOT = 22
     AND = 23
     OR = 24
+    EXP = 25
+    LOG = 26
+    SIGMOID = 27
+    TANH = 28
+    ERF = 29
+    SIN = 30
+    COS = 31
+    POW = 32
+
+class Reduction(enum.Enum):
+    SUM = 0
+    MEAN = 1
+    PROD = 2
+    MAX = 3
+    MIN = 4
+    LAST = 5
 
 class Addressing:
     def __init__(
@@ -134,9 +150,33 @@ class Op:
     @staticmethod
     def fused_map(terms: Sequence[Term], shape: Sequence[int], /) -> Op: ...
     @staticmethod
-    def fused_scatter_add(
-        terms: Sequence[Term], addressing: Addressing, destination: Destination, /
+    def fused_sum(
+        terms: Sequence[Term], shape: Sequence[int], out_shape: Sequence[int], /
     ) -> Op: ...
+    @staticmethod
+    def scatter_reduce(
+        addressing: Addressing,
+        destination: Destination,
+        reduction: Reduction,
+        exclude_self: bool = False,
+        has_arg: bool = False,
+        sorted: bool = False,
+        unique: bool = False,
+        relaxed: bool = False,
+        terms: Sequence[Term] = (),
+    ) -> Op: ...
+    @staticmethod
+    def segment_ids(count: int, /) -> Op: ...
+    @staticmethod
+    def segment_reduce(axis: int, reduction: Reduction, /) -> Op: ...
+    @staticmethod
+    def embedding_bag(reduction: Reduction, has_weights: bool, padding_row: int | None) -> Op: ...
+    @staticmethod
+    def scatter_softmax(axis: int, size: int, log: bool, /) -> Op: ...
+    @staticmethod
+    def scatter_logsumexp(axis: int, size: int, /) -> Op: ...
+    @staticmethod
+    def compact_sum(size: int, /) -> Op: ...
     # `idxOpInferSymbolicResults`. An operand is a name, an element type and a shape. It returns
     # the shapes of the results, and the name, extent and wanted extent of each equality.
     def infer_shapes(

@@ -122,7 +122,23 @@ static void bindParts(nb::module_ &module) {
       .value("GE", IdxTermGe)
       .value("NOT", IdxTermNot)
       .value("AND", IdxTermAnd)
-      .value("OR", IdxTermOr);
+      .value("OR", IdxTermOr)
+      .value("EXP", IdxTermExp)
+      .value("LOG", IdxTermLog)
+      .value("SIGMOID", IdxTermSigmoid)
+      .value("TANH", IdxTermTanh)
+      .value("ERF", IdxTermErf)
+      .value("SIN", IdxTermSin)
+      .value("COS", IdxTermCos)
+      .value("POW", IdxTermPow);
+
+  nb::enum_<IdxReduction>(module, "Reduction")
+      .value("SUM", IdxReductionSum)
+      .value("MEAN", IdxReductionMean)
+      .value("PROD", IdxReductionProd)
+      .value("MAX", IdxReductionMax)
+      .value("MIN", IdxReductionMin)
+      .value("LAST", IdxReductionLast);
 
   nb::class_<IdxAddressing>(module, "Addressing")
       .def(
@@ -227,14 +243,54 @@ static Op fusedMap(std::vector<Term> terms, const Extents &shape) {
   return op;
 }
 
-static Op fusedScatterAdd(std::vector<Term> terms, IdxAddressing addressing,
-                          const Destination &destination) {
+static Op fusedSum(std::vector<Term> terms, const Extents &shape,
+                   const Extents &outShape) {
   Op op;
-  auto &scatter = op.start<IdxFusedScatterAdd>(IdxOpFusedScatterAdd);
-  scatter.expression = keepTerms(op, std::move(terms));
-  scatter.addressing = addressing;
-  scatter.destination = destination.keepIn(op);
+  auto &sum = op.start<IdxFusedSum>(IdxOpFusedSum);
+  sum.expression = keepTerms(op, std::move(terms));
+  sum.shape = makeShape(shape);
+  sum.outShape = makeShape(outShape);
   return op;
+}
+
+static Op scatterReduce(IdxAddressing addressing,
+                        const Destination &destination, IdxReduction reduction,
+                        bool excludeSelf, bool hasArg, bool sorted, bool unique,
+                        bool relaxed, std::vector<Term> terms) {
+  Op op;
+  auto &scatter = op.start<IdxScatterReduce>(IdxOpScatterReduce);
+  scatter = {scatter.op,
+             addressing,
+             destination.keepIn(op),
+             static_cast<int32_t>(reduction),
+             excludeSelf,
+             hasArg,
+             sorted,
+             unique,
+             relaxed,
+             keepTerms(op, std::move(terms))};
+  return op;
+}
+
+/// For a description whose other fields are plain numbers.
+template <typename Description, IdxOpKind Kind, typename... Fields>
+static Op describePlain(Fields... fields) {
+  Op op;
+  Description &description = op.start<Description>(Kind);
+  description = {description.op, fields...};
+  return op;
+}
+
+static Op embeddingBag(IdxReduction reduction, bool hasWeights,
+                       std::optional<int64_t> paddingRow) {
+  return describePlain<IdxEmbeddingBag, IdxOpEmbeddingBag>(
+      static_cast<int32_t>(reduction), hasWeights, paddingRow.has_value(),
+      paddingRow.value_or(0));
+}
+
+static Op segmentReduce(int64_t axis, IdxReduction reduction) {
+  return describePlain<IdxSegmentReduce, IdxOpSegmentReduce>(
+      axis, static_cast<int32_t>(reduction));
 }
 
 /// `operands` have a name, an element type and a shape.
@@ -286,6 +342,23 @@ void idxpy::bindDescriptions(nb::module_ &module) {
       .def_static("select_grad", selectGrad, "x_shape"_a.none(),
                   "y_shape"_a.none(), "needs_x"_a, "needs_y"_a)
       .def_static("fused_map", fusedMap)
-      .def_static("fused_scatter_add", fusedScatterAdd)
+      .def_static("fused_sum", fusedSum)
+      .def_static("scatter_reduce", scatterReduce, "addressing"_a,
+                  "destination"_a, "reduction"_a, "exclude_self"_a = false,
+                  "has_arg"_a = false, "sorted"_a = false, "unique"_a = false,
+                  "relaxed"_a = false, "terms"_a = nb::tuple())
+      .def_static("segment_ids",
+                  describePlain<IdxSegmentIds, IdxOpSegmentIds, int64_t>)
+      .def_static("segment_reduce", segmentReduce)
+      .def_static("embedding_bag", embeddingBag, "reduction"_a, "has_weights"_a,
+                  "padding_row"_a.none())
+      .def_static("scatter_softmax",
+                  describePlain<IdxScatterSoftmax, IdxOpScatterSoftmax, int64_t,
+                                int64_t, bool>)
+      .def_static("scatter_logsumexp",
+                  describePlain<IdxScatterLogSumExp, IdxOpScatterLogSumExp,
+                                int64_t, int64_t>)
+      .def_static("compact_sum",
+                  describePlain<IdxCompactSum, IdxOpCompactSum, int64_t>)
       .def("infer_shapes", inferShapes);
 }

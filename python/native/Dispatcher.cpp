@@ -203,7 +203,7 @@ Dispatcher::makePlan(const Call &call, const nb::tuple &operands,
       cache.is_none() ? nullptr : nb::cast<nb::bytes>(cache).c_str();
 
   // A bad call is named as such, even where the target is absent.
-  std::array<IdxBuffer, 2> results;
+  std::array<IdxBuffer, 3> results;
   size_t numResults = results.size();
   check(idxOpInferResults(op, buffers.data(), call.numOperands, results.data(),
                           &numResults));
@@ -270,12 +270,13 @@ nb::list Dispatcher::call(const nb::tuple &operands, const nb::tuple &options,
   }
 
   nb::list results;
-  if (call.arrays.size() == call.numOperands) {
-    for (const auto &[shape, element] : plan->results) {
-      call.arrays.push_back(
-          placement.framework->allocate(shape, element, placement.device));
-      results.append(call.arrays.back().object);
-    }
+  // The caller's outputs stand for the first results.
+  for (size_t next = call.arrays.size() - call.numOperands;
+       next < plan->results.size(); ++next) {
+    const auto &[shape, element] = plan->results[next];
+    call.arrays.push_back(
+        placement.framework->allocate(shape, element, placement.device));
+    results.append(call.arrays.back().object);
   }
   call.run(plan->call.get(), target);
   return results;

@@ -92,6 +92,15 @@ def data(shape, element="f32", limit=100):
     return _floats(lambda: rng.integers(-limit, limit + 1, shape), element)
 
 
+def factors(shape, element="f32"):
+    """Values whose products are exact in any order: mostly 1 and -1, and a few powers of 2."""
+    if element not in FLOATS:
+        return array(bits(shape, element) | 1, element)
+    share = min(8 / max(math.prod(shape), 1), 0.5)
+    sizes = np.where(mask(shape, share), rng.choice([0.5, 2], shape), 1)
+    return array(sizes * rng.choice([-1, 1], shape), element)
+
+
 def noise(shape, element="f32"):
     """Floats whose sums depend on the order."""
     return _floats(lambda: rng.standard_normal(shape), element)

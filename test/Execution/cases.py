@@ -6,7 +6,7 @@ A keyword that is not named here is a clause of the op, such as `axis=1` or `rel
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -105,6 +105,54 @@ def scatter(dest, indices, updates, **clauses):
         lambda: [reference.scatter(dest, indices, updates, **clauses)],
         reads_outputs=True,
         packed=clauses.get("packed", False),
+    )
+
+
+def scatter_reduce(kind, dest, indices, updates, order=None, arg=False, **clauses):
+    """`dest` is an array, or a shape that stands for `zero_init`."""
+    case = scatter_add(dest, indices, updates, order, **clauses)
+    (start,), listed = case.outputs, _index_operands(indices)[0]
+    clauses["zero_init"] = not case.reads_outputs
+
+    def expected():
+        result = reference.scatter_reduce(kind, start, listed, updates, **clauses)
+        found = [reference.winners(kind, result, listed, updates, **clauses)] if arg else []
+        return [result, *found]
+
+    syntax, last = case.syntax, len(case.operands)
+    if arg:
+        syntax = syntax.replace("] ", f"] arg(%a{last} : {{{last}}}) ", 1)
+        case.outputs.append(poison(start.shape, np.int64))
+    return replace(case, op="scatter_reduce", syntax=f"{kind} {syntax}", expected=expected)
+
+
+def segment_ids(offsets, count):
+    return Case(
+        "segment_ids",
+        "%a0 into %a1 : {0} into {1}",
+        [offsets],
+        [poison((count,), np.int64)],
+        lambda: [reference.segment_ids(offsets, count)],
+    )
+
+
+def segment_offsets(ids, room):
+    return Case(
+        "segment_offsets",
+        "%a0 into %a1, %a2 : {0} into {1}, {2}",
+        [ids],
+        [poison((room,), np.int64), poison((), np.int64)],
+        lambda: reference.segment_offsets(ids, room),
+    )
+
+
+def sum_to(source, shape):
+    return Case(
+        "sum_to",
+        "%a0 into %a1 : {0} into {1}",
+        [source],
+        [poison(shape, source.dtype)],
+        lambda: [reference.sum_to(source, shape)],
     )
 
 

@@ -94,6 +94,20 @@ class Graph:
             reference.scatter_add(dest.value, [index.value], updates.value, **clauses),
         )
 
+    def reduce(self, kind, shape, index, updates, **clauses):
+        """Reduces into zeros."""
+        dest = self._empty(np.zeros(shape, updates.value.dtype))
+        return self._op(
+            f"idx.scatter_reduce {kind} {updates.name} into {dest.name}[{index.name}] zero_init"
+            f" {_clauses(**clauses)} : {updates.type} into {dest.type}[{index.type}]",
+            reference.scatter_reduce(kind, dest.value, [index.value], updates.value, **clauses),
+        )
+
+    def sum_to(self, source, shape):
+        dest = self._empty(reference.sum_to(source.value, shape))
+        types = f"{source.type} into {dest.type}"
+        return self._op(f"idx.sum_to {source.name} into {dest.name} : {types}", dest.value)
+
     def slice_grad(self, grad, shape, *slices):
         value = reference.strided_slice_grad(grad.value, shape, slices)
         dest = self._empty(value)

@@ -37,11 +37,12 @@ from random_draws import (
     with_stride_0,
 )
 from random_indices import LARGE, draw_addressing
+from samples import WITH_WINNERS, terms_for
 from sources import Form
 from strategies import ATOMIC, STRATEGIES
 
 # How many seeds each target gets, with `--full` and without.
-FULL_COUNT, QUICK_COUNT = 200, 24
+FULL_COUNT, QUICK_COUNT = 200, 30
 
 
 @dataclass
@@ -168,6 +169,21 @@ def _scatter_add(forced=None):
     return Recipe(make, shapes, element, True, relaxed, at.index_error, forced, taken)
 
 
+def _scatter_reduce():
+    at = draw_addressing(large=_sometimes_large("staged", "long-runs"))
+    kind = one_of(["mean", "prod", "max", "min", "last"])
+    element = _element(sums=kind != "last")
+    while kind != "last" and element.startswith("complex"):
+        element = _element(sums=True)
+    order = _sorting(at).expected()[0] if chance(0.15) else None
+    arg = kind in WITH_WINNERS and chance(0.5)
+    clauses = at.clauses | {"exclude_self": chance(0.5), "arg": arg}
+    table, updates = at.geometry.table, terms_for(kind, at.geometry.addressed, element)
+    dest = table if chance(0.5) else terms_for(kind, table, element)
+    case = cases.scatter_reduce(kind, dest, at.indices, updates, order, **clauses)
+    return Recipe(lambda: case, [], element, index_error=at.index_error)
+
+
 def draw_gradient_shape(full):
     return full if chance(0.5) else broadcasting_to(full, surplus=True)
 
@@ -270,6 +286,7 @@ _RECIPES = [
     *[_gather, _scatter_add, _index_put_grad, _strided_slice_grad, _select_grad] * 3,
     *[lambda strategy=strategy: _scatter_add(strategy) for strategy in STRATEGIES],
     *[_index_put_grad, _scatter, _scatter, _sort_indices],
+    *[_scatter_reduce] * 4,
 ]
 
 
@@ -316,7 +333,7 @@ def _draw_form(recipe, case):
     extents = {"static": 6, "dynamic": 2, "rows": 1, "mixed": 1}
     rename = weighted({(): 12, ("i64", "index"): 2, ("i32", "si32"): 1, ("i8", "si8"): 1})
     # An order has only the signless types.
-    if case.op == "sort_indices" or "order(" in case.syntax:
+    if case.op == "sort_indices" or "order(" in case.syntax or "arg(" in case.syntax:
         rename = ()
     return Form(weighted(containers), weighted(extents), rename)
 

@@ -66,7 +66,7 @@ def _widen(values):
     return values.astype(wide)
 
 
-def _sum_to(values, shape):
+def sum_to(values, shape):
     """Undoes the broadcast of `shape` to the shape of `values`."""
     aligned = ((1,) * values.ndim + tuple(shape))[len(shape) :]
     axes = tuple(axis for axis, extent in enumerate(aligned) if extent != values.shape[axis])
@@ -100,6 +100,72 @@ def scatter(dest, indices, updates, **addressing):
     return result.reshape(dest.shape)
 
 
+def _reduce_runs(kind, terms, starts):
+    """Reduces `terms` from each start up to the next."""
+    ends = np.append(starts[1:], len(terms))
+    if kind == "last":
+        return terms[ends - 1]
+    is_float = terms.dtype.kind not in "iub"
+    if kind in ("max", "min"):
+        wide = _widen(terms) if is_float else terms
+        extremes = {"max": np.maximum, "min": np.minimum}[kind].reduceat(wide, starts)
+        if is_float:
+            sign = 1 if kind == "max" else -1
+            has_zero = np.logical_or.reduceat((wide == 0) & (np.copysign(1, wide) == sign), starts)
+            extremes = np.where(extremes == 0, np.where(has_zero, sign, -sign) * 0.0, extremes)
+        return extremes.astype(terms.dtype)
+    totals = (np.multiply if kind == "prod" else np.add).reduceat(_widen(terms), starts)
+    if kind == "mean" and is_float:
+        totals = (totals.view(np.float64).reshape(len(starts), -1).T / (ends - starts)).T
+        totals = totals.copy().view(_widen(terms).dtype).reshape(-1)
+    elif kind == "mean":
+        totals = totals.astype(np.int64 if terms.dtype.kind == "i" else np.uint64)
+        totals //= (ends - starts).astype(totals.dtype)
+    if is_float and terms.itemsize == 2:
+        totals = totals.astype(np.float32)
+    return totals.astype(terms.dtype)
+
+
+def scatter_reduce(kind, dest, indices, updates, zero_init=False, exclude_self=False, **addressing):
+    valid, offsets = _address(dest.shape, indices, **addressing)
+    result = np.zeros(dest.size, dest.dtype) if zero_init else dest.flatten()
+    touched, terms = np.unique(offsets), updates[valid]
+    if not exclude_self:
+        offsets, terms = np.append(touched, offsets), np.append(result[touched], terms)
+    if len(touched):
+        order = np.argsort(offsets, kind="stable")
+        starts = np.searchsorted(offsets[order], touched)
+        with np.errstate(all="ignore"):
+            result[touched] = _reduce_runs(kind, terms[order], starts)
+    return result.reshape(dest.shape)
+
+
+def winners(kind, result, indices, updates, axis=0, batch_dims=0, packed=False, **bounds):
+    """Returns the `arg` of the `scatter_reduce` that gave `result`."""
+    axis += result.ndim if axis < 0 else 0
+    own = _index_vectors(indices, packed)[0][batch_dims:]
+    valid, offsets = _address(result.shape, indices, axis, batch_dims, packed, **bounds)
+    numbers = np.arange(math.prod(own)).reshape(own + (1,) * (valid.ndim - axis - len(own)))
+    positions = np.broadcast_to(numbers, valid.shape)[valid]
+    arg = np.full(result.size, numbers.size)
+    if kind == "last":
+        arg[offsets] = positions
+    else:
+        terms, raw = updates[valid], f"V{result.itemsize}"
+        wins = (terms.view(raw) == result.reshape(-1)[offsets].view(raw)) | (terms != terms)
+        np.minimum.at(arg, offsets[wins], positions[wins])
+    return arg.reshape(result.shape)
+
+
+def segment_ids(offsets, count):
+    return np.searchsorted(offsets.astype(np.int64), np.arange(count), side="right") - 1
+
+
+def segment_offsets(ids, room):
+    starts = [n for n in range(len(ids)) if n == 0 or ids[n] != ids[n - 1]]
+    return [np.array((starts + [len(ids)] * room)[:room], np.int64), np.array(len(starts))]
+
+
 def sort_indices(indices, extents, batch_dims=0, clamp=False, **addressing):
     mode = "clamp" if clamp else "drop"
     valid, offsets = _address(
@@ -119,7 +185,7 @@ def index_put_x_grad(out_grad, indices, accumulate=False, **addressing):
 
 
 def index_put_value_grad(out_grad, indices, shape, **addressing):
-    return _sum_to(gather(out_grad, indices, **addressing), shape)
+    return sum_to(gather(out_grad, indices, **addressing), shape)
 
 
 def slice_key(rank, slices, axes=None):
@@ -140,4 +206,4 @@ def select_grad(cond, out_grad, shape):
     """Returns `x_grad`; `y_grad` is that of the inverted condition."""
     selected = np.zeros(out_grad.shape, out_grad.dtype)
     np.copyto(selected, out_grad, where=cond)
-    return _sum_to(selected, shape)
+    return sum_to(selected, shape)

@@ -14,7 +14,7 @@ from sources import STATIC, arguments, source
 
 FILE_NAME = "case.mlir"
 
-# What an XPU cannot sum, as docs/xpu.md lists it.
+# What an XPU cannot sum in a gradient, as docs/xpu.md lists it.
 TOO_WIDE_FOR_XPU = ("f64", "complex<f64>")
 
 

@@ -6,8 +6,16 @@ import numpy as np
 import pytest
 
 import reference
-from arrays import data, indices, mask
-from cases import gather, index_put_grad, scatter_add, select_grad, strided_slice_grad
+from arrays import bits, data, factors, indices, mask
+from cases import (
+    gather,
+    index_put_grad,
+    scatter_add,
+    scatter_reduce,
+    select_grad,
+    strided_slice_grad,
+    sum_to,
+)
 from sources import STATIC
 
 # The table's shape, the indices' shapes, and the clauses.
@@ -58,6 +66,17 @@ def addressing(name):
     else:
         made = [indices(one, extent) for one, extent in zip(index_shapes, extents, strict=False)]
     return shape, made, reference.addressed_shape(shape, made, **clauses), clauses
+
+
+KINDS = ["sum", "mean", "prod", "max", "min", "last"]
+WITH_WINNERS = ("max", "min", "last")
+
+
+def terms_for(kind, shape, element="f32"):
+    """Values that give one right result in any order, with many ties."""
+    if kind == "prod":
+        return factors(shape, element)
+    return bits(shape, element) if kind == "last" else data(shape, element, limit=9)
 
 
 def shape_of_rank(rank):
@@ -140,6 +159,8 @@ EXTENTS = {
     ),
     "scatter-count": lambda n: scatter_add(data((5, 4)), _some(11), data((n, 4))),
     "scatter-row": lambda n: scatter_add(data((5, 11)), _some(3), data((3, n))),
+    "reduce-count": lambda n: scatter_reduce("max", data((5, 4)), _some(11), data((n, 4))),
+    "sum-to": lambda n: sum_to(data((11, 4)), (n, 1)),
     "put-grad-x": lambda n: index_put_grad(data((11, 4)), _some(3), (3, 4), x=(n, 4)),
     "put-grad-value": lambda n: index_put_grad(data((5, 4)), _some(11), (n, 4)),
     "put-grad-mask": lambda n: index_put_grad(data((11, 4)), mask((n,)), (1, 4)),

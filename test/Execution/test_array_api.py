@@ -141,7 +141,7 @@ def test_fused_scatter_add(api, weights):
     if factors is not None:
         inputs += (factors,)
         terms += [Term(TermKind.READ, "float32"), Term(TermKind.MUL, "float32", (0, 1))]
-    assert_same(api.fused_scatter_add(inputs, *flatten(terms), (), dest, destination), expected)
+    assert_same(api.fused_scatter(inputs, *flatten(terms), (), dest, destination), expected)
 
 
 @pytest.mark.targets("cpu", "cuda-sim", "cuda")

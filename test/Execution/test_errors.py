@@ -13,7 +13,7 @@ from runner import message_prefix
 from samples import EXTENTS
 from sources import DYNAMIC, MIXED, STATIC
 
-BROADCASTING = ("indices", "value", "cond", "select-grad-x", "select-grad-y")
+BROADCASTING = ("indices", "value", "cond", "select-grad-x", "select-grad-y", "sum-to")
 
 
 def check_shape_error(runner, case, form, *extents):

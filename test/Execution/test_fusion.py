@@ -7,7 +7,6 @@ import pytest
 
 from arrays import array, assert_all_same, assert_same, data, ids, indices, lay_out, mask, noise
 from graphs import Graph
-from runner import TOO_WIDE_FOR_XPU
 from strategies import ATOMIC, REPRODUCIBLE, STRATEGIES, forcing
 
 DROP = {"out_of_bounds": "drop"}
@@ -174,7 +173,6 @@ def added_scatter(g, old, index, updates, **how):
 
 
 @pytest.mark.covering("element", "dynamic")
-@pytest.mark.not_on_xpu(element=TOO_WIDE_FOR_XPU)
 @either_extents
 @pytest.mark.parametrize("element", ["bf16", "f32", "f64", "i32"])
 def test_a_scatter_that_is_added(runner, element, dynamic):

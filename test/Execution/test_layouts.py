@@ -7,16 +7,11 @@ import pytest
 
 from arrays import CONTIGUOUS_LAYOUTS, LAYOUTS, bits, data, ids, indices, mask
 from cases import gather, index_put_grad, scatter_add, select_grad, strided_slice_grad
-from runner import TOO_WIDE_FOR_XPU
 from samples import BASIC_KERNELS, KERNELS, addressing
 from sources import DYNAMIC_MEMREF, MEMREF, MIXED, ROWS, STATIC, STRIDED
 
 # One type of each size that f32 does not cover.
 OTHER_SIZES = ["i8", "bf16", "complex<f32>", "complex<f64>"]
-
-unless_too_wide = pytest.mark.not_on_xpu(
-    kernel=["scatter", "relaxed-scatter"], element=TOO_WIDE_FOR_XPU
-)
 
 
 @pytest.mark.covering("kernel", "form")
@@ -53,7 +48,6 @@ def test_a_plain_memref_need_not_be_aligned(runner, kernel, layout):
     target=["cuda-sim", "cuda"], layout=["misaligned", "transposed", "reversed"]
 )
 @pytest.mark.covering("kernel", "element")
-@unless_too_wide
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("element", OTHER_SIZES)
 @pytest.mark.parametrize("kernel", BASIC_KERNELS)
@@ -71,7 +65,6 @@ def test_row_widths(runner, kernel):
 
 
 @pytest.mark.covering("kernel", "element")
-@unless_too_wide
 @pytest.mark.parametrize("element", OTHER_SIZES)
 @pytest.mark.parametrize("kernel", BASIC_KERNELS)
 def test_row_widths_of_other_element_sizes(runner, kernel, element):

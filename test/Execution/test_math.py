@@ -93,6 +93,16 @@ def test_function(runner, name, element):
     )
 
 
+@pytest.mark.parametrize("name", ["exp", "log"])
+def test_function_of_doubles(runner, name):
+    special = [*SPECIAL, 5e-324, 1e-310, 709.78, 709.79, 745.1, 745.2, 1.7e308]
+    anything = np.frombuffer(rng.bytes(8 * 20_000))
+    ranges = np.linspace(-750, 750, 20_000), np.linspace(0.5, 2, 5000)
+    x = np.concatenate([anything, special, np.negative(special), *ranges])
+    # NumPy may be one unit off itself.
+    assert_close(apply(runner, f"math.{name}", "f64", x), FUNCTIONS[name][0], [x], units=3)
+
+
 @pytest.mark.parametrize("element", TYPES)
 def test_powf(runner, element):
     special = np.array([*SPECIAL, *np.negative(SPECIAL)])

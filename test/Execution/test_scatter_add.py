@@ -8,7 +8,6 @@ import pytest
 import idx
 from arrays import SUMMED, bits, data, ids, indices, rng
 from cases import scatter_add
-from runner import TOO_WIDE_FOR_XPU
 from samples import ADDRESSINGS, addressing, mostly_static, shape_of_rank
 from sources import DYNAMIC, MEMREF, STATIC, STRIDED
 
@@ -23,7 +22,6 @@ PROMISES = [
 ]
 
 
-@pytest.mark.not_on_xpu(element=TOO_WIDE_FOR_XPU)
 @pytest.mark.parametrize("element", SUMMED)
 def test_element_types(runner, element):
     case = scatter_add(data((7, 24), element), indices((40,), 7), data((40, 24), element))
@@ -32,7 +30,6 @@ def test_element_types(runner, element):
 
 # An odd width puts elements narrower than an atomic word beside those of other rows.
 @pytest.mark.covering("element", "width")
-@pytest.mark.not_on_xpu(element=TOO_WIDE_FOR_XPU)
 @pytest.mark.parametrize("width", [3, 24])
 @pytest.mark.parametrize("element", SUMMED)
 def test_relaxed_element_types(runner, element, width):

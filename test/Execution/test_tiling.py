@@ -11,7 +11,16 @@ from numpy import s_
 
 import reference
 from arrays import assert_same, bits, data, ids, indices, mask
-from cases import gather, index_put_grad, scatter, scatter_add, select_grad, strided_slice_grad
+from cases import (
+    gather,
+    index_put_grad,
+    scatter,
+    scatter_add,
+    scatter_reduce,
+    select_grad,
+    strided_slice_grad,
+    sum_to,
+)
 from opt import Rewriting, fuse_into, match, run_opt, run_script, tile
 from samples import EXTENTS, INDEXED, addressing
 from sources import DYNAMIC, MEMREF, MIXED, STATIC, STRIDED, source
@@ -57,6 +66,12 @@ OPS = {
     "scatter-add": lambda: scatter_add(data((4, 5)), indices((7,), 4), data((7, 5))),
     "zero-init": lambda: scatter_add((4, 5), indices((7,), 4), data((7, 5))),
     "scatter": lambda: scatter(data((9, 5)), ids([8, 0, -2, 3, 1, 5, 4]), data((7, 5))),
+    "max": lambda: scatter_reduce("max", (4, 5), indices((7,), 4), data((7, 5))),
+    "mean": lambda: scatter_reduce("mean", data((4, 5)), indices((7,), 4), data((7, 5))),
+    "arg": lambda: scatter_reduce(
+        "min", (4, 5), indices((7,), 4), data((7, 5)), arg=True, exclude_self=True
+    ),
+    "sum-to": lambda: sum_to(data((7, 5)), (7, 1)),
     "put-grad": lambda: index_put_grad(data((7, 5)), indices((3,), 7), (3, 5)),
     "put-grad-sum": lambda: index_put_grad(data((7, 5)), indices((3,), 5), (3,), axis=1),
     "slice-grad": lambda: slice_grad((7, 5), s_[1::2, ::-3]),

@@ -15,12 +15,16 @@ from cases import (
     index_put_grad,
     scatter,
     scatter_add,
+    scatter_reduce,
+    segment_ids,
+    segment_offsets,
     select_grad,
     sort_indices,
     strided_slice_grad,
+    sum_to,
 )
 from opt import Rewriting, run_opt
-from samples import EXTENTS, INDEXED, addressing
+from samples import EXTENTS, INDEXED, KINDS, WITH_WINNERS, addressing, terms_for
 from sources import DYNAMIC, DYNAMIC_MEMREF, MEMREF, MIXED, STATIC, STRIDED, Form
 
 pytestmark = pytest.mark.targets("cpu")
@@ -59,7 +63,13 @@ SUMMING = {
     "put-grad-sum": lambda t: index_put_grad(data((5, 3), t), indices((7,), 5), (1, 3)),
     "select-grad-sums": lambda t: select_grad(mask((4, 3)), data((4, 3), t), (1, 4, 1), (3,)),
 }
-OPS = MOVING | SUMMING | {"sort": lambda _: sort_indices(indices((20,), 9), (7,))}
+OTHERS = {
+    "sort": lambda _: sort_indices(indices((20,), 9), (7,)),
+    "segment-ids": lambda _: segment_ids(ids([1, 3, 3, 4]), 6),
+    "segment-offsets": lambda _: segment_offsets(indices((20,), 1), 9),
+    "sum-to": lambda t: sum_to(data((4, 3), t), (4, 1)),
+}
+OPS = MOVING | SUMMING | OTHERS
 
 
 @pytest.mark.covering("name", "form")
@@ -194,3 +204,15 @@ def test_other_errors_fail_an_assertion(linalg, name):
     case = OTHER_ERRORS[name]()
     with pytest.raises(ValueError, match=rf"'idx\.{case.op}' op"):
         linalg.run(case, DYNAMIC)
+
+
+@pytest.mark.covering("kind", "element", "form")
+@pytest.mark.parametrize("form", [STATIC, DYNAMIC, STRIDED], ids=str)
+@pytest.mark.parametrize("element", ["f16", "ui8"])
+@pytest.mark.parametrize("exclude_self", [False, True])
+@pytest.mark.parametrize("kind", KINDS)
+def test_reductions(linalg, kind, exclude_self, element, form):
+    index, updates = indices((9,), 6), terms_for(kind, (9, 3), element)
+    clauses = {"arg": kind in WITH_WINNERS, "exclude_self": exclude_self}
+    for dest in [(6, 3), terms_for(kind, (6, 3), element)]:
+        linalg.check(scatter_reduce(kind, dest, index, updates, **clauses), form)

@@ -199,8 +199,8 @@ def test_a_scalar_may_be_rounded():
 
 
 def test_an_op_that_a_target_lacks_names_no_source():
-    with pytest.raises(idx.CompileError, match=r"^'idx\.scatter_add' op .*f64"):
-        idx.scatter_add((4, 3), IDS, ROWS.astype(np.float64), target="xpu-sim")
+    with pytest.raises(idx.CompileError, match=r"^'idx\.index_put_grad' op .*f64"):
+        idx.index_put_grad(np.ones((4, 3)), IDS, (3,), target="xpu-sim")
 
 
 def test_brackets_in_comments_and_strings_do_not_count():

@@ -89,13 +89,19 @@ def record_calls(monkeypatch):
         original = getattr(module, name)
 
         def recorded(*args, **kwargs):
-            calls.append(name + ("_" if kwargs.get("out") is not None else ""))
+            kind = "_add" if kwargs.get("reduce", "sum") == "sum" else "_reduce"
+            calls.append(
+                name
+                + kind * (name == "fused_scatter")
+                + ("_" if kwargs.get("out") is not None else "")
+            )
             return original(*args, **kwargs)
 
         monkeypatch.setattr(module, name, recorded)
 
     for name in ("gather", "scatter_add", "sort_indices"):
         record(idx, name)
-    for name in ("fused_map", "fused_scatter_add"):
-        record(idx._ops, name)
+    record(idx, "scatter_reduce")
+    record(idx._ops, "fused_map")
+    record(idx._ops, "fused_scatter")
     return calls

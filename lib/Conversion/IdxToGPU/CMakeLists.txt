@@ -22,8 +22,10 @@ add_idx_library(IdxToGPU
   Kernel/Search.cpp
   Kernel/Space.cpp
   Kernel/Terms.cpp
+  Lower/LowerArg.cpp
   Lower/LowerIdxOps.cpp
   Lower/LowerIndexPutGrad.cpp
+  Lower/LowerSegments.cpp
   Lower/LowerUpstreamOps.cpp
   Lower/Sources.cpp
   Plan/Plan.cpp

@@ -40,8 +40,8 @@ using namespace mlir::idx::kernels;
 //===----------------------------------------------------------------------===//
 
 static LogicalResult checkStrategy(ScatterOpInterface op, StringRef name) {
-  Combiner combiner(op.getCombinerKind());
-  if (name.empty() || combiner.overwrites())
+  Combiner combiner = Combiner::get(op);
+  if (name.empty() || !combiner.isSum())
     return success();
   Type type = getElementTypeOrSelf(op.getDest());
   StringRef lack = findScatterStrategy(name)->findLack(

@@ -15,6 +15,7 @@
 #include "Codegen/Diagnostics.h"
 #include "Conversion/IdxToLinalg/Structured.h"
 #include "Conversion/Reference/Elements.h"
+#include "Conversion/Reference/Positions.h"
 #include "Dialect/RT/RT.h"
 #include "Dialect/Transforms/Bufferization/SeparateOperands.h"
 #include "idx/Conversion/Passes.h"
@@ -52,15 +53,47 @@ static Values lower(ImplicitLocOpBuilder &b, Op op) {
   return {generate(b, op.getDest(), getResult(b, op))};
 }
 
-static Values lower(ImplicitLocOpBuilder &b, ScatterOpInterface op) {
-  Indexer indexer(b, op);
-  const IndexedShapes &shapes = indexer.getShapes();
-  checkShape(b, op, "'updates'", op.getUpdates(), shapes.getAddressed());
-  if (op.getOrder())
-    checkOrder(b, op, op.getOrder(), shapes);
-  indexer.reportBadIndices();
+/// For a combiner that needs counts.
+static Value combineCounted(ImplicitLocOpBuilder &b, ScatterOpInterface op,
+                            Indexer &indexer) {
+  Combiner combiner = Combiner::get(op);
+  Value dest = op.getZeroInit() ? clear(b, op.getDest()) : op.getDest();
+  Type type = getElementTypeOrSelf(dest),
+       wideType = combiner.getReferenceType(type);
+  const Shape &shape = indexer.getShapes().table;
 
-  Combiner combiner(op.getCombinerKind());
+  Value totals =
+      generate(b, createArray(b, dest, wideType, shape), [&](Point point) {
+        return combiner.readsDest()
+                   ? combiner.convert(b, load(b, dest, point), wideType)
+                   : combiner.getIdentity(b, wideType);
+      });
+  totals = updateAddressed(b, indexer, totals, {op.getUpdates()},
+                           [&](Value total, Value term) {
+                             return combiner.combine(b, total, term);
+                           });
+  Value counts = clear(b, createArray(b, dest, b.getI64Type(), shape));
+  counts =
+      updateAddressed(b, indexer, counts, Updates(), [&](Value count, Value) {
+        return (Int(b, count) + 1).getValue();
+      });
+
+  Value result = generate(b, dest, [&](Point point) {
+    Int count(b, load(b, counts, point));
+    Value total = combiner.finish(b, load(b, totals, point), count);
+    return selectValue(count == 0, load(b, dest, point),
+                       combiner.convert(b, total, type));
+  });
+  releaseArray(b, totals);
+  releaseArray(b, counts);
+  return result;
+}
+
+static Value combineUpdates(ImplicitLocOpBuilder &b, ScatterOpInterface op,
+                            Indexer &indexer) {
+  Combiner combiner = Combiner::get(op);
+  if (combiner.needsCounts())
+    return combineCounted(b, op, indexer);
   auto update = [&](Value totals) {
     return updateAddressed(b, indexer, totals, {op.getUpdates()},
                            [&](Value total, Value term) {
@@ -71,7 +104,7 @@ static Values lower(ImplicitLocOpBuilder &b, ScatterOpInterface op) {
   Type type = getElementTypeOrSelf(dest);
   Type wideType = combiner.getReferenceType(type);
   if (op.getRelaxed() || wideType == type)
-    return {update(op.getZeroInit() ? clear(b, dest) : dest)};
+    return update(op.getZeroInit() ? clear(b, dest) : dest);
 
   // Elements without updates are not converted, so they keep their bits.
   auto convertAddressed = [&](Value from, Value to) {
@@ -80,12 +113,39 @@ static Values lower(ImplicitLocOpBuilder &b, ScatterOpInterface op) {
                              return convertElement(b, element, old.getType());
                            });
   };
-  Value totals = createArray(b, dest, wideType, shapes.table);
+  Value totals = createArray(b, dest, wideType, indexer.getShapes().table);
   dest = op.getZeroInit()
              ? convertArray(b, update(clear(b, totals)), dest)
              : convertAddressed(update(convertAddressed(dest, totals)), dest);
   releaseArray(b, totals);
-  return {dest};
+  return dest;
+}
+
+static Values lower(ImplicitLocOpBuilder &b, ScatterOpInterface op) {
+  Indexer indexer(b, op);
+  checkScatter(b, op, indexer.getShapes());
+  indexer.reportBadIndices();
+  Values results{combineUpdates(b, op, indexer)};
+  if (op.getArg())
+    results.push_back(findWinners(b, op, indexer, results.front()));
+  return results;
+}
+
+static Values lower(ImplicitLocOpBuilder &b, SegmentIdsOp op) {
+  return {findSegmentIds(b, op)};
+}
+
+static Values lower(ImplicitLocOpBuilder &b, SegmentOffsetsOp op) {
+  return findSegmentOffsets(b, op);
+}
+
+static Values lower(ImplicitLocOpBuilder &b, SumToOp op) {
+  Shape full = getShape(b, op.getSource());
+  GradientShape shape = checkGradient(b, op, "'dest'", op.getDest(), full);
+  Type sumType =
+      Combiner::sum().getReferenceType(getElementTypeOrSelf(op.getDest()));
+  return {sumDown(b, op.getDest(), shape, full, sumType,
+                  [&](Point point) { return load(b, op.getSource(), point); })};
 }
 
 static Values lower(ImplicitLocOpBuilder &b, SortIndicesOp op) {
@@ -164,10 +224,11 @@ static void convert(Operation *op) {
   ImplicitLocOpBuilder b(op->getLoc(), op);
   Values updated;
   emitWithAssertions(b, [&] {
-    updated = TypeSwitch<Operation *, Values>(op)
-                  .Case<GatherOp, ScatterOpInterface, SortIndicesOp,
-                        IndexPutGradOp, StridedSliceGradOp, SelectGradOp>(
-                      [&](auto typed) { return lower(b, typed); });
+    updated =
+        TypeSwitch<Operation *, Values>(op)
+            .Case<GatherOp, ScatterOpInterface, SegmentIdsOp, SegmentOffsetsOp,
+                  SumToOp, SortIndicesOp, IndexPutGradOp, StridedSliceGradOp,
+                  SelectGradOp>([&](auto typed) { return lower(b, typed); });
   });
   op->replaceAllUsesWith(ValueRange(updated).take_front(op->getNumResults()));
   op->erase();

@@ -21,6 +21,7 @@
 #include "Conversion/Reference/ElementSources.h"
 #include "Conversion/Reference/Elements.h"
 #include "Conversion/Reference/Indexer.h"
+#include "Conversion/Reference/Positions.h"
 #include "Dialect/RT/RT.h"
 #include "idx/Conversion/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -84,10 +85,7 @@ static void lowerMap(ImplicitLocOpBuilder &b, Op op) {
 
 static void lower(ImplicitLocOpBuilder &b, ScatterOpInterface op) {
   Indexer indexer(b, op);
-  checkShape(b, op, "'updates'", op.getUpdates(),
-             indexer.getShapes().getAddressed());
-  if (op.getOrder())
-    checkOrder(b, op, op.getOrder(), indexer.getShapes());
+  checkScatter(b, op, indexer.getShapes());
   Source updates = getSource(b, op.getUpdates());
   indexer.reportBadIndices();
   reportFalsePromises(b, op, indexer, op.getOrder());
@@ -100,8 +98,19 @@ static void lower(ImplicitLocOpBuilder &b, ScatterOpInterface op) {
       emitIf(isValid, [&] { take(updates(point), destPoint); });
     });
   };
-  accumulate(b, Combiner(op.getCombinerKind()), op.getDest(), forEachTerm,
+  accumulate(b, Combiner::get(op), op.getDest(), forEachTerm,
              op->hasAttr(rt::kRoundsSumAttrName));
+  if (op.getArg())
+    findWinners(b, op, indexer, op.getDest());
+}
+
+static void lower(ImplicitLocOpBuilder &b, SumToOp op) {
+  Shape full = getShape(b, op.getSource());
+  GradientShape shape = checkGradient(b, op, "'dest'", op.getDest(), full);
+  Source source = getSource(b, op.getSource());
+  writeGradient(b, op.getDest(), shape.isFull, [&](TermCallback callback) {
+    emitLoopNest(b, full, [&](Point point) { callback(source(point), point); });
+  });
 }
 
 static void lower(ImplicitLocOpBuilder &b, SortIndicesOp op) {
@@ -254,7 +263,9 @@ struct ConvertIdxToLoopsPass
       TypeSwitch<Operation *>(op)
           .Case<GatherOp, linalg::LinalgOp>(
               [&](auto typed) { lowerMap(b, typed); })
-          .Case<ScatterOpInterface, SortIndicesOp, IndexPutGradOp,
+          .Case([&](SegmentIdsOp typed) { findSegmentIds(b, typed); })
+          .Case([&](SegmentOffsetsOp typed) { findSegmentOffsets(b, typed); })
+          .Case<ScatterOpInterface, SumToOp, SortIndicesOp, IndexPutGradOp,
                 StridedSliceGradOp, SelectGradOp, memref::CopyOp>(
               [&](auto typed) { lower(b, typed); });
       eraseWithProducers(op);

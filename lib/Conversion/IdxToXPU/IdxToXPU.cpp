@@ -73,13 +73,11 @@ static LogicalResult checkBody(Operation *op) {
 static LogicalResult checkOp(Operation *op, Arch arch) {
   if (failed(checkOperands(op, arch)))
     return failure();
-  if (!isIdxOp(op))
-    return checkBody(op);
+  return isIdxOp(op) ? success() : checkBody(op);
+}
 
-  Type type = getElementTypeOrSelf(op->getOperands().back());
-  if (isa<ScatterAddOp>(op) && !canSum(type))
-    return op->emitOpError(getRefusal(arch, "sum", type));
-  return success();
+static bool hasLibraryCall(ScatterOpInterface op) {
+  return op.isPlainSum() && canSum(getElementTypeOrSelf(op.getDest()));
 }
 
 static void checkDynamicSizes(Library &library) {
@@ -102,8 +100,9 @@ static void checkDynamicSizes(Library &library) {
 /// Returns the copy with which bufferization prepares the destination of `op`,
 /// if there is one. `index_add` makes that copy as it goes.
 static memref::CopyOp findInitialCopy(Operation *op) {
-  auto scatter = dyn_cast<ScatterAddOp>(op);
-  if (!scatter || !scatter.getDest().getDefiningOp<memref::AllocOp>())
+  auto scatter = dyn_cast<ScatterOpInterface>(op);
+  if (!scatter || !hasLibraryCall(scatter) ||
+      !scatter.getDest().getDefiningOp<memref::AllocOp>())
     return {};
   Operation *previous = op->getPrevNode();
   while (previous && isMemoryEffectFree(previous))
@@ -127,9 +126,11 @@ static LogicalResult lowerOp(Operation *op, Arch arch, memref::CopyOp copy) {
   TypeSwitch<Operation *>(op)
       .Case<GatherOp, StridedSliceGradOp>(
           [&](auto typed) { lower(library, typed); })
-      .Case<IndexPutGradOp, SelectGradOp>(
+      .Case<IndexPutGradOp, SelectGradOp, SumToOp>(
           [&](auto typed) { result = lower(library, typed); })
-      .Case([&](ScatterAddOp scatter) {
+      .Case([&](ScatterOpInterface scatter) {
+        if (!hasLibraryCall(scatter))
+          return runOnHost(library, op);
         lower(library, scatter, copy ? copy.getSource() : Value());
         checkPromisesOnHost(library, scatter);
       })

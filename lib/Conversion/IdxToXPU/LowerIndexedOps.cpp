@@ -38,15 +38,10 @@ void xpu::lower(Library &library, GatherOp op) {
   });
 }
 
-void xpu::lower(Library &library, ScatterAddOp op, Value initial) {
+void xpu::lower(Library &library, ScatterOpInterface op, Value initial) {
   Indices indices(library, op);
-  const IndexedShapes &shapes = indices.getShapes();
-  checkShape(library.b, op, "'updates'", op.getUpdates(),
-             shapes.getAddressed());
   // XDNN has no use for an order.
-  if (op.getOrder())
-    checkOrder(library.b, op, op.getOrder(), shapes);
-
+  checkScatter(library.b, op, indices.getShapes());
   Array updates = read(library, op.getUpdates());
   auto add = [&](std::optional<Array> start, const Array &dest) {
     indices.resolve(

@@ -75,3 +75,14 @@ LogicalResult xpu::lower(Library &library, SelectGradOp op) {
   });
   return success();
 }
+
+LogicalResult xpu::lower(Library &library, SumToOp op) {
+  FailureOr<Gradient> sums = Gradient::check(
+      library, "'dest'", op.getDest(), getShape(library.b, op.getSource()));
+  if (failed(sums))
+    return failure();
+  Array source = read(library, op.getSource());
+  sums->write(library,
+              [&](const Array &terms) { library.copy(source, terms); });
+  return success();
+}

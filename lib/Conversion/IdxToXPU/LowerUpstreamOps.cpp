@@ -112,7 +112,7 @@ void xpu::runOnHost(Library &library, Operation *op) {
   }
 }
 
-void xpu::checkPromisesOnHost(Library &library, ScatterAddOp op) {
+void xpu::checkPromisesOnHost(Library &library, ScatterOpInterface op) {
   if (!op.getSorted() && !op.getUnique() && !op.getOrder())
     return;
   SmallVector<Value> needed(op.getIndices());

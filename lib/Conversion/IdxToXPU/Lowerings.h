@@ -19,12 +19,14 @@ namespace mlir::idx::xpu {
 
 void lower(Library &library, GatherOp op);
 
-/// `initial` holds what the op adds to; by default its destination.
-void lower(Library &library, ScatterAddOp op, Value initial);
+/// For a plain sum. `initial` holds what the op adds to; by default its
+/// destination.
+void lower(Library &library, ScatterOpInterface op, Value initial);
 
-// These two fail with a diagnostic if they need a sum that XDNN lacks.
+// These fail with a diagnostic if they need a sum that XDNN lacks.
 LogicalResult lower(Library &library, IndexPutGradOp op);
 LogicalResult lower(Library &library, SelectGradOp op);
+LogicalResult lower(Library &library, SumToOp op);
 
 void lower(Library &library, StridedSliceGradOp op);
 
@@ -36,7 +38,7 @@ void lowerCopyOrFill(Library &library, Operation *op);
 void runOnHost(Library &library, Operation *op);
 
 /// XDNN uses no promise, but a false one must fail as on the other targets.
-void checkPromisesOnHost(Library &library, ScatterAddOp op);
+void checkPromisesOnHost(Library &library, ScatterOpInterface op);
 
 } // namespace mlir::idx::xpu
 

@@ -67,21 +67,39 @@ void loops::accumulate(ImplicitLocOpBuilder &b, Combiner combiner, Value dest,
                    combiner.combine(b, loadBroadcast(b, totals, point), term),
                    totals, point);
   };
-  if (wideType == type && !roundsSum)
+  if (wideType == type && !roundsSum && !combiner.needsCounts())
     return forEachTerm(
         [&](Value term, ArrayRef<Int> point) { update(dest, term, point); });
 
   // Going only where there are terms leaves all other elements untouched.
   Value totals = allocate(b, wideType, getShape(b, dest));
+  Value counts = combiner.isMean()
+                     ? allocate(b, b.getIndexType(), getShape(b, dest))
+                     : Value();
+  auto getCount = [&](ArrayRef<Int> point) {
+    return counts ? Int(b, load(b, counts, point)) : 0;
+  };
+  auto setCount = [&](ArrayRef<Int> point, Int count) {
+    if (counts)
+      store(b, count.asIndex(b), counts, point);
+  };
   auto restart = [&](ArrayRef<Int> point) {
     Value old = roundsSum ? getZero(b, type) : loadBroadcast(b, dest, point);
-    storeBroadcast(b, convertElement(b, old, wideType), totals, point);
+    storeBroadcast(b,
+                   combiner.readsDest() ? combiner.convert(b, old, wideType)
+                                        : combiner.getIdentity(b, wideType),
+                   totals, point);
+    setCount(point, 0);
   };
   forEachTerm([&](Value, ArrayRef<Int> point) { restart(point); });
-  forEachTerm(
-      [&](Value term, ArrayRef<Int> point) { update(totals, term, point); });
+  forEachTerm([&](Value term, ArrayRef<Int> point) {
+    update(totals, term, point);
+    setCount(point, getCount(point) + 1);
+  });
   forEachTerm([&](Value, ArrayRef<Int> point) {
-    Value total = convertElement(b, loadBroadcast(b, totals, point), type);
+    Value total = loadBroadcast(b, totals, point);
+    total =
+        combiner.convert(b, combiner.finish(b, total, getCount(point)), type);
     if (!roundsSum)
       return storeBroadcast(b, total, dest, point);
     update(dest, total, point);
@@ -89,4 +107,6 @@ void loops::accumulate(ImplicitLocOpBuilder &b, Combiner combiner, Value dest,
     restart(point);
   });
   memref::DeallocOp::create(b, totals);
+  if (counts)
+    memref::DeallocOp::create(b, counts);
 }

@@ -3,6 +3,7 @@ add_idx_library(IdxDialect
   Bytecode.cpp
   Canonicalization.cpp
   ConstantIndices.cpp
+  ConstantTerms.cpp
   Constants.cpp
   Extents.cpp
   Folds.cpp

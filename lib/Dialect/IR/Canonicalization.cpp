@@ -73,7 +73,7 @@ static bool selectsNothing(IndexedOpInterface op) {
 
 template <typename Op>
 static LogicalResult forwardDestination(Op op, PatternRewriter &rewriter) {
-  if (!selectsNothing(op))
+  if (!selectsNothing(op) || op->getNumResults() != 1)
     return rewriter.notifyMatchFailure(op, "may address something, or fail");
   auto scatter = dyn_cast<ScatterOpInterface>(*op);
   bool writesZeros = scatter && scatter.getZeroInit();
@@ -89,7 +89,7 @@ static LogicalResult forwardDestination(Op op, PatternRewriter &rewriter) {
 template <typename Op>
 static LogicalResult keepOnlyCheck(Op op, PatternRewriter &rewriter) {
   OpOperand *data[] = {&op->getOpOperand(0), &op.getDestMutable()};
-  if (!op.getResult() || !op->use_empty() || isEmpty(op.getDest()) ||
+  if (op->getNumResults() != 1 || !op->use_empty() || isEmpty(op.getDest()) ||
       llvm::any_of(data, [](OpOperand *operand) {
         return cast<ShapedType>(operand->get().getType()).getRank() == kMaxRank;
       }))
@@ -105,7 +105,7 @@ static LogicalResult keepOnlyCheck(Op op, PatternRewriter &rewriter) {
                                   op.getDest().getType().getElementType()));
     }
     op.setAxis(axis);
-    op.getResult().setType(cast<RankedTensorType>(op.getDest().getType()));
+    op->getResult(0).setType(cast<RankedTensorType>(op.getDest().getType()));
   });
   return success();
 }
@@ -133,9 +133,68 @@ void ScatterOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
   populateTablePatterns<ScatterOp>(patterns);
 }
 
+static LogicalResult dropUnusedArg(ScatterReduceOp op,
+                                   PatternRewriter &rewriter) {
+  if (op->getNumResults() != 2 || !op.getResult(1).use_empty())
+    return rewriter.notifyMatchFailure(op, "has no 'arg' to spare");
+  auto single = ScatterReduceOp::create(
+      rewriter, op.getLoc(), op.getResult(0).getType(), op->getOperands(),
+      op.getProperties(), llvm::to_vector(op->getDiscardableAttrs()));
+  single.getArgMutable().clear();
+  rewriter.replaceAllUsesWith(op.getResult(0), single.getResult(0));
+  rewriter.eraseOp(op);
+  return success();
+}
+
+static LogicalResult restateAsScatterAdd(ScatterReduceOp op,
+                                         PatternRewriter &rewriter) {
+  if (!cast<ScatterOpInterface>(*op).isPlainSum())
+    return rewriter.notifyMatchFailure(op, "is no plain sum");
+  rewriter.replaceOpWithNewOp<ScatterAddOp>(
+      op, op.getUpdates(), op.getIndices(), op.getOrder(), op.getDest(),
+      op.getAxis(), op.getBatchDims(), op.getPacked(), op.getNoWrap(),
+      op.getOutOfBounds(), op.getSorted(), op.getUnique(), op.getZeroInit(),
+      op.getRelaxed());
+  return success();
+}
+
+void ScatterReduceOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
+                                                  MLIRContext *) {
+  populateTablePatterns<ScatterReduceOp>(patterns);
+  patterns.add(dropUnusedArg);
+  patterns.add(restateAsScatterAdd);
+}
+
 void SortIndicesOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
                                                 MLIRContext *) {
   populateRefinementPatterns(patterns, getOperationName());
+}
+
+//===----------------------------------------------------------------------===//
+// Segments and sums
+//===----------------------------------------------------------------------===//
+
+void SegmentIdsOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
+                                               MLIRContext *) {
+  populateRefinementPatterns(patterns, getOperationName());
+}
+
+void SegmentOffsetsOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
+                                                   MLIRContext *) {
+  populateRefinementPatterns(patterns, getOperationName());
+}
+
+static LogicalResult forwardSource(SumToOp op, PatternRewriter &rewriter) {
+  if (!op.getResult() || !canReplace(op.getSource(), op.getDest()))
+    return rewriter.notifyMatchFailure(op, "may sum something");
+  rewriter.replaceOp(op, op.getSource());
+  return success();
+}
+
+void SumToOp::getCanonicalizationPatterns(RewritePatternSet &patterns,
+                                          MLIRContext *) {
+  populateRefinementPatterns(patterns, getOperationName());
+  patterns.add(forwardSource);
 }
 
 //===----------------------------------------------------------------------===//

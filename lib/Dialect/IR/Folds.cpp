@@ -12,6 +12,7 @@
 
 #include "Dialect/IR/Addressing.h"
 #include "Dialect/IR/ConstantIndices.h"
+#include "Dialect/IR/ConstantTerms.h"
 
 using namespace mlir;
 using namespace mlir::idx;
@@ -43,31 +44,23 @@ public:
 
   void set(int64_t offset, Attribute value) { values[offset] = value; }
 
-  /// Floats are summed in f64, as on `cpu`.
-  void add(int64_t offset, Attribute term) {
-    if (auto integer = dyn_cast<IntegerAttr>(term))
-      return set(offset,
-                 IntegerAttr::get(integer.getType(),
-                                  cast<IntegerAttr>(values[offset]).getValue() +
-                                      integer.getValue()));
-    double old = cast<FloatAttr>(values[offset]).getValueAsDouble();
-    sums.try_emplace(offset, old).first->second +=
-        cast<FloatAttr>(term).getValueAsDouble();
-  }
+  /// Notes one more term of an element. `finish` combines them.
+  void add(int64_t offset, Attribute term) { terms[offset].push_back(term); }
 
-  DenseElementsAttr finish() {
-    Type element = type.getElementType();
-    for (auto [offset, sum] : sums)
-      set(offset,
-          FloatAttr::get(element,
-                         element.isF64() ? sum : static_cast<float>(sum)));
+  DenseElementsAttr finish(CombinerKind kind = CombinerKind::Sum,
+                           bool includesSelf = true) {
+    for (auto &[offset, own] : terms) {
+      if (includesSelf)
+        own.insert(own.begin(), values[offset]);
+      set(offset, combineConstants(kind, own));
+    }
     return DenseElementsAttr::get(type, values);
   }
 
 private:
   ShapedType type;
   SmallVector<Attribute> values;
-  DenseMap<int64_t, double> sums;
+  DenseMap<int64_t, SmallVector<Attribute>> terms;
 };
 } // namespace
 
@@ -153,36 +146,86 @@ LogicalResult GatherOp::fold(FoldAdaptor adaptor, Results &results) {
   return success();
 }
 
-LogicalResult ScatterAddOp::fold(FoldAdaptor adaptor, Results &results) {
-  DenseElementsAttr updates = getFoldableData(*this, adaptor.getUpdates());
+template <typename Op>
+static LogicalResult foldScatter(Op typed, typename Op::FoldAdaptor adaptor,
+                                 Results &results) {
+  ScatterOpInterface op = typed;
+  DenseElementsAttr updates = getFoldableData(op, adaptor.getUpdates());
   auto dest = dyn_cast_or_null<DenseElementsAttr>(adaptor.getDest());
-  if (!updates || (!dest && !getZeroInit()) || getOrder() ||
-      !checksNoExtents(*this))
+  if (!updates || (!dest && !op.getZeroInit()) || op.getOrder() ||
+      op.getArg() || !checksNoExtents(op))
     return failure();
-  auto indices = getFoldableIndices(*this, adaptor.getIndices());
+  auto indices = getFoldableIndices(op, adaptor.getIndices());
   if (!indices)
     return failure();
-  Elements sums = getZeroInit() ? Elements(getDest()) : Elements(dest);
-  forEachAddressed(*this, *indices, [&](int64_t offset, Point point) {
-    sums.add(offset, getElement(updates, point));
+
+  Elements result = op.getZeroInit() ? Elements(op.getDest()) : Elements(dest);
+  forEachAddressed(op, *indices, [&](int64_t offset, Point point) {
+    result.add(offset, getElement(updates, point));
   });
-  results.emplace_back(sums.finish());
+  results.emplace_back(result.finish(op.getCombinerKind(), op.includesSelf()));
   return success();
 }
 
+LogicalResult ScatterAddOp::fold(FoldAdaptor adaptor, Results &results) {
+  return foldScatter(*this, adaptor, results);
+}
+
 LogicalResult ScatterOp::fold(FoldAdaptor adaptor, Results &results) {
-  DenseElementsAttr updates = getFoldableData(*this, adaptor.getUpdates());
-  auto dest = dyn_cast_or_null<DenseElementsAttr>(adaptor.getDest());
-  auto indices = updates && dest
-                     ? getFoldableIndices(*this, adaptor.getIndices())
-                     : std::nullopt;
-  if (!indices)
+  return foldScatter(*this, adaptor, results);
+}
+
+LogicalResult ScatterReduceOp::fold(FoldAdaptor adaptor, Results &results) {
+  return foldScatter(*this, adaptor, results);
+}
+
+LogicalResult SegmentIdsOp::fold(FoldAdaptor adaptor, Results &results) {
+  DenseElementsAttr given = getFoldableData(*this, adaptor.getOffsets());
+  if (!given)
     return failure();
-  Elements result(dest);
-  forEachAddressed(*this, *indices, [&](int64_t offset, Point point) {
-    result.set(offset, getElement(updates, point));
-  });
-  results.emplace_back(result.finish());
+  int64_t count = getShape(getDest()).front();
+  auto offsets =
+      llvm::map_to_vector(given.getValues<APInt>(), [&](const APInt &offset) {
+        return given.getElementType().isUnsignedInteger()
+                   ? offset.getZExtValue()
+                   : offset.getSExtValue();
+      });
+  if (!llvm::is_sorted(offsets) ||
+      offsets.back() > static_cast<uint64_t>(count))
+    return failure();
+  auto ids = llvm::map_to_vector(
+      llvm::seq<uint64_t>(count), [&](uint64_t position) -> int64_t {
+        return llvm::upper_bound(offsets, position) - offsets.begin() - 1;
+      });
+  results.emplace_back(
+      DenseElementsAttr::get(getDest().getType(), ArrayRef(ids)));
+  return success();
+}
+
+LogicalResult SegmentOffsetsOp::fold(FoldAdaptor adaptor, Results &results) {
+  DenseElementsAttr ids = getFoldableData(*this, adaptor.getIds());
+  if (!ids || ids.size() > kMostElements)
+    return failure();
+  SmallVector<int64_t> starts;
+  for (int64_t position : llvm::seq(ids.size()))
+    if (position == 0 ||
+        getElement(ids, position) != getElement(ids, position - 1))
+      starts.push_back(position);
+  auto count = static_cast<int64_t>(starts.size());
+  starts.resize(getShape(getOffsets()).front(), ids.size());
+  results.emplace_back(
+      DenseElementsAttr::get(getOffsets().getType(), ArrayRef(starts)));
+  results.emplace_back(DenseElementsAttr::get(getCount().getType(), count));
+  return success();
+}
+
+LogicalResult SumToOp::fold(FoldAdaptor adaptor, Results &results) {
+  DenseElementsAttr source = getFoldableData(*this, adaptor.getSource());
+  if (!source || source.size() > kMostElements)
+    return failure();
+  results.emplace_back(
+      foldGradient(getDest(), getShape(getSource()),
+                   [&](Point point) { return getElement(source, point); }));
   return success();
 }
 

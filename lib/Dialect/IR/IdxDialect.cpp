@@ -53,7 +53,8 @@ void IdxDialect::initialize() {
 #include "idx/Dialect/IR/IdxOps.cpp.inc"
                             >();
   declarePromisedInterfaces<TilingInterface, GatherOp, ScatterAddOp, ScatterOp,
-                            IndexPutGradOp, StridedSliceGradOp, SelectGradOp>();
+                            ScatterReduceOp, SumToOp, IndexPutGradOp,
+                            StridedSliceGradOp, SelectGradOp>();
 }
 
 Operation *IdxDialect::materializeConstant(OpBuilder &builder, Attribute value,
@@ -72,4 +73,11 @@ bool idx::isElement(Type type) {
 
 bool idx::isSummable(Type elementType) {
   return !elementType.isInteger(1) && !elementType.isFloat(8);
+}
+
+bool idx::isCombinable(CombinerKind kind, Type elementType) {
+  if (!hasWinner(kind))
+    return isSummable(elementType);
+  return kind == CombinerKind::Last ||
+         !(isa<ComplexType>(elementType) || elementType.isFloat(8));
 }

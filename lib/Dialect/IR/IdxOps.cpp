@@ -17,7 +17,7 @@ using namespace mlir;
 using namespace mlir::idx;
 
 //===----------------------------------------------------------------------===//
-// custom<OutOfBounds>
+// custom<OutOfBounds> and custom<CombinerKind>
 //===----------------------------------------------------------------------===//
 
 static ParseResult parseOutOfBounds(OpAsmParser &parser,
@@ -40,6 +40,25 @@ static void printOutOfBounds(OpAsmPrinter &printer, Operation *,
   printer << stringifyOutOfBounds(attr.getValue());
 }
 
+static ParseResult parseCombinerKind(OpAsmParser &parser,
+                                     CombinerKindAttr &attr) {
+  SMLoc loc = parser.getCurrentLocation();
+  StringRef keyword;
+  (void)parser.parseOptionalKeyword(&keyword);
+  std::optional<CombinerKind> kind = symbolizeCombinerKind(keyword);
+  if (!kind)
+    return parser.emitError(loc) << "the reduction must be sum, mean, prod, "
+                                    "max, min or last, but is '"
+                                 << keyword << "'";
+  attr = CombinerKindAttr::get(parser.getContext(), *kind);
+  return success();
+}
+
+static void printCombinerKind(OpAsmPrinter &printer, Operation *,
+                              CombinerKindAttr attr) {
+  printer << stringifyCombinerKind(attr.getValue());
+}
+
 //===----------------------------------------------------------------------===//
 // Methods that all ops share
 //===----------------------------------------------------------------------===//
@@ -58,17 +77,47 @@ static bool checksPromises(IndexedOpInterface op) {
   return scatter && (op.getSorted() || op.getUnique() || scatter.getOrder());
 }
 
+static bool canReportIndexError(Operation *op) {
+  auto indexed = dyn_cast<IndexedOpInterface>(op);
+  return indexed ? indexed.canReportIndexError() : isa<SegmentIdsOp>(op);
+}
+
 /// An op may run where the program would not run it only if it cannot fail, and
 /// relies on no promise about its indices.
 static Speculation::Speculatability findSpeculatability(Operation *op) {
   auto indexed = dyn_cast<IndexedOpInterface>(op);
   bool needsValidIndices =
-      indexed && (indexed.canReportIndexError() ||
-                  indexed.getOutOfBounds() == OutOfBounds::Assume ||
-                  checksPromises(indexed));
+      canReportIndexError(op) ||
+      (indexed && (indexed.getOutOfBounds() == OutOfBounds::Assume ||
+                   checksPromises(indexed)));
   return op->getNumResults() != 0 && checksNoExtents(op) && !needsValidIndices
              ? Speculation::Speculatable
              : Speculation::NotSpeculatable;
+}
+
+bool idx::isRead(OpOperand &operand) {
+  Operation *op = operand.getOwner();
+  if (!cast<DestinationStyleOpInterface>(op).isDpsInit(&operand))
+    return true;
+  auto scatter = dyn_cast<ScatterOpInterface>(op);
+  return scatter && !scatter.getZeroInit() &&
+         &operand == &scatter.getDestMutable();
+}
+
+static void
+addEffects(DestinationStyleOpInterface op,
+           SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+  for (OpOperand &operand : op->getOpOperands()) {
+    if (!isa<MemRefType>(operand.get().getType()))
+      continue;
+    if (isRead(operand))
+      effects.emplace_back(MemoryEffects::Read::get(), &operand);
+    if (op.isDpsInit(&operand))
+      effects.emplace_back(MemoryEffects::Write::get(), &operand, /*stage=*/1,
+                           /*effectOnFullRegion=*/!isRead(operand));
+  }
+  if (canReportIndexError(op))
+    effects.emplace_back(MemoryEffects::Write::get(), StatusResource::get());
 }
 
 #define GET_OP_CLASSES
@@ -83,6 +132,14 @@ static MutableOperandRange getTrailingDestinations(Operation *op, Value first,
                                                    Value second) {
   unsigned count = (first ? 1 : 0) + (second ? 1 : 0);
   return MutableOperandRange(op, op->getNumOperands() - count, count);
+}
+
+MutableOperandRange ScatterReduceOp::getDpsInitsMutable() {
+  return getTrailingDestinations(*this, getDest(), getArg());
+}
+
+MutableOperandRange SegmentOffsetsOp::getDpsInitsMutable() {
+  return getTrailingDestinations(*this, getOffsets(), getCount());
 }
 
 MutableOperandRange IndexPutGradOp::getDpsInitsMutable() {
@@ -122,6 +179,34 @@ LogicalResult ScatterOp::inferReturnTypes(MLIRContext *,
   return inferFromDestinations(adaptor.getDest(), types);
 }
 
+LogicalResult ScatterReduceOp::inferReturnTypes(MLIRContext *,
+                                                std::optional<Location>,
+                                                Adaptor adaptor,
+                                                SmallVectorImpl<Type> &types) {
+  return inferFromDestinations({adaptor.getDest(), adaptor.getArg()}, types);
+}
+
+LogicalResult SegmentIdsOp::inferReturnTypes(MLIRContext *,
+                                             std::optional<Location>,
+                                             Adaptor adaptor,
+                                             SmallVectorImpl<Type> &types) {
+  return inferFromDestinations(adaptor.getDest(), types);
+}
+
+LogicalResult SegmentOffsetsOp::inferReturnTypes(MLIRContext *,
+                                                 std::optional<Location>,
+                                                 Adaptor adaptor,
+                                                 SmallVectorImpl<Type> &types) {
+  return inferFromDestinations({adaptor.getOffsets(), adaptor.getCount()},
+                               types);
+}
+
+LogicalResult SumToOp::inferReturnTypes(MLIRContext *, std::optional<Location>,
+                                        Adaptor adaptor,
+                                        SmallVectorImpl<Type> &types) {
+  return inferFromDestinations(adaptor.getDest(), types);
+}
+
 LogicalResult SortIndicesOp::inferReturnTypes(MLIRContext *,
                                               std::optional<Location>,
                                               Adaptor adaptor,
@@ -149,55 +234,6 @@ LogicalResult SelectGradOp::inferReturnTypes(MLIRContext *,
                                              Adaptor adaptor,
                                              SmallVectorImpl<Type> &types) {
   return inferFromDestinations({adaptor.getXGrad(), adaptor.getYGrad()}, types);
-}
-
-//===----------------------------------------------------------------------===//
-// Memory effects
-//===----------------------------------------------------------------------===//
-
-using EffectList = SmallVectorImpl<MemoryEffects::EffectInstance>;
-
-static void addEffects(DestinationStyleOpInterface op, EffectList &effects,
-                       bool readsDestination = false) {
-  for (OpOperand &operand : op->getOpOperands()) {
-    if (!isa<MemRefType>(operand.get().getType()))
-      continue;
-    bool isDestination = op.isDpsInit(&operand);
-    if (!isDestination || readsDestination)
-      effects.emplace_back(MemoryEffects::Read::get(), &operand);
-    if (isDestination)
-      effects.emplace_back(MemoryEffects::Write::get(), &operand, /*stage=*/1,
-                           /*effectOnFullRegion=*/!readsDestination);
-  }
-  auto indexed = dyn_cast<IndexedOpInterface>(op.getOperation());
-  if (indexed && indexed.canReportIndexError())
-    effects.emplace_back(MemoryEffects::Write::get(), StatusResource::get());
-}
-
-void GatherOp::getEffects(EffectList &effects) { addEffects(*this, effects); }
-
-void ScatterAddOp::getEffects(EffectList &effects) {
-  addEffects(*this, effects, /*readsDestination=*/!getZeroInit());
-}
-
-void ScatterOp::getEffects(EffectList &effects) {
-  addEffects(*this, effects, /*readsDestination=*/true);
-}
-
-void SortIndicesOp::getEffects(EffectList &effects) {
-  addEffects(*this, effects);
-}
-
-void IndexPutGradOp::getEffects(EffectList &effects) {
-  addEffects(*this, effects);
-}
-
-void StridedSliceGradOp::getEffects(EffectList &effects) {
-  addEffects(*this, effects);
-}
-
-void SelectGradOp::getEffects(EffectList &effects) {
-  addEffects(*this, effects);
 }
 
 //===----------------------------------------------------------------------===//

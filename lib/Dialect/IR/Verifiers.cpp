@@ -64,29 +64,29 @@ static LogicalResult verifyArray(Operation *op, OpOperand &operand,
   return success();
 }
 
-/// Checks (C1) to (C4).
+/// Checks (C1) to (C4). `positions` are destinations that hold no data.
 static LogicalResult verifyOperands(Operation *op, NamedOperand data,
-                                    ArrayRef<NamedOperand> destinations) {
+                                    ArrayRef<NamedOperand> destinations,
+                                    ArrayRef<NamedOperand> positions = {}) {
   for (OpOperand &operand : op->getOpOperands())
     if (isa<ShapedType>(operand.get().getType()) &&
         failed(verifyArray(op, operand, data)))
       return failure();
 
   Type elementType = getElementTypeOrSelf(data.value);
-  for (auto [name, value] : destinations) {
-    if (!value)
-      continue;
-    if (getElementTypeOrSelf(value) != elementType)
+  for (auto [name, value] : destinations)
+    if (value && getElementTypeOrSelf(value) != elementType)
       return op->emitOpError("'")
              << name << "' must have the element type " << elementType
              << " of '" << data.name << "', but has "
              << getElementTypeOrSelf(value) << " (C3)";
-    if (isa<MemRefType>(value.getType()) &&
+  for (auto [name, value] :
+       llvm::concat<const NamedOperand>(destinations, positions))
+    if (value && isa<MemRefType>(value.getType()) &&
         llvm::count(op->getOperands(), value) > 1)
       return op->emitOpError("'")
              << name << "' is written, so it must not also be another operand "
              << "(C4)";
-  }
   return success();
 }
 
@@ -193,17 +193,41 @@ LogicalResult SortIndicesOp::verify() {
   return success();
 }
 
-LogicalResult ScatterAddOp::verify() {
-  IndexedOpInterface indexed = *this;
-  NamedOperand updates{"updates", getUpdates()};
-  NamedOperand dest{"dest", getDest()};
-  if (failed(verifyOperands(*this, updates, dest)) ||
-      failed(verifySummable(*this, dest)) || failed(verifyAddressing(indexed)))
+/// Checks the addressing, (S1) and (S2).
+static LogicalResult verifyUpdates(ScatterOpInterface op) {
+  auto order = cast_if_present<TypedValue<ShapedType>>(op.getOrder());
+  if (failed(verifyAddressing(op)) ||
+      (order && failed(verifyOrder(op, {"order", order}, "S2"))))
     return failure();
-  if (getOrder() && failed(verifyOrder(indexed, {"order", getOrder()}, "S2")))
-    return failure();
-  return verifyShape(*this, updates, indexed.getAddressedShape(),
+  return verifyShape(op, {"updates", op.getUpdates()},
+                     IndexedOpInterface(op).getAddressedShape(),
                      kAddressedShape, "S1");
+}
+
+LogicalResult ScatterAddOp::verify() {
+  NamedOperand dest{"dest", getDest()};
+  if (failed(verifyOperands(*this, {"updates", getUpdates()}, dest)) ||
+      failed(verifySummable(*this, dest)))
+    return failure();
+  return verifyUpdates(*this);
+}
+
+LogicalResult ScatterReduceOp::verify() {
+  NamedOperand dest{"dest", getDest()}, arg{"arg", getArg()};
+  if (failed(verifyOperands(*this, {"updates", getUpdates()}, dest, arg)))
+    return failure();
+  StringRef kind = stringifyCombinerKind(getCombinerKind());
+  Type elementType = getElementTypeOrSelf(getDest());
+  if (!isCombinable(getCombinerKind(), elementType))
+    return emitOpError("'dest' has elements of type ")
+           << elementType << ", which have no " << kind << " (R1)";
+  if (arg.value && !hasWinner(getCombinerKind()))
+    return emitOpError("'arg' needs the reduction max, min or last, but it is ")
+           << kind << " (R2)";
+  if (arg.value && failed(verifyShape(*this, arg, dest.getShape(),
+                                      "the shape of 'dest'", "R3")))
+    return failure();
+  return verifyUpdates(*this);
 }
 
 LogicalResult ScatterOp::verify() {
@@ -235,6 +259,50 @@ LogicalResult IndexPutGradOp::verify() {
     return failure();
   return verifySummedGradient(*this, valueGrad, indexed.getAddressedShape(),
                               kAddressedShape, "P3");
+}
+
+//===----------------------------------------------------------------------===//
+// Segments and sums
+//===----------------------------------------------------------------------===//
+
+static LogicalResult verifyRank(Operation *op, NamedOperand operand,
+                                size_t rank, StringRef constraint) {
+  if (operand.getShape().size() == rank)
+    return success();
+  return op->emitOpError("'")
+         << operand.name << "' must have the rank " << rank
+         << ", but has the shape " << formatShape(operand.getShape()) << " ("
+         << constraint << ")";
+}
+
+LogicalResult SegmentIdsOp::verify() {
+  NamedOperand offsets{"offsets", getOffsets()}, dest{"dest", getDest()};
+  if (failed(verifyOperands(*this, offsets, {}, dest)) ||
+      failed(verifyRank(*this, offsets, 1, "E1")) ||
+      failed(verifyRank(*this, dest, 1, "E1")))
+    return failure();
+  if (offsets.getShape().front() == 0)
+    return emitOpError(
+        "'offsets' must hold at least one offset, but is empty (E2)");
+  return success();
+}
+
+LogicalResult SegmentOffsetsOp::verify() {
+  NamedOperand ids{"ids", getIds()}, offsets{"offsets", getOffsets()},
+      count{"count", getCount()};
+  return failure(failed(verifyOperands(*this, ids, {}, {offsets, count})) ||
+                 failed(verifyRank(*this, ids, 1, "F1")) ||
+                 failed(verifyRank(*this, offsets, 1, "F1")) ||
+                 failed(verifyRank(*this, count, 0, "F1")));
+}
+
+LogicalResult SumToOp::verify() {
+  NamedOperand source{"source", getSource()}, dest{"dest", getDest()};
+  if (failed(verifyOperands(*this, source, dest)) ||
+      failed(verifySummable(*this, dest)))
+    return failure();
+  return verifySummedGradient(*this, dest, source.getShape(),
+                              "the shape of 'source'", "U1");
 }
 
 //===----------------------------------------------------------------------===//

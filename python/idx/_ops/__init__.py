@@ -6,16 +6,33 @@ Each hands its arrays and options to a `Dispatcher`. For a call that is unlike t
 that asks a `_describe` function for the `Op`, which the library checks, builds and compiles.
 """
 
-from idx._ops.fused import fused_map, fused_scatter_add
+from idx._ops.fused import fused_map, fused_scatter, fused_sum
 from idx._ops.gradients import index_put_grad, select_grad, strided_slice_grad
 from idx._ops.indexed import gather, scatter_add, sort_indices
+from idx._ops.reductions import (
+    compact_sum,
+    embedding_bag,
+    scatter_logsumexp,
+    scatter_reduce,
+    scatter_softmax,
+    segment_ids,
+    segment_reduce,
+)
 
 __all__ = [
+    "compact_sum",
+    "embedding_bag",
     "fused_map",
-    "fused_scatter_add",
+    "fused_scatter",
+    "fused_sum",
     "gather",
     "index_put_grad",
     "scatter_add",
+    "scatter_logsumexp",
+    "scatter_reduce",
+    "scatter_softmax",
+    "segment_ids",
+    "segment_reduce",
     "select_grad",
     "sort_indices",
     "strided_slice_grad",

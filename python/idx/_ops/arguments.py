@@ -16,6 +16,7 @@ from idx._frameworks.adapter import Shape
 Array = TypeVar("Array")
 ShapeLike = Sequence[int] | int
 OutOfBounds = Literal["error", "clamp", "drop", "assume"]
+Reduce = Literal["sum", "mean", "prod", "max", "min", "last"]
 Slice = slice | SupportsIndex | EllipsisType
 
 # The optional arrays that a call has. Two have equal numbers if they are the same view.
@@ -24,6 +25,7 @@ Views = Mapping[str, int]
 SHAPE_TYPES = (tuple, list, int, np.integer)
 
 _MODES = {mode.name.lower(): mode for mode in _native.OutOfBounds}
+_REDUCTIONS = {kind.name.lower(): kind for kind in _native.Reduction}
 _LARGEST = 2**63 - 1
 
 
@@ -36,7 +38,7 @@ def _get_integer(name: str, value: Any) -> int:
     raise TypeError(f"'{name}' must be an integer, but is {type(value).__name__}")
 
 
-def _get_int64(name: str, value: Any) -> int:
+def get_int64(name: str, value: Any) -> int:
     number = _get_integer(name, value)
     if abs(number) > _LARGEST:
         raise ValueError(f"'{name}' must fit in 64 bits, but is {number}")
@@ -78,12 +80,19 @@ def _get_mode(value: Any) -> _native.OutOfBounds:
     raise error(f"'out_of_bounds' must be 'error', 'clamp', 'drop' or 'assume', but is {value!r}")
 
 
+def get_reduction(name: str, value: Any) -> _native.Reduction:
+    if isinstance(value, str) and value in _REDUCTIONS:
+        return _REDUCTIONS[value]
+    error = ValueError if isinstance(value, str) else TypeError
+    raise error(f"'{name}' must be 'sum', 'mean', 'prod', 'max', 'min' or 'last', but is {value!r}")
+
+
 def get_addressing(
     axis: Any, batch_dims: Any, packed: Any, out_of_bounds: Any, wrap: Any
 ) -> _native.Addressing:
     return _native.Addressing(
-        _get_int64("axis", axis),
-        _get_int64("batch_dims", batch_dims),
+        get_int64("axis", axis),
+        get_int64("batch_dims", batch_dims),
         get_flag("packed", packed),
         _get_mode(out_of_bounds),
         get_flag("wrap", wrap),

@@ -82,16 +82,14 @@ def _describe_scatter_add(
     )
 
 
-_scatter_add = Dispatcher(
-    _describe_scatter_add,
-    [
-        ("dest", Role.OPTIONAL_INPUT),
-        ("updates", Role.INPUT),
-        ("index", Role.INPUTS),
-        ("order", Role.OPTIONAL_INPUT),
-        ("out", Role.OPTIONAL_OUTPUT),
-    ],
-).call
+SCATTER_OPERANDS = [
+    ("dest", Role.OPTIONAL_INPUT),
+    ("updates", Role.INPUT),
+    ("index", Role.INPUTS),
+    ("order", Role.OPTIONAL_INPUT),
+    ("out", Role.OPTIONAL_OUTPUT),
+]
+_scatter_add = Dispatcher(_describe_scatter_add, SCATTER_OPERANDS).call
 
 
 def scatter_add(

@@ -92,7 +92,7 @@ func.func @no_bits(%a: memref<4xf32>, %b: memref<4xf32>) {
 // -----
 
 func.func @math(%a: memref<4xf64>, %b: memref<4xf64>) {
-  // expected-error @+1 {{may hold only 'arith' ops and common 'math' ops to run on a GPU, but holds 'math.exp' on 'f64'}}
-  linalg.exp ins(%a : memref<4xf64>) outs(%b : memref<4xf64>)
+  // expected-error @+1 {{may hold only 'arith' ops and common 'math' ops to run on a GPU, but holds 'math.tanh' on 'f64'}}
+  linalg.tanh ins(%a : memref<4xf64>) outs(%b : memref<4xf64>)
   return
 }

@@ -6,16 +6,6 @@
 // RUN: not %{lower}=arch=kl3 2>&1 | FileCheck %s -DARCH=kl3
 // CHECK: error: {{.*}} 'f64' on [[ARCH]]:
 
-func.func @sum_of_f64(
-    %updates: memref<3xf64>, %ids: memref<3xi64>, %dest: memref<5xf64>) {
-  // expected-error-re @+1 {{'idx.scatter_add' op cannot sum elements of type 'f64' on kl{{[23]}}: XDNN has no call for it}}
-  idx.scatter_add %updates into %dest[%ids]
-      : memref<3xf64> into memref<5xf64>[memref<3xi64>]
-  return
-}
-
-// -----
-
 func.func @broadcast_value(
     %grad: memref<5xf64>, %ids: memref<3xi64>, %value: memref<f64>) {
   // expected-error-re @+1 {{'idx.index_put_grad' op cannot sum elements of type 'f64' on kl{{[23]}}:}}

@@ -47,17 +47,26 @@ struct AxisSlice {
   bool isSqueezed = false;
 };
 
-/// How a scatter makes one element of several terms.
-enum class CombinerKind { Sum, Last };
-
 /// Returns whether the index operand `index` is a mask.
 bool isMask(Value index);
+
+/// Returns whether an op of this dialect reads the contents of `operand`.
+bool isRead(OpOperand &operand);
 
 /// Returns whether the data of an op can have elements of this type.
 bool isElement(Type type);
 
 /// Returns whether elements of this type can be summed.
 bool isSummable(Type elementType);
+
+/// Returns whether elements of this type can be combined by `kind`.
+bool isCombinable(CombinerKind kind, Type elementType);
+
+/// Returns whether `kind` gives one of its terms, which is then the *winner*.
+inline bool hasWinner(CombinerKind kind) {
+  return kind == CombinerKind::Max || kind == CombinerKind::Min ||
+         kind == CombinerKind::Last;
+}
 
 } // namespace mlir::idx
 

@@ -67,6 +67,7 @@ class Idx_ArrayOf<Type element>
 def Idx_Data : Idx_ArrayOf<Idx_Element>;
 def Idx_Indices : Idx_ArrayOf<Idx_Integer>;
 def Idx_Order : Idx_ArrayOf<AnyTypeOf<[I32, I64], "i32 or i64">>;
+def Idx_Positions : Idx_ArrayOf<I64>;
 def Idx_Mask : Idx_ArrayOf<I1>;
 def Idx_IndicesOrMask : Idx_ArrayOf<
     AnyTypeOf<[I1, Idx_Integer], "i1, index or 8- to 64-bit integer">>;
@@ -90,6 +91,21 @@ def Idx_OutOfBounds : I32Enum<"OutOfBounds", "what a bad index does", [
 
 def Idx_OutOfBoundsAttr
     : EnumAttr<Idx_Dialect, Idx_OutOfBounds, "out_of_bounds"> {
+  let assemblyFormat = "`<` $value `>`";
+}
+
+def Idx_CombinerKind
+    : I32Enum<"CombinerKind", "how several terms become one element", [
+    I32EnumCase<"Sum", 0, "sum">,
+    I32EnumCase<"Mean", 1, "mean">,
+    I32EnumCase<"Prod", 2, "prod">,
+    I32EnumCase<"Max", 3, "max">,
+    I32EnumCase<"Min", 4, "min">,
+    I32EnumCase<"Last", 5, "last">]> {
+  let cppNamespace = "::mlir::idx";
+}
+
+def Idx_CombinerKindAttr : EnumAttr<Idx_Dialect, Idx_CombinerKind, "combiner"> {
   let assemblyFormat = "`<` $value `>`";
 }
 

@@ -117,11 +117,29 @@ def Idx_ScatterOpInterface
       "::mlir::idx::CombinerKind", "getCombinerKind">,
     InterfaceMethod<"Returns the prepared sort, or null.",
       "::mlir::Value", "getOrder", (ins), "", "return nullptr;">,
+    InterfaceMethod<"Returns the destination of the winners' positions, or null.",
+      "::mlir::Value", "getArg", (ins), "", "return nullptr;">,
+    InterfaceMethod<"Returns whether the destination's value is no term.",
+      "bool", "getExcludeSelf", (ins), "", "return false;">,
     InterfaceMethod<"Returns whether the destination counts as zeros.",
       "bool", "getZeroInit", (ins), "", "return false;">,
     InterfaceMethod<"Returns whether the terms may be combined in any order.",
       "bool", "getRelaxed", (ins), "", "return false;">,
   ];
+
+  let extraClassDeclaration = [{
+    /// Returns whether the destination's value may be taken for a term, as it
+    /// may where that makes no difference.
+    bool includesSelf() {
+      return !getExcludeSelf() || getCombinerKind() == CombinerKind::Last ||
+             (getCombinerKind() == CombinerKind::Sum && getZeroInit());
+    }
+
+    /// Returns whether it computes what an `idx.scatter_add` does.
+    bool isPlainSum() {
+      return getCombinerKind() == CombinerKind::Sum && includesSelf();
+    }
+  }];
 }
 
 #endif // IDX_DIALECT_IR_IDXINTERFACES_TD

@@ -33,6 +33,11 @@ class Idx_Op<string mnemonic, list<Trait> traits = []>
         OpBuilder &builder, ReifiedRankedShapedTypeDims &shapes) {
       return reifyFromDestinations(builder, *this, shapes);
     }
+    void $cppClass::getEffects(
+        SmallVectorImpl<MemoryEffects::EffectInstance> &effects) {
+      addEffects(*this, effects);
+    }
+
     Speculation::Speculatability $cppClass::getSpeculatability() {
       return findSpeculatability(*this);
     }
@@ -171,9 +176,161 @@ def Idx_ScatterOp : Idx_ScatterLikeOp<"scatter", "Last"> {
   }];
 }
 
+def Idx_ScatterReduceOp : Idx_IndexedOp<"scatter_reduce", [
+    AttrSizedOperandSegments, Idx_ScatterOpInterface]> {
+  let summary = "Combines updates with the addressed elements of a table";
+  let description = [{
+    Each element of `dest` that has updates becomes a function of its *terms*:
+    its old value, unless the op has `exclude_self`, and then its updates in
+    row-major order of `I`. The others keep their bits.
+
+    - `sum`, `prod`: as for `idx.scatter_add`. Integers wrap.
+    - `mean`: the sum over the number of terms, rounded once. Integers are summed
+      in 64 bits, and round down.
+    - `max`, `min`: a NaN wins wherever it stands, and -0 is less than +0.
+    - `last`: the last term, bit for bit.
+
+    `arg` gets, for each element, the flat position within its batch of `I` of
+    the update that gave the result, the first of a tie for `max` and `min`.
+    Where there is none, it gets the number of those positions. On tensors, it is
+    the second result.
+
+    `order`, `zero_init` and `relaxed` are those of `idx.scatter_add`. See
+    `IndexedOpInterface` for the addressing.
+
+    ```mlir
+    %max, %at = idx.scatter_reduce max %updates into %init[%ids]
+        arg(%positions : tensor<100x64xi64>) zero_init exclude_self
+        : tensor<8x64xf32> into tensor<100x64xf32>[tensor<8xi64>]
+    ```
+
+    Constraints, besides (C1) to (C4), (A1) to (A6), (S1) and (S2):
+
+    - (R1) The elements can be combined: `last` takes any, `max` and `min` no
+      complex numbers or 8-bit floats, and the others what (C5) allows.
+    - (R2) Only `max`, `min` and `last` have an `arg`.
+    - (R3) `arg` has the shape of `dest`.
+  }];
+
+  let arguments = !con(
+    (ins Idx_CombinerKindAttr:$combiner_kind, Idx_Data:$updates,
+         Variadic<Idx_Indices>:$indices, Optional<Idx_Order>:$order,
+         Idx_Data:$dest, Optional<Idx_Positions>:$arg),
+    addressing,
+    (ins UnitAttr:$zero_init, UnitAttr:$exclude_self, UnitAttr:$relaxed));
+  let results = (outs Variadic<AnyRankedTensor>:$results);
+
+  let assemblyFormat = [{
+    custom<CombinerKind>($combiner_kind) $updates `into` $dest `[` $indices `]`
+    (`arg` `(` $arg^ `:` type($arg) `)`)?
+    (`order` `(` $order^ `:` type($order) `)`)?
+    oilist(}] # addressingClauses # [{
+      | `zero_init` $zero_init | `exclude_self` $exclude_self
+      | `relaxed` $relaxed)
+    attr-dict `:` type($updates) `into` type($dest) `[` type($indices) `]`
+  }];
+
+  let extraClassDeclaration = [{
+    TypedValue<ShapedType> getTable() { return getDest(); }
+    MutableOperandRange getDpsInitsMutable();
+  }];
+}
+
+def Idx_SegmentIdsOp : Idx_Op<"segment_ids"> {
+  let summary = "Turns the offsets of segments into an index for each position";
+  let description = [{
+    Segment `s` has the positions from `offsets[s]` up to `offsets[s + 1]`.
+    `dest` gets the segment of each position: -1 before the first, and the number
+    of segments after the last. These ascend, so a scatter that has `sorted`,
+    `no_wrap` and `out_of_bounds(drop)` reduces the segments without a sort.
+
+    The call fails if an offset is below the one before it, or is not from 0 to
+    the number of positions.
+
+    ```mlir
+    %ids = idx.segment_ids %offsets into %init : tensor<4xi32> into tensor<9xi64>
+    ```
+
+    Constraints, besides (C1), (C2) and (C4):
+
+    - (E1) Each operand has one axis.
+    - (E2) There is at least one offset.
+  }];
+
+  let arguments = (ins Idx_Indices:$offsets, Idx_Positions:$dest);
+  let results = (outs Optional<AnyRankedTensor>:$result);
+
+  let assemblyFormat = [{
+    $offsets `into` $dest attr-dict `:` type($offsets) `into` type($dest)
+  }];
+
+  let extraClassDeclaration = [{
+    MutableOperandRange getDpsInitsMutable() { return getDestMutable(); }
+  }];
+}
+
+def Idx_SegmentOffsetsOp : Idx_Op<"segment_offsets"> {
+  let summary = "Finds where each run of equal indices starts";
+  let description = [{
+    `count` gets the number of runs in `ids`. `offsets` gets the first position of
+    each, as far as it has room, and after those the number of positions.
+
+    ```mlir
+    %offsets, %count = idx.segment_offsets %ids into %0, %1
+        : tensor<9xi32> into tensor<4xi64>, tensor<i64>
+    ```
+
+    Constraints, besides (C1), (C2) and (C4):
+
+    - (F1) `ids` and `offsets` have one axis, and `count` has none.
+  }];
+
+  let arguments = (ins Idx_Indices:$ids, Idx_Positions:$offsets,
+                       Idx_Positions:$count);
+  let results = (outs Variadic<AnyRankedTensor>:$results);
+
+  let assemblyFormat = [{
+    $ids `into` $offsets `,` $count attr-dict
+    `:` type($ids) `into` type($offsets) `,` type($count)
+  }];
+
+  let extraClassDeclaration = [{
+    MutableOperandRange getDpsInitsMutable();
+  }];
+}
+
+def Idx_SumToOp : Idx_Op<"sum_to"> {
+  let summary = "Sums an array down to a shape that broadcasts to it";
+  let description = [{
+    Each element of `dest` gets the sum of the elements of `source` to which it
+    broadcasts. With a product of gathers fused into it, this is a dot product of
+    gathered rows that stores none of them.
+
+    ```mlir
+    %dots = idx.sum_to %products into %init : tensor<8x64xf32> into tensor<8x1xf32>
+    ```
+
+    Constraints, besides (C1) to (C5):
+
+    - (U1) `dest`, less any surplus leading extents of 1, broadcasts to the shape
+      of `source`.
+  }];
+
+  let arguments = (ins Idx_Data:$source, Idx_Data:$dest);
+  let results = (outs Optional<AnyRankedTensor>:$result);
+
+  let assemblyFormat = [{
+    $source `into` $dest attr-dict `:` type($source) `into` type($dest)
+  }];
+
+  let extraClassDeclaration = [{
+    MutableOperandRange getDpsInitsMutable() { return getDestMutable(); }
+  }];
+}
+
 def Idx_SortIndicesOp : Idx_Op<"sort_indices", [
     AttrSizedOperandSegments, Idx_IndexedOpInterface]> {
-  let summary = "Sorts indices once, for any number of `idx.scatter_add` ops";
+  let summary = "Sorts indices once, for any number of scatters";
   let description = [{
     The indices address `extents`: the batch extents of a table, then its `K`
     addressed ones. The *row* of a position in `I` is the row-major number of

@@ -118,10 +118,10 @@ static Real emitExp(Real x) {
 }
 
 //===----------------------------------------------------------------------===//
-// Functions of an f32 that are computed in f64
+// Functions that are computed in f64
 //===----------------------------------------------------------------------===//
 
-/// Returns `sin(x + phase * pi)`.
+/// Returns `sin(x + phase * pi)`, for an `x` that was an f32.
 static Real emitSine(Real x, double phase) {
   // 1 / pi, 29 bits at a time, so that each product with an f32 is exact.
   constexpr double kInversePi[] = {
@@ -160,34 +160,47 @@ static Real fromBits(ImplicitLocOpBuilder &b, Int bits) {
   return {&b, arith::BitcastOp::create(b, b.getF64Type(), bits.getValue())};
 }
 
-/// Returns the natural logarithm of `x`, which is not negative or subnormal.
+/// Returns the natural logarithm of an f64.
 static Real emitWideLog(Real x) {
   ImplicitLocOpBuilder &b = *x.b;
+  Bool isTiny = x < std::numeric_limits<double>::min();
+  Int bits = toBits(select(isTiny, x * 0x1p54, x));
   // This leaves a significand between sqrt(1/2) and sqrt(2).
-  Int exponent = ashr(toBits(x) - llvm::bit_cast<int64_t>(numbers::inv_sqrt2),
-                      kFractionBits);
-  Real significand = fromBits(b, toBits(x) - (exponent << kFractionBits));
+  Int exponent =
+      ashr(bits - llvm::bit_cast<int64_t>(numbers::inv_sqrt2), kFractionBits);
+  Real significand = fromBits(b, bits - (exponent << kFractionBits));
   Real ratio = (significand - 1.0) / (significand + 1.0);
-  Real log = ratio * sumSeries(ratio * ratio, 7,
+  Real log = ratio * sumSeries(ratio * ratio, 10,
                                [](int k) { return 2.0 / (2 * k + 1); });
-  Real scale{&b,
-             arith::SIToFPOp::create(b, b.getF64Type(), exponent.getValue())};
+  Int power = exponent - select(isTiny, 54, 0);
+  Real scale{&b, arith::SIToFPOp::create(b, b.getF64Type(), power.getValue())};
   log = select(x == 0.0, x.like(-kInfinity), log + scale * numbers::ln2);
-  return select(x < kInfinity, log, x);
+  return select(x < 0.0, x.like(std::nan("")), select(x < kInfinity, log, x));
 }
 
-/// Returns `exp(x)`, as far as an f32 can tell.
-static Real emitWideExp(Real x) {
-  ImplicitLocOpBuilder &b = *x.b;
-  Real bounded =
-      x.apply<arith::MaxNumFOp>(-128.0).apply<arith::MinNumFOp>(128.0);
-  Real exponent = (bounded * numbers::log2e).round();
-  Real power = sumSeries(bounded - exponent * numbers::ln2, 10,
-                         [](int k) { return 1 / factorial(k); });
+/// Returns 2 to the power of a whole number, for which that is normal.
+static Real emitPowerOfTwo(Real exponent) {
+  ImplicitLocOpBuilder &b = *exponent.b;
   Int biased(b, arith::FPToSIOp::create(
                     b, b.getI64Type(), (exponent + double{kExponentBias}).value)
                     .getOut());
-  return select(x == x, power * fromBits(b, biased << kFractionBits), x);
+  return fromBits(b, biased << kFractionBits);
+}
+
+/// Returns the exponential of an f64.
+static Real emitWideExp(Real x) {
+  constexpr double kRestOfLn2 = 0x1.abc9e3b39803fp-56;
+  Real bounded =
+      x.apply<arith::MaxNumFOp>(-750.0).apply<arith::MinNumFOp>(750.0);
+  Real exponent = (bounded * numbers::log2e).round();
+  Real rest = exponent.apply<math::FmaOp>(
+      -kRestOfLn2, exponent.apply<math::FmaOp>(-numbers::ln2, bounded));
+  Real power = sumSeries(rest, 13, [](int k) { return 1 / factorial(k); });
+  // In two steps, it reaches the subnormals and infinity.
+  Real half = (exponent * 0.5).round();
+  return select(x == x,
+                power * emitPowerOfTwo(half) * emitPowerOfTwo(exponent - half),
+                x);
 }
 
 /// The special cases are those of C's `pow`.
@@ -267,11 +280,10 @@ static bool isNative(Operation *op) {
 }
 
 static bool isExpanded(Operation *op) {
-  if (isa<arith::RemFOp>(op))
+  if (isa<arith::RemFOp, math::ExpOp, math::LogOp>(op))
     return isa<FloatType>(op->getResult(0).getType());
-  return isa<math::CosOp, math::ErfOp, math::ExpM1Op, math::ExpOp,
-             math::Log1pOp, math::Log2Op, math::LogOp, math::PowFOp,
-             math::SinOp, math::TanhOp>(op) &&
+  return isa<math::CosOp, math::ErfOp, math::ExpM1Op, math::Log1pOp,
+             math::Log2Op, math::PowFOp, math::SinOp, math::TanhOp>(op) &&
          (op->getResult(0).getType().isF32() ||
           op->getResult(0).getType().isFloat(16));
 }
@@ -305,12 +317,16 @@ static void expandOwn(Operation *op) {
   auto result =
       TypeSwitch<Operation *, std::optional<Real>>(op)
           .Case([&](math::LogOp) {
-            return emitLog<math::LogOp>(asFloat(0), numbers::ln2);
+            return type.isF64()
+                       ? emitWideLog(asFloat(0))
+                       : emitLog<math::LogOp>(asFloat(0), numbers::ln2);
           })
           .Case([&](math::Log2Op) {
             return emitLog<math::Log2Op>(asFloat(0), 1);
           })
-          .Case([&](math::ExpOp) { return emitExp(asFloat(0)); })
+          .Case([&](math::ExpOp) {
+            return (type.isF64() ? emitWideExp : emitExp)(asFloat(0));
+          })
           .Case([&](math::ErfOp) {
             // The polynomial loses the sign of a zero.
             Real x = asFloat(0);

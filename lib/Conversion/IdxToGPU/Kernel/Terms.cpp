@@ -33,7 +33,8 @@ Value kernels::combineTerms(Kernel &kernel, Combiner combiner, Value total,
     }
     Value group;
     for (auto [slot, data, counts] : llvm::enumerate(read(terms), exists)) {
-      Value term = selectValue(counts, convertElement(b, data, wide), identity);
+      Value term =
+          selectValue(counts, combiner.convert(b, data, wide), identity);
       group = group ? combiner.combine(b, group, term) : term;
       if ((slot + 1) % groupSize == 0)
         partial = combiner.combine(b, partial, std::exchange(group, Value()));

@@ -10,6 +10,7 @@
 #define IDX_LIB_CONVERSION_IDXTOGPU_LOWER_LOWER_H
 
 #include "Conversion/IdxToGPU/Emit/Launch.h"
+#include "Conversion/IdxToGPU/Scatter/ScatterDescription.h"
 
 namespace mlir::idx::kernels {
 
@@ -22,6 +23,14 @@ LogicalResult checkUpstreamOp(Operation *op);
 
 /// Emits what replaces `lowering.op`, a copy, fill or element-wise op.
 void lowerUpstreamOp(Lowering &lowering);
+
+void lowerSegments(Lowering &lowering, SegmentIdsOp op);
+void lowerSegments(Lowering &lowering, SegmentOffsetsOp op);
+
+/// Writes the `arg` of a scatter whose `dest` holds its result.
+void lowerArg(Lowering &lowering, const Addressing &addressing,
+              const Array &dest, ReaderFactory makeUpdates,
+              const ScatterClauses &clauses);
 
 } // namespace mlir::idx::kernels
 

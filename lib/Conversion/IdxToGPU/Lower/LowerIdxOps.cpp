@@ -35,23 +35,32 @@ static void lower(Lowering &lowering, ScatterOpInterface op) {
   ImplicitLocOpBuilder &b = lowering.b;
   Addressing addressing = Addressing::check(b, op);
   Shape addressed = addressing.shapes.getAddressed();
-  checkShape(b, op, "'updates'", op.getUpdates(), addressed);
+  checkScatter(b, op, addressing.shapes);
 
   Array dest = Array::get(b, op.getDest(), addressing.shapes.table);
   // The updates of a bad index go unread.
   Source updates =
       Source::get(lowering, op.getUpdates(), addressed, Reports::Ahead);
-  ScatterClauses clauses{Combiner(op.getCombinerKind()), op.getZeroInit(),
-                         op.getRelaxed(), op->hasAttr(rt::kRoundsSumAttrName)};
-  if (op.getOrder()) {
-    checkOrder(b, op, op.getOrder(), addressing.shapes);
+  ScatterClauses clauses{Combiner::get(op), op.getZeroInit(), op.getRelaxed(),
+                         op->hasAttr(rt::kRoundsSumAttrName)};
+  if (op.getOrder())
     clauses.order.emplace(
         Array::get(b, op.getOrder(), {2, product(addressing.shapes.index)}));
-  }
   emitScatter(
       lowering, "dest",
       ScatterDescription(b, addressing, dest, updates.makeReader, clauses));
+  if (op.getArg())
+    lowerArg(lowering, addressing, dest, updates.makeReader, clauses);
   checkIndicesIfEmpty(lowering, addressing);
+}
+
+static void lower(Lowering &lowering, SumToOp op) {
+  ImplicitLocOpBuilder &b = lowering.b;
+  Shape full = getShape(b, op.getSource());
+  GradientShape shape = checkGradient(b, op, "'dest'", op.getDest(), full);
+  Source source = Source::get(lowering, op.getSource(), full, Reports::OnRead);
+  emitSum(lowering, "dest", Array::get(b, op.getDest(), shape.extents), full,
+          source.makeReader);
 }
 
 static void lower(Lowering &lowering, SortIndicesOp op) {
@@ -129,7 +138,10 @@ static void lower(Lowering &lowering, SelectGradOp op) {
 
 void kernels::lowerIdxOp(Lowering &lowering) {
   TypeSwitch<Operation *>(lowering.op)
-      .Case<GatherOp, ScatterOpInterface, SortIndicesOp, StridedSliceGradOp,
-            SelectGradOp>([&](auto op) { lower(lowering, op); })
+      .Case<GatherOp, ScatterOpInterface, SumToOp, SortIndicesOp,
+            StridedSliceGradOp, SelectGradOp>(
+          [&](auto op) { lower(lowering, op); })
+      .Case<SegmentIdsOp, SegmentOffsetsOp>(
+          [&](auto op) { lowerSegments(lowering, op); })
       .Case([&](IndexPutGradOp op) { lowerIndexPutGrad(lowering, op); });
 }

@@ -113,7 +113,7 @@ static void copyAndClear(Lowering &lowering, IndexPutGradOp op,
   if (!op.getAccumulate())
     emitScatter(lowering, "x_grad",
                 ScatterDescription(lowering.b, addressing, dest, makeZeros,
-                                   {Combiner::last()}));
+                                   ScatterClauses::storingEqualUpdates()));
 }
 
 static void lowerAddressed(Lowering &lowering, IndexPutGradOp op,
@@ -151,9 +151,9 @@ static void lowerAddressed(Lowering &lowering, IndexPutGradOp op,
         [&] {
           // The skipped rows go to both gradients.
           emitScatter(lowering, "x_grad, value_grad",
-                      ScatterDescription(b, addressing,
-                                         Array::get(b, xGrad, shapes.table),
-                                         gather, {Combiner::last()}, dest));
+                      ScatterDescription(
+                          b, addressing, Array::get(b, xGrad, shapes.table),
+                          gather, ScatterClauses::storingEqualUpdates(), dest));
         },
         [&] { emitMap(lowering, "value_grad", dest, gather); });
   };

@@ -34,17 +34,25 @@ static SmallVector<Candidate> findCandidates(const ScatterDescription &scatter,
     candidates.push_back({strategy, isWanted & strategy->canRun(scatter),
                           strategy->goesByRows(scatter)});
   };
-  if (!options.scatterStrategy.empty() && !scatter.combiner.overwrites()) {
-    offer(findScatterStrategy(options.scatterStrategy), true);
+  auto suits = [&](const ScatterStrategy *strategy) {
+    return strategy
+        ->findLack(scatter.combiner, scatter.getScalarType(), scatter.isRelaxed)
+        .empty();
+  };
+  if (scatter.combiner.mixesParts()) {
+    offer(&getPairsStrategy(), true);
+    return candidates;
+  }
+  const ScatterStrategy *forced = findScatterStrategy(options.scatterStrategy);
+  bool onlyStores =
+      scatter.hasEqualUpdates || isa<ScatterOp>(scatter.addressing.op);
+  if (forced && suits(forced) && !onlyStores) {
+    offer(forced, true);
     offer(getScatterStrategies().back(), true);
     return candidates;
   }
-  for (const ScatterStrategy *strategy : getScatterStrategies()) {
-    if (!strategy
-             ->findLack(scatter.combiner, scatter.getScalarType(),
-                        scatter.isRelaxed)
-             .empty())
-      continue;
+  for (const ScatterStrategy *strategy :
+       llvm::make_filter_range(getScatterStrategies(), suits)) {
     offer(strategy, strategy->isCheapest(scatter, options.device));
     if (candidates.back().applies.is(true))
       break;

@@ -106,6 +106,6 @@ void ExactSums::apply(Kernel &kernel, Int element, Value total) const {
   emitIf((!isZero) | scatter.startsAsZeros, [&] {
     Place place = scatter.getPlace(kernel, element, scatter.numRows);
     scatter.applyScalar(kernel, scatter.getDestOffset(kernel, place),
-                        convertElement(b, total, b.getF32Type()));
+                        /*count=*/1, convertElement(b, total, b.getF32Type()));
   });
 }

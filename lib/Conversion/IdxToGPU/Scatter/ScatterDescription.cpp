@@ -167,29 +167,37 @@ Int ScatterDescription::getDestOffset(Kernel &kernel, Place place) const {
 }
 
 Value ScatterDescription::combineAndRound(ImplicitLocOpBuilder &b, Value old,
-                                          Value total) const {
+                                          Value total, Int count) const {
   if (roundsSum)
     total = convertElement(b, total, getScalarType());
-  Value wide = convertElement(b, old, getAccumulatorType());
-  return convertElement(b, combiner.combine(b, wide, total), getScalarType());
+  total = combiner.convert(b, total, getAccumulatorType());
+  if (combiner.readsDest())
+    total = combiner.combine(b, combiner.convert(b, old, getAccumulatorType()),
+                             total);
+  Value result =
+      combiner.convert(b, combiner.finish(b, total, count), getScalarType());
+  return combiner.readsDest() || !startsAsZeros
+             ? result
+             : selectValue(count == 0, old, result);
 }
 
-void ScatterDescription::apply(Kernel &kernel, Int offset, Bool isFirst,
-                               function_ref<Value()> getData) const {
+void ScatterDescription::apply(Kernel &kernel, Int offset, Int count,
+                               Bool isFirst,
+                               function_ref<Value()> getTotal) const {
   const Access &table = dest.getTable();
-  if (combiner.overwrites())
-    return kernel.store(table, offset, getData());
   Value old = emitGuarded(
-      !(isFirst & startsAsZeros), [&] { return kernel.load(table, offset); },
+      !(isFirst & startsAsZeros) & combiner.readsDest(),
+      [&] { return kernel.load(table, offset); },
       kernel.getZero(getScalarType()));
   kernel.store(table, offset,
-               combineAndRound(kernel.getBuilder(), old, getData()));
+               combineAndRound(kernel.getBuilder(), old, getTotal(), count));
 }
 
-void ScatterDescription::applyScalar(Kernel &kernel, Int offset,
-                                     Value scalar) const {
-  Value old = startsAsZeros ? kernel.getZero(getScalarType(), /*count=*/1)
-                            : kernel.load(destArray.buffer, offset);
+void ScatterDescription::applyScalar(Kernel &kernel, Int offset, Int count,
+                                     Value total) const {
+  Value old = startsAsZeros || !combiner.readsDest()
+                  ? kernel.getZero(getScalarType(), /*count=*/1)
+                  : kernel.load(destArray.buffer, offset);
   kernel.store(destArray.buffer, offset,
-               combineAndRound(kernel.getBuilder(), old, scalar));
+               combineAndRound(kernel.getBuilder(), old, total, count));
 }

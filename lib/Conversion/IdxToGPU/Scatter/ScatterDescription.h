@@ -44,7 +44,6 @@ struct PreparedOrder {
 
 /// What a scatter does with its updates.
 struct ScatterClauses {
-  /// If it overwrites, all updates of one element are equal.
   Combiner combiner;
   /// Whether the destination counts as zeros, and has yet to be written.
   bool startsAsZeros = false;
@@ -52,6 +51,15 @@ struct ScatterClauses {
   /// Whether a sum is rounded before it is added to the destination.
   bool roundsSum = false;
   std::optional<PreparedOrder> order = std::nullopt;
+  /// Whether all updates of one element are equal.
+  bool hasEqualUpdates = false;
+
+  /// For a scatter that stores equal updates, which may therefore race.
+  static ScatterClauses storingEqualUpdates() {
+    ScatterClauses clauses{Combiner::last()};
+    clauses.hasEqualUpdates = true;
+    return clauses;
+  }
 };
 
 struct ScatterDescription : Description, ScatterClauses {
@@ -98,19 +106,21 @@ struct ScatterDescription : Description, ScatterClauses {
   /// Returns the destination's offset for a place whose slot is a row.
   Int getDestOffset(Kernel &kernel, Place place) const;
 
-  /// Applies what `getData` gives, which may be wider than the elements, at
-  /// `offset`, where no other thread writes. The old contents are loaded first,
-  /// so that both are in flight together.
-  void apply(Kernel &kernel, Int offset, function_ref<Value()> getData) const {
-    apply(kernel, offset, /*isFirst=*/true, getData);
+  /// Applies what `getTotal` gives for `count` updates, which may be wider than
+  /// the elements, at `offset`, where no other thread writes. The old contents
+  /// are loaded first, so that both are in flight together. `count` is 0 only
+  /// for a destination of zeros, and need be exact only for a mean.
+  void apply(Kernel &kernel, Int offset, Int count,
+             function_ref<Value()> getTotal) const {
+    apply(kernel, offset, count, /*isFirst=*/true, getTotal);
   }
 
   /// Like `apply`, where the scatter has applied data before unless `isFirst`.
-  void apply(Kernel &kernel, Int offset, Bool isFirst,
-             function_ref<Value()> getData) const;
+  void apply(Kernel &kernel, Int offset, Int count, Bool isFirst,
+             function_ref<Value()> getTotal) const;
 
   /// Like `apply` for one scalar, whatever the kernel's vectors are.
-  void applyScalar(Kernel &kernel, Int offset, Value scalar) const;
+  void applyScalar(Kernel &kernel, Int offset, Int count, Value total) const;
 
   Addressing addressing;
   Array destArray;
@@ -148,7 +158,8 @@ struct ScatterDescription : Description, ScatterClauses {
   bool lanesArePositions;
 
 private:
-  Value combineAndRound(ImplicitLocOpBuilder &b, Value old, Value total) const;
+  Value combineAndRound(ImplicitLocOpBuilder &b, Value old, Value total,
+                        Int count) const;
   void describeGathers(ArrayRef<Access *> sourceAccesses);
 
   /// The extents of `space`, by the part of a place that they belong to; 1 for

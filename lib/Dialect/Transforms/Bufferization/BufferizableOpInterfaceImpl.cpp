@@ -51,11 +51,9 @@ namespace {
 template <typename Op>
 struct IdxOpModel
     : DstBufferizableOpInterfaceExternalModel<IdxOpModel<Op>, Op> {
-  bool bufferizesToMemoryRead(Operation *op, OpOperand &operand,
+  bool bufferizesToMemoryRead(Operation *, OpOperand &operand,
                               const AnalysisState &) const {
-    auto scatter = dyn_cast<ScatterOpInterface>(op);
-    return !cast<DestinationStyleOpInterface>(op).isDpsInit(&operand) ||
-           (scatter && !scatter.getZeroInit());
+    return isRead(operand);
   }
 
   LogicalResult bufferize(Operation *op, RewriterBase &rewriter,
@@ -204,8 +202,10 @@ static void attachModels(MLIRContext *context) {
 void idx::registerBufferizableOpInterfaceExternalModels(
     DialectRegistry &registry) {
   registry.addExtension(+[](MLIRContext *context, IdxDialect *) {
-    attachModels<GatherOp, ScatterAddOp, ScatterOp, SortIndicesOp,
-                 IndexPutGradOp, StridedSliceGradOp, SelectGradOp>(context);
+    attachModels<
+#define GET_OP_LIST
+#include "idx/Dialect/IR/IdxOps.cpp.inc"
+        >(context);
   });
   registry.addExtension(+[](MLIRContext *context, rt::RTDialect *) {
     rt::FusionOp::attachInterface<FusionModel>(*context);

@@ -100,13 +100,14 @@ static SmallVector<OpOperand *> findOverlaps(Operation *op,
     if (isa<MemRefType>(operand.get().getType()))
       arrays.emplace_back(&operand, analysis.find(operand.get()));
 
-  bool isScatter = isa<ScatterOpInterface>(op);
+  auto scatter = dyn_cast<ScatterOpInterface>(op);
   SetVector<OpOperand *> overlaps;
   for (const auto &[dest, written] : arrays)
     for (const auto &[other, origins] : arrays)
       if (isDestination(*dest) && other != dest &&
           llvm::set_intersects(written, origins))
-        overlaps.insert(isScatter ? other : dest);
+        overlaps.insert(scatter && dest == &scatter.getDestMutable() ? other
+                                                                     : dest);
   return llvm::to_vector(overlaps);
 }
 

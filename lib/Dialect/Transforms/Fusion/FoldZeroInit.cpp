@@ -19,20 +19,24 @@ namespace mlir::idx {
 using namespace mlir;
 using namespace mlir::idx;
 
+template <typename Op>
+static void foldZeros(Op op) {
+  ImplicitLocOpBuilder b(op.getLoc(), op);
+  Value zeros = op.getDest();
+  if (op->getNumResults() == 0 || !isZeros(zeros))
+    return;
+  op.getDestMutable().assign(getUnfilled(b, zeros));
+  op.setZeroInit(true);
+  if (zeros.use_empty())
+    zeros.getDefiningOp()->erase();
+}
+
 namespace {
 struct IdxFoldZeroInitPass
     : idx::impl::IdxFoldZeroInitPassBase<IdxFoldZeroInitPass> {
   void runOnOperation() override {
-    getOperation()->walk([](ScatterAddOp op) {
-      ImplicitLocOpBuilder b(op.getLoc(), op);
-      Value zeros = op.getDest();
-      if (!op.getResult() || !isZeros(zeros))
-        return;
-      op.getDestMutable().assign(getUnfilled(b, zeros));
-      op.setZeroInit(true);
-      if (zeros.use_empty())
-        zeros.getDefiningOp()->erase();
-    });
+    getOperation()->walk(foldZeros<ScatterAddOp>);
+    getOperation()->walk(foldZeros<ScatterReduceOp>);
   }
 };
 } // namespace

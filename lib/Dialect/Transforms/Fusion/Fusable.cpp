@@ -37,6 +37,11 @@ bool idx::isElementwise(Operation *op) {
          llvm::all_of(linalg.getBlock()->without_terminator(), isArithmetic);
 }
 
+bool idx::isReduction(Operation *op) {
+  auto reduce = dyn_cast<ScatterReduceOp>(op);
+  return reduce ? !reduce.getArg() : isa<ScatterAddOp, SumToOp>(op);
+}
+
 bool idx::canProduce(Operation *op) {
   if (auto select = dyn_cast<SelectGradOp>(op))
     return select.getNumDpsInits() == 1 &&
@@ -50,8 +55,9 @@ bool idx::canProduce(Operation *op) {
 
 bool idx::canConsume(OpOperand &use) {
   Operation *op = use.getOwner();
-  if (auto scatter = dyn_cast<ScatterAddOp>(op))
-    return &use == &scatter.getUpdatesMutable();
+  // Its data are its first operand.
+  if (isReduction(op))
+    return use.getOperandNumber() == 0;
   auto linalg = dyn_cast<linalg::LinalgOp>(op);
   return linalg && isElementwise(op) && linalg.isDpsInput(&use) &&
          isa<ShapedType>(use.get().getType()) &&

@@ -21,6 +21,9 @@ namespace mlir::idx {
 /// destination from real elements and scalars, by arithmetic alone.
 bool isElementwise(Operation *op);
 
+/// Returns whether `op` combines terms, each of which it reads once.
+bool isReduction(Operation *op);
+
 /// Returns whether `op` has one destination, any element of which it could
 /// compute on demand. A `select_grad` must also be known to sum nothing.
 bool canProduce(Operation *op);

@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// A fusion is a tree. Its root is a scatter or an element-wise op, and each
+// A fusion is a tree. Its root is a reduction or an element-wise op, and each
 // other op's result is read only by its parent.
 //
 //===----------------------------------------------------------------------===//
@@ -275,7 +275,7 @@ struct IdxFusePass : idx::impl::IdxFusePassBase<IdxFusePass> {
     forEach<IndexPutGradOp>(getOperation(), splitGradients);
     forEach<DestinationStyleOpInterface>(
         getOperation(), [](DestinationStyleOpInterface op) {
-          if (isa<ScatterAddOp>(op) || isElementwise(op))
+          if (isReduction(op) || isElementwise(op))
             fuseInto(op);
         });
   }

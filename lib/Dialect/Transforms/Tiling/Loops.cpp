@@ -84,10 +84,15 @@ static void setGradient(Loops &loops, MutableOperandRange gradient,
 /// The loops run over the addressed shape. Returns those of the index axes that
 /// are not batches.
 static Axes describeAddressed(Loops &loops, IndexedOpInterface op,
-                              OpOperand &addressed, OpOperand &table) {
+                              OpOperand &addressed, OpOperand &table,
+                              bool tilesPositions = true) {
   Axes all = setDomain(loops, addressed);
   int64_t axis = op.getFirstAddressedAxis();
   size_t numOwn = op.getIndexShape().size() - op.getBatchDims();
+  if (!tilesPositions) {
+    all = replaceWithWhole(all, axis, numOwn, numOwn);
+    setLoops(loops, addressed, all);
+  }
   setLoops(loops, table,
            replaceWithWhole(all, axis, numOwn, op.getNumAddressedAxes()));
 
@@ -102,16 +107,26 @@ static void describe(Loops &loops, GatherOp op) {
   describeAddressed(loops, op, op.getDestMutable(), op.getTableMutable());
 }
 
+/// Returns whether tiles of the positions, one after another, add up to `op`.
+static bool canTilePositions(ScatterOpInterface op) {
+  CombinerKind kind = op.getCombinerKind();
+  return op.includesSelf() && !op.getArg() && kind != CombinerKind::Mean &&
+         (kind != CombinerKind::Last || isa<ScatterOp>(op));
+}
+
 static void describe(Loops &loops, ScatterOpInterface op) {
-  Axes own =
-      describeAddressed(loops, op, op.getUpdatesMutable(), op.getDestMutable());
+  Axes own = describeAddressed(loops, op, op.getUpdatesMutable(),
+                               op.getDestMutable(), canTilePositions(op));
+  if (op.getArg())
+    setLoops(loops, op->getOpOperands().back(),
+             loops[op.getDestMutable()].loops);
   loops.overwrites = op.getZeroInit();
   // Each tile yields the addressed axes of a tensor in full, so there even
   // unique indices collide.
   bool isDisjoint = op->getNumResults() == 0 && op.getUnique() &&
                     !loops.overwrites &&
                     op.getOutOfBounds() != OutOfBounds::Clamp;
-  if (!isDisjoint)
+  if (!isDisjoint && canTilePositions(op))
     for (int64_t loop : own)
       loops.iterators[loop] = utils::IteratorType::reduction;
 }
@@ -150,10 +165,15 @@ static void describe(Loops &loops, SelectGradOp op) {
   setGradient(loops, op.getYGradMutable(), all);
 }
 
+static void describe(Loops &loops, SumToOp op) {
+  Axes all = setDomain(loops, op.getSourceMutable());
+  setGradient(loops, op.getDestMutable(), all);
+}
+
 Loops::Loops(Operation *op) : operands(op->getNumOperands()) {
   TypeSwitch<Operation *>(op)
       .Case<GatherOp, ScatterOpInterface, IndexPutGradOp, StridedSliceGradOp,
-            SelectGradOp>([&](auto typed) { describe(*this, typed); });
+            SelectGradOp, SumToOp>([&](auto typed) { describe(*this, typed); });
 }
 
 bool Loops::mayBroadcast(OpOperand &operand, int64_t axis) const {

@@ -70,7 +70,8 @@ private:
   void checkExtents();
   Value slice(Value array, const Box &box);
   Value slice(OpOperand &operand);
-  void tileScatter(ScatterAddOp tiled);
+  template <typename Op>
+  void tileScatter(Op tiled);
   void tileGradient(DestinationStyleOpInterface tiled, unsigned position);
 
   ImplicitLocOpBuilder b;
@@ -178,6 +179,9 @@ void Tiler::checkExtents() {
   if (auto indexed = dyn_cast<IndexedOpInterface>(*op)) {
     IndexedShapes shapes =
         checkAddressing(b, indexed, [](Value) { return Int(1); });
+    if (auto scatter = dyn_cast<ScatterOpInterface>(*op);
+        scatter && scatter.getArg())
+      checkShape(b, op, "'arg'", scatter.getArg(), shapes.table);
     if (!isa<IndexPutGradOp>(op))
       return checkShape(b, op, isa<GatherOp>(op) ? "'dest'" : "'updates'",
                         loops.domain->get(), shapes.getAddressed());
@@ -213,7 +217,8 @@ Value Tiler::slice(OpOperand &operand) {
   return slice(operand.get(), getBox(operand));
 }
 
-void Tiler::tileScatter(ScatterAddOp tiled) {
+template <typename Op>
+void Tiler::tileScatter(Op tiled) {
   if (tiled.getOrder() && !hasAllPositions())
     tiled.getOrderMutable().clear();
   if (!tiled.getZeroInit())
@@ -279,11 +284,13 @@ TilingResult Tiler::emitTile() {
   }
   if (auto scatter = dyn_cast<ScatterAddOp>(*tiled))
     tileScatter(scatter);
+  if (auto scatter = dyn_cast<ScatterReduceOp>(*tiled))
+    tileScatter(scatter);
   for (OpResult result : tiled->getResults())
     result.setType(tiled.getTiedOpOperand(result)->get().getType());
   emitted.tiledOps.push_back(b.insert(tiled));
 
-  if (isa<IndexPutGradOp, SelectGradOp>(op))
+  if (isa<IndexPutGradOp, SelectGradOp, SumToOp>(op))
     for (unsigned position : llvm::seq<unsigned>(op.getNumDpsInits()))
       tileGradient(tiled, position);
   else
@@ -361,7 +368,8 @@ void idx::registerTilingInterfaceExternalModels(DialectRegistry &registry) {
     context
         ->loadDialect<complex::ComplexDialect, linalg::LinalgDialect,
                       memref::MemRefDialect, rt::RTDialect, scf::SCFDialect>();
-    attachTilingModels<GatherOp, ScatterAddOp, ScatterOp, IndexPutGradOp,
-                       StridedSliceGradOp, SelectGradOp>(context);
+    attachTilingModels<GatherOp, ScatterAddOp, ScatterOp, ScatterReduceOp,
+                       SumToOp, IndexPutGradOp, StridedSliceGradOp,
+                       SelectGradOp>(context);
   });
 }

@@ -64,7 +64,7 @@ def _fused_scatter_add(
     wrap: bool,
     out: Tensor | None = None,
 ) -> Any:
-    return _ops.fused_scatter_add(
+    return _ops.fused_scatter(
         tuple(inputs),
         codes,
         reals,

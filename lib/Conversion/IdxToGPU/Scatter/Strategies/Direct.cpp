@@ -18,7 +18,7 @@ class DirectStrategy final : public ScatterStrategy {
   bool isForcible() const override { return false; }
 
   Bool canRun(const ScatterDescription &scatter) const override {
-    return scatter.hasUniqueRows || scatter.combiner.overwrites();
+    return scatter.hasUniqueRows || scatter.hasEqualUpdates;
   }
 
   Bool isCheapest(const ScatterDescription &scatter,
@@ -33,7 +33,7 @@ class DirectStrategy final : public ScatterStrategy {
 
   void emit(const ScatterJob &job) const override {
     emitPointwise(job, [&](Kernel &kernel, Int offset, Value data) {
-      job.scatter.apply(kernel, offset, [&] { return data; });
+      job.scatter.apply(kernel, offset, /*count=*/1, [&] { return data; });
     });
   }
 };

@@ -215,7 +215,7 @@ private:
         emitIf(changes | scatter.startsAsZeros, [&] {
           Place place = scatter.getPlace(kernel, element, scatter.numRows);
           scatter.applyScalar(kernel, scatter.getDestOffset(kernel, place),
-                              total);
+                              /*count=*/1, total);
         });
       });
       kernel.barrier();
@@ -232,6 +232,13 @@ private:
 
 class ReplicatedStrategy final : public ScatterStrategy {
   StringRef getName() const override { return "replicated"; }
+
+  StringRef findLack(Combiner combiner, Type scalarType,
+                     bool isRelaxed) const override {
+    return combiner.overwrites() || combiner.needsCounts()
+               ? "a reduction that counts nothing"
+               : "";
+  }
 
   Bool canRun(const ScatterDescription &scatter) const override {
     return ule(scatter.numRows, kMostRows);

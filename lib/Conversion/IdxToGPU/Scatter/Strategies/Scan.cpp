@@ -36,14 +36,17 @@ static Int getSliceBytes(const ScatterDescription &scatter) {
   return select(ule(scatter.numPositions, 8192), 2, 1) * kLineBytes;
 }
 
+static unsigned getTotalBytes(const ScatterDescription &scatter) {
+  return std::max(scatter.getAccumulatorType().getIntOrFloatBitWidth() / 8, 4U);
+}
+
 namespace {
 /// A *key* has 32 bits: a row's number within its part, then a position.
 struct ScanLayout {
   ScanLayout(const ScatterDescription &scatter, Bool goesByRows)
       : positionBits(getBitsBelow(umax(scatter.numPositions, 1))),
-        sliceWidth(
-            umin(scatter.numColumns, udiv(getSliceBytes(scatter),
-                                          std::max(scatter.scalarBytes, 4U)))),
+        sliceWidth(umin(scatter.numColumns,
+                        udiv(getSliceBytes(scatter), getTotalBytes(scatter)))),
         numSlices(ceilDiv(scatter.numColumns, umax(sliceWidth, 1))) {
     Int work =
         umax(scatter.numPositions, select(goesByRows, scatter.numRows, 0));
@@ -195,6 +198,18 @@ private:
     return lshr(kernel.loadInt(words, sorted + rank), layout.positionBits);
   }
 
+  Bool hasRow(Int rank, Int rowInPart, Int numKeys) const {
+    Bool exists = ult(rank, numKeys);
+    return exists & (getRowInPart(select(exists, rank, 0)) == rowInPart);
+  }
+
+  Int getRunLength(Int head, Int numKeys) const {
+    Int row = getRowInPart(head);
+    return findEnd(kernel, head,
+                   [&](Int rank) { return hasRow(rank, row, numKeys); }) -
+           head;
+  }
+
   SmallVector<Value> readUpdates(Place column, ArrayRef<Int> ranks) const {
     return scatter.readUpdates(
         kernel, llvm::map_to_vector(ranks, [&](Int rank) {
@@ -233,20 +248,18 @@ private:
                 .pack());
       });
     };
+    auto addRun = [&](Int head, Int length) {
+      kernel.storeInt(words, pieces + reserve(kNumPieces, 1),
+                      Entry{head, length, kMostTotals}.pack());
+    };
     kernel.forEachInBlock(numKeys, [&](Int rank) {
-      Int row = getRowInPart(rank);
-      auto isInRun = [&](Int other) {
-        Bool exists = ult(other, numKeys);
-        return exists & (getRowInPart(select(exists, other, 0)) == row);
-      };
-      emitIf(!isInRun(rank - 1), [&] {
-        Int length = findEnd(kernel, rank, isInRun) - rank;
+      emitIf(!hasRow(rank - 1, getRowInPart(rank), numKeys), [&] {
+        Int length = getRunLength(rank, numKeys);
+        if (scatter.combiner.overwrites())
+          return addRun(rank + length - 1, 1);
         emitIf(
             ult(longest, length), [&] { cut(rank, length); },
-            [&] {
-              kernel.storeInt(words, pieces + reserve(kNumPieces, 1),
-                              Entry{rank, length, kMostTotals}.pack());
-            });
+            [&] { addRun(rank, length); });
       });
     });
   }
@@ -260,8 +273,9 @@ private:
 
     auto apply = [&](Place column, Int rank, function_ref<Value()> getTotal) {
       Place owner = column.at(getRow(getRowInPart(rank)));
-      scatter.apply(kernel, scatter.getDestOffset(kernel, owner), isFirst,
-                    getTotal);
+      Int count = scatter.combiner.isMean() ? getRunLength(rank, numKeys) : 1;
+      scatter.apply(kernel, scatter.getDestOffset(kernel, owner), count,
+                    isFirst, getTotal);
     };
     auto combinePiece = [&](Place place, Int inSlice) {
       Entry piece = Entry::unpack(kernel.loadInt(words, pieces + place.slot));
@@ -269,6 +283,8 @@ private:
         auto read = [&](ArrayRef<Int> ranks) {
           return readUpdates(place, ranks);
         };
+        if (scatter.combiner.overwrites())
+          return read(piece.rank).front();
         return combineTerms(kernel, scatter.combiner, getIdentity(), piece.rank,
                             1, piece.rank + piece.size, read, termsInFlight);
       };
@@ -324,8 +340,9 @@ class ScanStrategy final : public ScatterStrategy {
 
   /// Each round would round a sum that must be rounded once.
   Bool canRun(const ScatterDescription &scatter) const override {
-    bool mayTakeRounds = !scatter.roundsSum && scatter.getAccumulatorType() ==
-                                                   scatter.getScalarType();
+    bool mayTakeRounds =
+        !scatter.roundsSum && !scatter.combiner.needsCounts() &&
+        scatter.getAccumulatorType() == scatter.getScalarType();
     return ule(scatter.numPositions, mayTakeRounds ? 1 << 16 : kCapacity) &
            ule(scatter.numRows, kMax32BitBound) &
            ule(ScanLayout(scatter, goesByRows(scatter)).numBlocks,

@@ -85,7 +85,7 @@ struct SortedPlan {
              /*termsInFlight=*/16} {
     const DeviceInfo &device = options.device;
     heads.limitBlocks(device.getGrid(/*waves=*/16, heads.threads));
-    hasWindows = ult(windowBits, shiftLimit);
+    hasWindows = ult(windowBits, shiftLimit) & !scatter.combiner.overwrites();
     int64_t threadsAtOnce =
         device.getGrid(/*waves=*/1, deep.threads) * deep.threads;
     hasFewOwners = hasWindows & ult(numScalars, threadsAtOnce / 4);
@@ -311,6 +311,11 @@ private:
   }
 
   Value combineRun(Kernel &kernel, Place column, Run run) const {
+    if (scatter.combiner.overwrites())
+      return emitGuarded(
+          run.begin != run.end,
+          [&] { return updates.read(kernel, column, run.end - 1).front(); },
+          getIdentity(kernel));
     Value total = combineUncovered(kernel, getIdentity(kernel), column, 0, run);
     if (!totals.memref)
       return total;
@@ -354,6 +359,7 @@ private:
     Bool writesZeros = goesByRows & scatter.startsAsZeros;
     emitIf((run.begin != run.end) | writesZeros, [&] {
       scatter.apply(kernel, scatter.getDestOffset(kernel, owner),
+                    run.end - run.begin,
                     [&] { return combineRun(kernel, owner, run); });
     });
   }

@@ -82,7 +82,8 @@ static void combineRuns(Kernel &kernel, const ScatterDescription &scatter,
                                     scatter.getAccumulatorType(), run.begin,
                                     run.end, read);
       Place place{tile.firstOuter + local.outer, local.slot, local.inner};
-      scatter.applyScalar(kernel, scatter.getDestOffset(kernel, place), total);
+      scatter.applyScalar(kernel, scatter.getDestOffset(kernel, place),
+                          run.end - run.begin, total);
     });
   };
   kernel.forEachBatchInBlock(size, /*width=*/1, [&](ArrayRef<Item> batch) {
@@ -130,6 +131,11 @@ namespace {
 class StagedStrategy final : public ScatterStrategy {
   StringRef getName() const override { return "staged"; }
   bool usesOrder() const override { return true; }
+
+  StringRef findLack(Combiner combiner, Type scalarType,
+                     bool isRelaxed) const override {
+    return combiner.overwrites() ? "arithmetic" : "";
+  }
 
   /// The updates of one outer index must fit in shared memory on every chip.
   Bool canRun(const ScatterDescription &scatter) const override {
