@@ -46,14 +46,20 @@ static IdxStatus infer(const IdxOp *op, const IdxBuffer *operands,
   return idxOpInferResults(op, operands, numOperands, inferred, &numResults);
 }
 
-static IdxStatus run(const IdxOp *op, const IdxBuffer *operands,
-                     size_t numOperands, IdxBuffer result) {
+static IdxStatus runInto(const IdxOp *op, const IdxBuffer *operands,
+                         size_t numOperands, const IdxBuffer *results,
+                         size_t numResults) {
   IdxCall call;
   EXPECT_OK(idxCallCreate(op, operands, numOperands, context, NULL, &call));
   IdxStatus status =
-      idxCallRun(call, context, operands, numOperands, &result, 1);
+      idxCallRun(call, context, operands, numOperands, results, numResults);
   idxCallDestroy(call);
   return status ? status : idxContextSynchronize(context);
+}
+
+static IdxStatus run(const IdxOp *op, const IdxBuffer *operands,
+                     size_t numOperands, IdxBuffer result) {
+  return runInto(op, operands, numOperands, &result, 1);
 }
 
 static void testZerosAreSafeDefaults(void) {
@@ -92,6 +98,86 @@ static void testScatterInPlace(void) {
 
   scatter.destination.zeros = &(IdxShape){2, {4, 2}};
   EXPECT_INVALID(infer(&scatter.op, operands + 1, 2), "'zeros' must be null");
+}
+
+static void testScatterReduce(void) {
+  float rows[4];
+  int64_t at[4];
+  IdxScatterReduce scatter = {.op = IDX_OP(ScatterReduce),
+                              .destination = {.zeros = &(IdxShape){2, {2, 2}}},
+                              .reduction = IdxReductionMin};
+  const IdxBuffer operands[] = {matrix(table, 3, 2),
+                                indices((int64_t[]){1, 1, -1}, 3)};
+  const IdxBuffer results[] = {matrix(rows, 2, 2),
+                               {at, IdxElementI64, 2, {2, 2}, {2, 1}, NULL}};
+  // Unlike in Python, the zeros are terms by default.
+  EXPECT_OK(run(&scatter.op, operands, 2, results[0]));
+  EXPECT(areEqual(rows, (float[]){0, 0, 0, 0}, 4));
+  scatter.excludeSelf = scatter.hasArg = true;
+  EXPECT_OK(runInto(&scatter.op, operands, 2, results, 2));
+  EXPECT(areEqual(rows, (float[]){0, 0, 1, 2}, 4) && at[1] == 3 && at[2] == 0);
+
+  scatter.reduction = IdxReductionMean;
+  EXPECT_INVALID(infer(&scatter.op, operands, 2), "have an arg");
+  scatter.reduction = 6;
+  EXPECT_INVALID(infer(&scatter.op, operands, 2), "must be an IdxReduction");
+}
+
+static void testSegments(void) {
+  int64_t offsets[] = {1, 1, 3}, found[4];
+  const IdxBuffer operands[] = {matrix(table, 4, 2), indices(offsets, 3)};
+  const IdxSegmentIds segments = {IDX_OP(SegmentIds), 4};
+  EXPECT_OK(run(&segments.op, operands + 1, 1, indices(found, 4)));
+  EXPECT(!memcmp(found, (int64_t[]){-1, 1, 1, 2}, sizeof(found)));
+
+  float rows[4];
+  const IdxSegmentReduce mean = {IDX_OP(SegmentReduce), 0, IdxReductionMean};
+  EXPECT_OK(run(&mean.op, operands, 2, matrix(rows, 2, 2)));
+  EXPECT(areEqual(rows, (float[]){0, 0, 4, 5}, 4));
+
+  const IdxEmbeddingBag bag = {
+      .op = IDX_OP(EmbeddingBag), .hasPadding = true, .paddingRow = -1};
+  const IdxBuffer bags[] = {operands[0], indices((int64_t[]){0, 3, 2}, 3),
+                            operands[1]};
+  EXPECT_OK(run(&bag.op, bags, 3, matrix(rows, 2, 2)));
+  EXPECT(areEqual(rows, (float[]){0, 0, 5, 6}, 4));
+
+  offsets[1] = 0;
+  EXPECT_ERROR(run(&mean.op, operands, 2, matrix(rows, 2, 2)),
+               IdxStatusIndexError, "must not descend");
+}
+
+static void testSoftmax(void) {
+  float logits[] = {800, 3, 800}, out[3];
+  const IdxBuffer operands[] = {matrix(logits, 3, 1), indices(ids, 3)};
+  const IdxScatterSoftmax softmax = {.op = IDX_OP(ScatterSoftmax), .size = 4};
+  EXPECT_OK(run(&softmax.op, operands, 2, matrix(out, 3, 1)));
+  EXPECT(areEqual(out, (float[]){0.5, 1, 0.5}, 3));
+
+  const IdxScatterLogSumExp total = {.op = IDX_OP(ScatterLogSumExp), .size = 4};
+  EXPECT_OK(infer(&total.op, operands, 2));
+  EXPECT(inferred->shape[0] == 4 && inferred->shape[1] == 1);
+}
+
+static void testSums(void) {
+  float sums[6];
+  int64_t rows[3], count;
+  const IdxCompactSum compact = {IDX_OP(CompactSum), 4};
+  const IdxBuffer operands[] = {indices(ids, 3), matrix(table, 3, 2)};
+  const IdxBuffer results[] = {indices(rows, 3),
+                               matrix(sums, 3, 2),
+                               {.data = &count, .elementType = IdxElementI64}};
+  EXPECT_OK(runInto(&compact.op, operands, 2, results, 3));
+  EXPECT(count == 2 && !memcmp(rows, (int64_t[]){0, 3, 0}, sizeof(rows)));
+  EXPECT(areEqual(sums, (float[]){3, 4, 6, 8, 0, 0}, 6));
+
+  const IdxTerm terms[] = {{.kind = IdxTermRead, .elementType = IdxElementF32},
+                           {.kind = IdxTermMul, .elementType = IdxElementF32}};
+  IdxFusedSum dot = {IDX_OP(FusedSum), {terms, 2}, {2, {3, 2}}, {2, {3, 1}}};
+  EXPECT_OK(run(&dot.op, operands + 1, 1, matrix(sums, 3, 1)));
+  EXPECT(areEqual(sums, (float[]){5, 25, 61}, 3));
+  dot.outShape.extents[0] = 2;
+  EXPECT_SHAPE_ERROR(infer(&dot.op, operands + 1, 1), "'outShape' must");
 }
 
 static void testSizesThatDifferBecomeDynamic(void) {
@@ -314,6 +400,10 @@ int main(int argc, char **argv) {
   EXPECT_OK(idxContextCreate(argv[1], 0, &context));
   testZerosAreSafeDefaults();
   testScatterInPlace();
+  testScatterReduce();
+  testSegments();
+  testSoftmax();
+  testSums();
   testSizesThatDifferBecomeDynamic();
   testSymbols();
   testAnOrderHoldsEveryRow();

@@ -93,3 +93,22 @@ func.func @memrefs(%x: memref<4xf32>, %ids: memref<4xi64>, %y: memref<4xf32>,
   }
   return
 }
+
+// CHECK-LABEL: @reductions(
+// CHECK-NEXT: idx.scatter_reduce max
+// CHECK-NEXT: idx.segment_offsets
+// CHECK-NEXT: idx.sum_to
+// CHECK-NEXT: affine.for
+// CHECK-NEXT: idx.scatter_reduce min
+// CHECK-NEXT: idx.segment_ids
+func.func @reductions(%x: !data, %ids: !ids, %count: tensor<i64>, %n: index) {
+  affine.for %i = 0 to %n {
+    %0 = idx.scatter_reduce min %x into %x[%ids] : !data into !data[!ids]
+    %1 = idx.segment_ids %ids into %ids : !ids into !ids
+    %2 = idx.scatter_reduce max %x into %x[%ids] out_of_bounds(drop)
+        : !data into !data[!ids]
+    %3:2 = idx.segment_offsets %ids into %ids, %count : !ids into !ids, tensor<i64>
+    %4 = idx.sum_to %ids into %count : !ids into tensor<i64>
+  }
+  return
+}

@@ -48,3 +48,14 @@ func.func @negative_zeros(%updates: tensor<4xf32>, %ids: tensor<4xi32>)
       : tensor<4xf32> into tensor<9xf32>[tensor<4xi32>]
   return %sums : tensor<9xf32>
 }
+
+// The zeros remain a term, so the op gains no `exclude_self`.
+// CHECK-LABEL: func.func @any_reduction(
+// CHECK-NEXT: %[[EMPTY:.*]] = tensor.empty
+// CHECK-NEXT: idx.scatter_reduce max %arg0 into %[[EMPTY]][%arg0] arg(%arg1 : tensor<9xi64>) zero_init :
+func.func @any_reduction(%ids: tensor<4xi32>, %at: tensor<9xi64>) -> tensor<9xi32> {
+  %zeros = arith.constant dense<0> : tensor<9xi32>
+  %0:2 = idx.scatter_reduce max %ids into %zeros[%ids] arg(%at : tensor<9xi64>)
+      : tensor<4xi32> into tensor<9xi32>[tensor<4xi32>]
+  return %0#0 : tensor<9xi32>
+}

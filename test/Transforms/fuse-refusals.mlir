@@ -157,3 +157,21 @@ func.func @operands_are_buffers(%x: !buffer, %ids: memref<4xi64>, %rows: !buffer
   idx.scatter_add %rows into %x[%ids] : !buffer into !buffer[memref<4xi64>]
   return
 }
+
+func.func @arg_reads_the_updates_again(%x: !vec, %ids: !ids) -> (!vec, !ids) {
+  %0 = idx.gather %x[%ids] into %x : !vec[!ids] into !vec
+  %1:2 = idx.scatter_reduce max %0 into %x[%ids] arg(%ids : !ids) : !vec into !vec[!ids]
+  return %1#0, %1#1 : !vec, !ids
+}
+
+func.func @only_a_sum_moves_into_its_addend(%x: !vec, %ids: !ids) -> !vec {
+  %0 = idx.scatter_reduce max %x into %x[%ids] zero_init : !vec into !vec[!ids]
+  %1 = linalg.add ins(%0, %x : !vec, !vec) outs(%x : !vec) -> !vec
+  return %1 : !vec
+}
+
+func.func @sum_to_is_no_producer(%x: !square, %dest: !vec) -> !vec {
+  %0 = idx.sum_to %x into %dest : !square into !vec
+  %1 = linalg.exp ins(%0 : !vec) outs(%dest : !vec) -> !vec
+  return %1 : !vec
+}

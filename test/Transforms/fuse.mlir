@@ -178,3 +178,35 @@ func.func @long_chain(%0: !rows) -> !rows {
   %18 = linalg.exp ins(%17 : !rows) outs(%0 : !rows) -> !rows
   return %18 : !rows
 }
+
+// CHECK-LABEL: @gather_into_max(
+// CHECK-NEXT: tensor.empty
+// CHECK-NEXT: idx_rt.fusion ins(%arg0, %arg1, %arg2 : {{.*}}) outs(%arg3 :
+// CHECK: %[[T:.*]] = idx_rt.transient() : tensor<6x4xf32>
+// CHECK-NEXT: %[[ROWS:.*]] = idx.gather {{.*}} into %[[T]]
+// CHECK-NEXT: %[[NEW:.*]] = idx.scatter_reduce max %[[ROWS]] {{.*}} exclude_self
+// CHECK-NEXT: idx_rt.yield %[[NEW]]
+func.func @gather_into_max(%x: !table, %from: !ids, %to: !ids, %dest: !table) -> !table {
+  %init = tensor.empty() : !rows
+  %0 = idx.gather %x[%from] into %init : !table[!ids] into !rows
+  %1 = idx.scatter_reduce max %0 into %dest[%to] exclude_self : !rows into !table[!ids]
+  return %1 : !table
+}
+
+// CHECK-LABEL: @dot_of_gathered_rows(
+// CHECK: idx_rt.fusion {{.*}} outs(%arg3 :
+// CHECK-COUNT-3: idx_rt.transient() : tensor<6x4xf32>
+// CHECK-NEXT: idx.gather
+// CHECK-NEXT: idx.gather
+// CHECK-NEXT: %[[PRODUCTS:.*]] = linalg.mul
+// CHECK-NEXT: %[[DOTS:.*]] = idx.sum_to %[[PRODUCTS]]
+// CHECK-NEXT: idx_rt.yield %[[DOTS]]
+func.func @dot_of_gathered_rows(%x: !table, %from: !ids, %to: !ids,
+    %dest: tensor<6x1xf32>) -> tensor<6x1xf32> {
+  %init = tensor.empty() : !rows
+  %0 = idx.gather %x[%from] into %init : !table[!ids] into !rows
+  %1 = idx.gather %x[%to] into %init : !table[!ids] into !rows
+  %2 = linalg.mul ins(%0, %1 : !rows, !rows) outs(%init : !rows) -> !rows
+  %3 = idx.sum_to %2 into %dest : !rows into tensor<6x1xf32>
+  return %3 : tensor<6x1xf32>
+}

@@ -87,3 +87,41 @@ func.func @temporary(%x: !data, %ids: !ids) -> !data {
   %1 = idx.scatter_add %0 into %e[%ids] zero_init : !data into !data[!ids]
   return %1 : !data
 }
+
+// CHECK-LABEL: @reductions_in_place(
+// CHECK: idx.segment_ids %arg2 into %arg3
+// CHECK: idx.scatter_reduce max %arg0 into %arg1[%arg3] arg(%arg2
+// CHECK: idx.segment_offsets %arg2 into %arg3, %arg4
+// CHECK: idx.sum_to %arg3 into %arg4
+func.func @reductions_in_place(%x: !data, %dest: !data, %a: !ids, %b: !ids,
+    %n: tensor<i64>) -> tensor<i64> {
+  %0 = idx.segment_ids %a into %b : !ids into !ids
+  %1:2 = idx.scatter_reduce max %x into %dest[%0] arg(%a : !ids) : !data into !data[!ids]
+  %2:2 = idx.segment_offsets %1#1 into %0, %n : !ids into !ids, tensor<i64>
+  %3 = idx.sum_to %2#0 into %2#1 : !ids into tensor<i64>
+  return %3 : tensor<i64>
+}
+
+// Rows without updates keep their values even with `exclude_self`. An `arg` is
+// never read.
+// CHECK-LABEL: @only_dest_is_copied(
+// CHECK: %[[NEW:.*]] = memref.alloc() {{.*}} : memref<4xf32>
+// CHECK: memref.copy %arg0, %[[NEW]]
+// CHECK: %[[AT:.*]] = memref.alloc() {{.*}} : memref<4xi64>
+// CHECK: idx.scatter_reduce max %arg0 into %[[NEW]][%arg1] arg(%[[AT]]
+func.func @only_dest_is_copied(%x: !data, %ids: !ids) -> (!data, !ids) {
+  %0:2 = idx.scatter_reduce max %x into %x[%ids] arg(%ids : !ids) exclude_self
+      : !data into !data[!ids]
+  return %0#0, %0#1 : !data, !ids
+}
+
+// CHECK-LABEL: @reductions_that_only_write(
+// CHECK-COUNT-4: memref.alloc
+func.func @reductions_that_only_write(%ids: !ids, %n: tensor<i64>)
+    -> (!ids, !ids, !ids, !ids) {
+  %0 = idx.scatter_reduce max %ids into %ids[%ids] zero_init : !ids into !ids[!ids]
+  %1 = idx.segment_ids %ids into %ids : !ids into !ids
+  %2:2 = idx.segment_offsets %ids into %ids, %n : !ids into !ids, tensor<i64>
+  %3 = idx.sum_to %ids into %ids : !ids into !ids
+  return %0, %1, %2#0, %3 : !ids, !ids, !ids, !ids
+}

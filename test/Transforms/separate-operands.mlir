@@ -41,3 +41,15 @@ func.func @scatter(%ids: memref<4xi64>) {
   idx.scatter_add %updates into %dest[%ids] : memref<4xf32> into memref<4xf32>[memref<4xi64>]
   return
 }
+
+// CHECK-LABEL: @arg
+// CHECK: %[[VIEW:.*]] = memref.cast %arg1
+// CHECK: %[[BUFFER:.*]] = memref.alloc
+// CHECK-NEXT: idx.scatter_reduce max %arg0 into %arg2[%arg1] arg(%[[BUFFER]]
+// CHECK-NEXT: memref.copy %[[BUFFER]], %[[VIEW]]
+func.func @arg(%updates: memref<4xf32>, %ids: memref<4xi64>, %dest: memref<4xf32>) {
+  %view = memref.cast %ids : memref<4xi64> to memref<?xi64>
+  idx.scatter_reduce max %updates into %dest[%ids] arg(%view : memref<?xi64>)
+      : memref<4xf32> into memref<4xf32>[memref<4xi64>]
+  return
+}

@@ -110,3 +110,65 @@ func.func @select_grad(%cond: tensor<6x1xi1>, %grad: !rows, %x: !rows,
       : tensor<6x1xi1>, !rows
   return %0#0, %0#1 : !rows, tensor<8xf32>
 }
+
+// CHECK-LABEL: @max_goes_tile_by_tile(
+// CHECK: scf.for %[[I:.*]] = %c0 to %c6 step %c2
+// CHECK: %[[FIRST:.*]] = arith.cmpi eq, %[[I]], %c0
+// CHECK: %[[DEST:.*]] = scf.if %[[FIRST]]
+// CHECK-NEXT: linalg.fill
+// CHECK: idx.scatter_reduce max %{{.*}} into %[[DEST]][%{{[a-z_0-9]+}}] : tensor<2x4xf32>
+func.func @max_goes_tile_by_tile(%rows: !rows, %ids: !ids, %dest: !table) -> !table {
+  %0 = idx.scatter_reduce max %rows into %dest[%ids] zero_init : !rows into !table[!ids]
+  return %0 : !table
+}
+
+// CHECK-LABEL: @indices_stay_whole(
+// CHECK: idx.scatter_reduce mean {{.*}}[%arg1] order(%arg2 : tensor<2x6xi32>) zero_init : tensor<6x4xf32> into tensor<5x4xf32>
+// CHECK: idx.scatter_reduce last {{.*}}[%arg1] : tensor<6x4xf32> into tensor<5x4xf32>
+// CHECK: idx.scatter_reduce prod {{.*}}[%arg1] exclude_self : tensor<6x4xf32> into tensor<5x4xf32>
+func.func @indices_stay_whole(%rows: !rows, %ids: !ids, %order: tensor<2x6xi32>,
+    %dest: !table) -> !table {
+  %0 = idx.scatter_reduce mean %rows into %dest[%ids] order(%order : tensor<2x6xi32>)
+      zero_init : !rows into !table[!ids]
+  %1 = idx.scatter_reduce last %rows into %0[%ids] : !rows into !table[!ids]
+  %2 = idx.scatter_reduce prod %rows into %1[%ids] exclude_self : !rows into !table[!ids]
+  return %2 : !table
+}
+
+// CHECK-LABEL: @arg(
+// CHECK: scf.for %[[J:.*]] = %c0 to %c8 step %c4 iter_args(%{{.*}} = %arg2, %[[ALL:.*]] = %arg3)
+// CHECK: cf.assert {{.*}} 'idx.scatter_reduce' op 'arg' must have the extent
+// CHECK: %[[AT:.*]] = tensor.extract_slice %[[ALL]][0, %[[J]]]
+// CHECK: %[[TILE:.*]]:2 = idx.scatter_reduce max {{.*}}[%arg1] arg(%[[AT]] {{.*}} : tensor<6x4xf32> into
+// CHECK: tensor.insert_slice %[[TILE]]#1 into %[[ALL]][0, %[[J]]]
+func.func @arg(%rows: !rows, %ids: !ids, %dest: !table, %at: tensor<?x8xi64>)
+    -> (!table, tensor<?x8xi64>) {
+  %0:2 = idx.scatter_reduce max %rows into %dest[%ids] arg(%at : tensor<?x8xi64>)
+      : !rows into !table[!ids]
+  return %0#0, %0#1 : !table, tensor<?x8xi64>
+}
+
+// CHECK-LABEL: @sum_to(
+// CHECK: scf.for %[[I:.*]] = %c0 to %c6 step %c2
+// CHECK: scf.for %[[J:.*]] = %c0 to %c8 step %c4
+// CHECK: %[[SOURCE:.*]] = tensor.extract_slice %arg0[%[[I]], %[[J]]] [2, 4]
+// CHECK: %[[FIRST:.*]] = arith.cmpi eq, %[[J]], %c0
+// CHECK: %[[PARTIAL:.*]] = tensor.empty() : tensor<2x1xf32>
+// CHECK: idx.sum_to %[[SOURCE]] into %[[PARTIAL]]
+// CHECK: scf.if %[[FIRST]]
+// CHECK: } else {
+// CHECK: idx.scatter_add
+func.func @sum_to(%rows: !rows, %dest: tensor<6x1xf32>) -> tensor<6x1xf32> {
+  %0 = idx.sum_to %rows into %dest : !rows into tensor<6x1xf32>
+  return %0 : tensor<6x1xf32>
+}
+
+// CHECK-LABEL: @segments_are_not_tiled(
+// CHECK-NEXT: idx.segment_ids
+// CHECK-NEXT: idx.segment_offsets
+// CHECK-NEXT: return
+func.func @segments_are_not_tiled(%ids: !ids, %n: tensor<i64>) -> !ids {
+  %0 = idx.segment_ids %ids into %ids : !ids into !ids
+  %1:2 = idx.segment_offsets %0 into %ids, %n : !ids into !ids, tensor<i64>
+  return %1#0 : !ids
+}

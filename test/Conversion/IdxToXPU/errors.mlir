@@ -60,3 +60,11 @@ func.func @memref_in_a_body(%a: memref<f32>, %b: memref<4xf32>) {
   }
   return
 }
+
+// -----
+
+func.func @sum_to(%source: memref<3xf64>, %dest: memref<f64>) {
+  // expected-error-re @+1 {{'idx.sum_to' op cannot sum elements of type 'f64' on kl{{[23]}}:}}
+  idx.sum_to %source into %dest : memref<3xf64> into memref<f64>
+  return
+}
