@@ -32,7 +32,7 @@ struct GPUPipelineOptions : PassPipelineOptions<GPUPipelineOptions> {
                          llvm::cl::init(false)};
   Option<std::string> scatterStrategy{
       *this, "scatter-strategy",
-      llvm::cl::desc("Force the strategy of scatter_add"),
+      llvm::cl::desc("Force the strategy of the scatters"),
       llvm::cl::init("auto")};
   Option<bool> reuseSorts{
       *this, "reuse-sorts",

@@ -10,6 +10,7 @@
 
 #include "Codegen/Scalars.h"
 #include "Dialect/RT/RT.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -37,8 +38,10 @@ bool Combiner::commutes(Type type) const {
 }
 
 Type Combiner::getAccumulatorType(Type type) const {
-  if (isMean() && isa<IntegerType>(type))
-    return IntegerType::get(type.getContext(), 64);
+  // A mean fits its type even where the sum would wrap.
+  if (isMean() && type.isIntOrIndex())
+    return IntegerType::get(type.getContext(),
+                            type.isIndex() || type.isInteger(64) ? 128 : 64);
   return !overwrites() && type.isFloat(16) ? Float32Type::get(type.getContext())
                                            : type;
 }
@@ -60,8 +63,10 @@ static Type withShapeOf(Value like, Type scalarType) {
 
 Value Combiner::convert(ImplicitLocOpBuilder &b, Value value, Type type) const {
   Type from = getElementTypeOrSelf(value);
-  if (from == type || !isa<IntegerType>(from))
+  if (from == type || !from.isIntOrIndex())
     return convertElement(b, value, type);
+  if (from.isIndex() || type.isIndex())
+    return arith::IndexCastOp::create(b, withShapeOf(value, type), value);
   value = toSignless(b, value);
   unsigned width = type.getIntOrFloatBitWidth();
   Type result = withShapeOf(value, b.getIntegerType(width));
@@ -182,10 +187,15 @@ Value Combiner::finish(ImplicitLocOpBuilder &b, Value total,
     Value im = finish(b, complex::ImOp::create(b, total), numUpdates);
     return complex::CreateOp::create(b, type, re, im);
   }
+  // LLVM calls a library to divide 128 bits, but expands a wider division.
+  if (type.isInteger(128)) {
+    Value wider = convert(b, total, b.getIntegerType(129));
+    return convert(b, finish(b, wider, numUpdates), type);
+  }
   Int numTerms = includesSelf ? numUpdates + 1 : umax(numUpdates, 1);
-  Value count = numTerms.materialize(b, type.isIndex() ? type : b.getI64Type());
-  if (isa<FloatType>(type))
-    count = b.createOrFold<arith::UIToFPOp>(type, count);
+  Value count = convertScalarToDtype(b, b.getLoc(),
+                                     numTerms.materialize(b, b.getI64Type()),
+                                     type, /*isUnsignedCast=*/true);
   if (isa<VectorType>(total.getType()))
     count = vector::BroadcastOp::create(b, total.getType(), count);
   if (isa<FloatType>(type))

@@ -92,11 +92,24 @@ static bool isWritten(func::FuncOp function, BlockArgument argument) {
   return isa<TensorType>(argument.getType()) && writable && writable.getValue();
 }
 
-/// Adds how `argument`, or a slice of it, is used as indices.
+static void addBound(std::optional<IdxIndexUse> &use, int64_t extent) {
+  use = use.value_or(IdxIndexUse{INT64_MAX, false, false, false});
+  if (ShapedType::isDynamic(extent))
+    use->addressesDynamicExtent = true;
+  else
+    use->staticBound = std::min(use->staticBound, extent);
+}
+
+/// Adds how `argument`, or a slice of it, is used as indices or offsets.
 static void addIndexUses(Value argument, std::optional<IdxIndexUse> &use) {
   for (Operation *user : argument.getUsers()) {
     if (isa<tensor::ExtractSliceOp, memref::SubViewOp>(user))
       addIndexUses(user->getResult(0), use);
+    if (auto ids = dyn_cast<SegmentIdsOp>(user);
+        ids && ids.getOffsets() == argument) {
+      addBound(use, ids.getDest().getType().getDimSize(0));
+      use->isSorted = true;
+    }
     auto op = dyn_cast<IndexedOpInterface>(user);
     if (!op)
       continue;
@@ -108,15 +121,11 @@ static void addIndexUses(Value argument, std::optional<IdxIndexUse> &use) {
       rest = rest.drop_front(extents.size());
       if (index != argument || isMask(index))
         continue;
-      use = use.value_or(IdxIndexUse{INT64_MAX, false, false, false});
+      addBound(use, INT64_MAX);
+      for (int64_t extent : extents)
+        addBound(use, extent);
       use->isSorted |= op.getSorted();
       use->isUnique |= op.getUnique();
-      for (int64_t extent : extents) {
-        if (ShapedType::isDynamic(extent))
-          use->addressesDynamicExtent = true;
-        else
-          use->staticBound = std::min(use->staticBound, extent);
-      }
     }
   }
 }

@@ -129,6 +129,16 @@ addWeights(CallPlanner &planner, const Array &rows, const Array &weights) {
   return terms;
 }
 
+static Value widenId(ImplicitLocOpBuilder &b, Value id) {
+  auto type = cast<IntegerType>(id.getType());
+  if (type.isUnsigned())
+    id = UnrealizedConversionCastOp::create(
+             b, b.getIntegerType(type.getWidth()), id)
+             .getResult(0);
+  return convertScalarToDtype(b, b.getLoc(), id, b.getI64Type(),
+                              type.isUnsigned());
+}
+
 /// Returns `bags`, with -1 where an id is that of `row`.
 static Expected<const Array &> dropPadding(CallPlanner &planner,
                                            const Array &bags, const Array &ids,
@@ -138,11 +148,6 @@ static Expected<const Array &> dropPadding(CallPlanner &planner,
     return refuse(IdxStatusIndexError,
                   "the padding row {0} is out of range for the {1} rows of {2}",
                   row, numRows, quote(table));
-  if (ids.element >= IdxElementU8)
-    return refuse(
-        IdxStatusTypeError,
-        "with a padding row, {0} must hold signed integers, but holds {1}",
-        quote(ids), getNumPyName(ids.element));
   SmallVector<unsigned> numbers =
       planner.addNumbers(row < 0 ? row + numRows : row);
   const Array &kept = planner.addTemporary(IdxElementI64, bags.shape);
@@ -152,11 +157,9 @@ static Expected<const Array &> dropPadding(CallPlanner &planner,
     AffineMap identity = b.getMultiDimIdentityMap(1);
     b.compute(kept, b.get({&bags, &ids}), {identity, identity},
               [&](ImplicitLocOpBuilder &body, ValueRange own) {
-                Value id = convertScalarToDtype(body, body.getLoc(), own[1],
-                                                body.getI64Type(),
-                                                /*isUnsignedCast=*/false);
-                Value isPadding = arith::CmpIOp::create(
-                    body, arith::CmpIPredicate::eq, id, padding);
+                Value isPadding =
+                    arith::CmpIOp::create(body, arith::CmpIPredicate::eq,
+                                          widenId(body, own[1]), padding);
                 return arith::SelectOp::create(
                     body, isPadding, arith::ConstantIntOp::create(body, -1, 64),
                     own[0]);

@@ -114,13 +114,13 @@ def _reduce_runs(kind, terms, starts):
             has_zero = np.logical_or.reduceat((wide == 0) & (np.copysign(1, wide) == sign), starts)
             extremes = np.where(extremes == 0, np.where(has_zero, sign, -sign) * 0.0, extremes)
         return extremes.astype(terms.dtype)
+    if kind == "mean" and not is_float:
+        totals = np.add.reduceat(terms.astype(object), starts)
+        return (totals // (ends - starts).astype(object)).astype(terms.dtype)
     totals = (np.multiply if kind == "prod" else np.add).reduceat(_widen(terms), starts)
-    if kind == "mean" and is_float:
+    if kind == "mean":
         totals = (totals.view(np.float64).reshape(len(starts), -1).T / (ends - starts)).T
         totals = totals.copy().view(_widen(terms).dtype).reshape(-1)
-    elif kind == "mean":
-        totals = totals.astype(np.int64 if terms.dtype.kind == "i" else np.uint64)
-        totals //= (ends - starts).astype(totals.dtype)
     if is_float and terms.itemsize == 2:
         totals = totals.astype(np.float32)
     return totals.astype(terms.dtype)

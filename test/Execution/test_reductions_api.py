@@ -133,6 +133,11 @@ def test_compact_sum(on, count, size):
     assert_same(sums, reference.scatter_add(np.zeros((room, 3), np.float32), [slots], updates))
 
 
+def test_padding_among_unsigned_ids(on):
+    table, picks = np.arange(300, dtype=np.float32), np.array([200, 7, 255], np.uint8)
+    assert on(idx.embedding_bag)(table, picks, ids([0, 3]), padding_idx=200).tolist() == [262]
+
+
 def test_compact_sum_reports_a_bad_index(on):
     with pytest.raises(IndexError, match="index 6 is out of range"):
         on(idx.compact_sum)(ids([0, 6]), data((2, 3)), 6)

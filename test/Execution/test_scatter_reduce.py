@@ -122,6 +122,14 @@ KNOWN = {
     "unsigned": ("max", "ui8", [200, 100], [0, 0], [200, 0], [0, 2]),
     "half-count": ("mean", "f16", [3] * 3000, [0] * 3000, [3, 0], None),
     "rounds-down": ("mean", "i32", [-3, 0], [0, 0], [-2, 0], None),
+    "widest-sum": (
+        "mean",
+        "i64",
+        [2**62, 2**62, -(2**63), 1 - 2**63],
+        [0, 0, 1, 1],
+        [2**62, -(2**63)],
+        None,
+    ),
     "wide-sum": ("mean", "i8", [100, 120], [1, 1], [0, 110], None),
     "wraps": ("prod", "i8", [16, 17], [0, 0], [16, 0], None),
 }
@@ -184,6 +192,17 @@ def test_each_strategy_with_long_runs(runner, strategy, kind):
         case = make(kind, (2, 30, 4), skewed(1500, 30), start=start, axis=1, arg=False)
         assert planned(runner, case, STATIC, forcing(strategy)) == [strategy]
         runner.check(case, options=forcing(strategy))
+
+
+@on_gpu_targets
+@pytest.mark.covering("strategy", "element")
+@pytest.mark.parametrize("element", ["i64", "ui64"])
+@pytest.mark.parametrize("strategy", ["sorted", "scan", "staged"])
+def test_a_mean_whose_sum_would_wrap(runner, strategy, element):
+    case = scatter_reduce(
+        "mean", bits((30, 4), element), skewed(1500, 30), bits((1500, 4), element)
+    )
+    runner.check(case, options=forcing(strategy))
 
 
 @on_gpu_targets

@@ -88,7 +88,7 @@ def ConvertIdxToGPUPass : Pass<"convert-idx-to-gpu", "ModuleOp"> {
     Option<"printPlan", "print-plan", "bool", "false",
            "Emit each plan as a remark">,
     Option<"scatterStrategy", "scatter-strategy", "std::string", "\"auto\"",
-           "Force a strategy of scatter_add, such as sorted">,
+           "Force a strategy of the scatters, such as sorted">,
     Option<"reuseSorts", "reuse-sorts", "bool", "true",
            "Keep the sorts of indices that come again">,
     Option<"maxVectorBytes", "max-vector-bytes", "unsigned", "16",
@@ -144,9 +144,10 @@ def ConvertIdxToXPUPass : Pass<"convert-idx-to-xpu", "ModuleOp"> {
   let summary = "Lower idx ops on memrefs to calls of Kunlunxin's XDNN library";
   let description = [{
     Every memref is taken to be in device memory, so this also lowers constants,
-    copies and fills. XDNN has no call for `idx.scatter`, `idx.sort_indices` or
-    other `linalg` ops: they are given copies of their operands on the host, and
-    left for `convert-idx-to-loops` and `convert-linalg-to-loops`.
+    copies and fills. The ops for which XDNN has no call, such as reductions
+    other than sums, `idx.sort_indices` and other `linalg` ops, are given copies
+    of their operands on the host, and left for `convert-idx-to-loops` and
+    `convert-linalg-to-loops`.
   }];
   let dependentDialects = [
     "arith::ArithDialect", "memref::MemRefDialect", "scf::SCFDialect",

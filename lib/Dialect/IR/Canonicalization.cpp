@@ -150,11 +150,13 @@ static LogicalResult restateAsScatterAdd(ScatterReduceOp op,
                                          PatternRewriter &rewriter) {
   if (!cast<ScatterOpInterface>(*op).isPlainSum())
     return rewriter.notifyMatchFailure(op, "is no plain sum");
-  rewriter.replaceOpWithNewOp<ScatterAddOp>(
-      op, op.getUpdates(), op.getIndices(), op.getOrder(), op.getDest(),
-      op.getAxis(), op.getBatchDims(), op.getPacked(), op.getNoWrap(),
-      op.getOutOfBounds(), op.getSorted(), op.getUnique(), op.getZeroInit(),
-      op.getRelaxed());
+  auto sum = ScatterAddOp::create(
+      rewriter, op.getLoc(), op.getUpdates(), op.getIndices(), op.getOrder(),
+      op.getDest(), op.getAxis(), op.getBatchDims(), op.getPacked(),
+      op.getNoWrap(), op.getOutOfBounds(), op.getSorted(), op.getUnique(),
+      op.getZeroInit(), op.getRelaxed());
+  sum->setDiscardableAttrs(op->getDiscardableAttrDictionary());
+  rewriter.replaceOp(op, sum);
   return success();
 }
 

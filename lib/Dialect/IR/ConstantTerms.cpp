@@ -17,7 +17,7 @@ static Attribute combineIntegers(CombinerKind kind, ArrayRef<Attribute> terms) {
       first.getType().isUnsignedInteger() || first.getType().isInteger(1);
   auto widen = [&](Attribute term) {
     return llvm::APSInt(cast<IntegerAttr>(term).getValue(), isUnsigned)
-        .extend(64);
+        .extend(128);
   };
   llvm::APSInt total = widen(first);
   for (const llvm::APSInt &term : llvm::map_range(terms.drop_front(), widen)) {
@@ -28,7 +28,7 @@ static Attribute combineIntegers(CombinerKind kind, ArrayRef<Attribute> terms) {
     else
       total = kind == CombinerKind::Prod ? total * term : total + term;
   }
-  APInt count(64, terms.size()), result = total;
+  APInt count(128, terms.size()), result = total;
   if (kind == CombinerKind::Mean)
     result = isUnsigned ? total.udiv(count)
                         : llvm::APIntOps::RoundingSDiv(total, count,

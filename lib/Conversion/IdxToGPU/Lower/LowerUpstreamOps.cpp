@@ -32,6 +32,15 @@ using namespace mlir::idx::kernels;
 // What can be lowered
 //===----------------------------------------------------------------------===//
 
+/// Such a cast is the only way for `arith` to reach an unsigned element.
+static bool changesOnlySignedness(Operation *op) {
+  if (!isa<UnrealizedConversionCastOp>(op) || op->getNumOperands() != 1 ||
+      op->getNumResults() != 1)
+    return false;
+  auto from = dyn_cast<IntegerType>(op->getOperand(0).getType());
+  return from && op->getResult(0).getType().isInteger(from.getWidth());
+}
+
 static bool canRunInKernel(Operation *op) {
   // LLVM has neither these ops nor integers without bits.
   if (isa<arith::ScalingExtFOp, arith::ScalingTruncFOp>(op) ||
@@ -39,7 +48,8 @@ static bool canRunInKernel(Operation *op) {
                    [](Type type) { return type.isInteger(0); }))
     return false;
   return isa_and_present<arith::ArithDialect>(op->getDialect()) ||
-         isa<linalg::IndexOp>(op) || isSupportedMath(op) || getGuardedError(op);
+         isa<linalg::IndexOp>(op) || isSupportedMath(op) ||
+         changesOnlySignedness(op) || getGuardedError(op);
 }
 
 LogicalResult kernels::checkUpstreamOp(Operation *op) {
