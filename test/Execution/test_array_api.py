@@ -137,7 +137,7 @@ def test_fused_scatter_add(api, weights):
     factors = None if weights is None else data(weights)
     messages = x[source] * (1 if factors is None else factors)
     expected = reference.scatter_add(dest, [destination], messages)
-    inputs, terms = (x, source), [Term(TermKind.GATHER, "float32", (1, 0, 0, 1))]
+    inputs, terms = (x, source), [Term(TermKind.GATHER, "float32", (1, 0, 0, 1, 0))]
     if factors is not None:
         inputs += (factors,)
         terms += [Term(TermKind.READ, "float32"), Term(TermKind.MUL, "float32", (0, 1))]

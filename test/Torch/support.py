@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import torch
+from torch.utils._python_dispatch import TorchDispatchMode
 
 import idx
 import idx.torch
@@ -63,6 +64,32 @@ def assert_same(function, reference, inputs, device, *, strides=False, **toleran
     torch.testing.assert_close(actual, expected, **tolerances)
     if strides:
         assert [r.stride() for r in actual["results"]] == [r.stride() for r in expected["results"]]
+
+
+class _CallRecorder(TorchDispatchMode):
+    def __init__(self):
+        super().__init__()
+        self.calls = {}
+
+    def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
+        if operator.namespace == "idx":
+            self.calls.setdefault(operator, args)
+        return operator(*args, **(kwargs or {}))
+
+
+def _track(argument):
+    is_data = isinstance(argument, torch.Tensor) and argument.is_floating_point()
+    return argument.detach().requires_grad_() if is_data else argument
+
+
+def check_operators(function, inputs, device):
+    """Runs `opcheck` on each operator that the forward and the backward pass call."""
+    with _CallRecorder() as recorder:
+        outcome(function, inputs, device)
+    assert len(recorder.calls) >= 2
+    for operator, arguments in recorder.calls.items():
+        verdicts = torch.library.opcheck(operator, tuple(map(_track, arguments)))
+        assert set(verdicts.values()) == {"SUCCESS"}
 
 
 def interpret(function, **options):

@@ -39,6 +39,9 @@ BASE_FUNCTIONS = {
 OPERATORS = {
     "gather": lambda x: ops.gather(x, INDEX),
     "scatter_add": lambda x: ops.scatter_add((4,), INDEX, x),
+    "scatter_reduce": lambda x: ops.scatter_reduce((4,), INDEX, x, "max"),
+    "scatter_softmax": lambda x: ops.scatter_softmax(x, INDEX, 3),
+    "embedding_bag": lambda x: ops.embedding_bag(x, INDEX, torch.tensor([0, 4])),
     "index_add": lambda x: ops.index_add(x, 0, INDEX, torch.ones(4)),
     "embedding": lambda x: ops.embedding(INDEX, x[:, None]),
     "index_put": lambda x: ops.index_put(torch.ones(4), MASK, x[0]),

@@ -18,7 +18,7 @@ from idx._ops.terms import Term, flatten
 from idx.torch import backend
 from idx.torch._ops import functions
 
-from .support import assert_same, copy_to, data, outcome
+from .support import assert_same, check_operators, copy_to, data
 
 ROWS = torch.tensor([3, 0, 3, -1, 1])
 POSITIVE = torch.tensor([[3, 0], [3, 1], [1, 1]])
@@ -175,22 +175,6 @@ def test_second_derivatives_of_conventions(name, device):
     assert gradgradcheck(function, copy_to(device, inputs))
 
 
-class CallRecorder(TorchDispatchMode):
-    def __init__(self):
-        super().__init__()
-        self.calls = {}
-
-    def __torch_dispatch__(self, operator, types, args=(), kwargs=None):
-        if operator.namespace == "idx":
-            self.calls.setdefault(operator, args)
-        return operator(*args, **(kwargs or {}))
-
-
-def tracked(argument):
-    is_data = isinstance(argument, torch.Tensor) and argument.is_floating_point()
-    return argument.detach().requires_grad_() if is_data else argument
-
-
 @pytest.mark.parametrize(
     "name",
     [
@@ -205,37 +189,28 @@ def tracked(argument):
     ],
 )
 def test_opcheck(name, device):
-    """Checks each operator that the forward and the backward pass call."""
     function, _, inputs = ALL[name]
-    with CallRecorder() as recorder:
-        outcome(function, inputs, device)
-    assert len(recorder.calls) >= 2
-    for operator, arguments in recorder.calls.items():
-        verdicts = torch.library.opcheck(operator, tuple(map(tracked, arguments)))
-        assert set(verdicts.values()) == {"SUCCESS"}
+    check_operators(function, inputs, device)
 
 
 def test_opcheck_of_the_backends_operators(device):
-    from idx.torch._ops.backend_ops import (
-        copy,
-        fused_map,
-        fused_scatter_add,
-        fused_scatter_add_in_place,
-        scatter_add_in_place,
-    )
+    from idx.torch._ops.backend_ops import REDUCTIONS, SUMS, copy, fused_map
 
     x, weights, updates = (data(*shape).detach().to(device) for shape in [(4, 2), (5, 1), (5, 2)])
     rows = ROWS.to(device)
-    kinds = {TermKind.GATHER: (1, 0, 0, 1), TermKind.READ: (), TermKind.MUL: (0, 1)}
+    kinds = {TermKind.GATHER: (1, 0, 0, 1, 0), TermKind.READ: (), TermKind.MUL: (0, 1)}
     terms = [Term(kind, "float64", arguments) for kind, arguments in kinds.items()]
     messages = ([x, rows, weights], *flatten(terms), [])
     addressing = ([rows.flip(0)], None, 0, 0, True)
     for operator, arguments in [
         (fused_map, (*messages, [5, 2])),
-        (fused_scatter_add, (*messages, [6, 2], None, *addressing)),
-        (fused_scatter_add_in_place, (x + 1, *messages, *addressing)),
         (copy, (x.T,)),
-        (scatter_add_in_place, (x, updates, [rows], None, 0, 0, True)),
+        (SUMS.fused, (*messages, [6, 2], None, *addressing)),
+        (SUMS.fused_in_place, (x + 1, [], *messages, *addressing)),
+        (SUMS.in_place, (x, [], updates, *addressing)),
+        (REDUCTIONS.fused, (*messages, [4, 2], x, *addressing, "max", False)),
+        (REDUCTIONS.fused_in_place, (x + 1, [], *messages, *addressing, "mean", True)),
+        (REDUCTIONS.in_place, (x.T.clone(), [1, 0], updates, *addressing, "last", True)),
     ]:
         assert set(torch.library.opcheck(operator, arguments).values()) == {"SUCCESS"}
 

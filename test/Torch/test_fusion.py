@@ -205,6 +205,7 @@ LEFT = {
     "narrow": (lambda x, i, j, e, w: x[i, :3] * w, "fuses a gather"),
     "slice-alone": (lambda x, i, j, e, w: among_zeros(e, w), "no code follows"),
     "not-zero-outside": (lambda x, i, j, e, w: among_zeros(e, w + 1) * e, "only for idx"),
+    "one-at-zero": (lambda x, i, j, e, w: among_zeros(e, e[:, :3].exp()) * e, "only for idx"),
     "zero-by-zero": (lambda x, i, j, e, w: among_zeros(e, w / w) * e, "only for idx"),
     "images": (
         lambda x, i, j, e, w: functional.conv2d(x[i.view(1, 1, -1)] * 2, w.view(1, 1, -1, 1)),
@@ -254,6 +255,26 @@ def test_special_values(name, dtype, device):
     values = torch.tensor([math.nan, math.inf, -math.inf, 0, 0.1, 1, -2, 3, 1e5], dtype=dtype)
     count = len(values)
     inputs = [values.repeat(2, 1), indices(2, count), values[:, None].repeat(1, count)]
+    rewritten, decisions = interpret(model)
+    assert_same(rewritten, model, inputs, device, equal_nan=True)
+    assert MAP in replacements(decisions)
+
+
+FUNCTIONS = {
+    "exponentials": lambda a, b: torch.where(b > 0, a.exp(), a.log()) + b.sigmoid(),
+    "waves": lambda a, b: a.sin() * b.cos() + a.tanh() - b.erf(),
+    "powers": lambda a, b: torch.where(b > 0, a**b + 2**a, a**2 + a**0.5 + a**-1.5),
+}
+
+
+@pytest.mark.usefixtures("any_size")
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_functions(name, device):
+    def model(x, i, y):
+        return FUNCTIONS[name](x[i], y)
+
+    values = torch.tensor([math.nan, math.inf, -math.inf, 0, 0.1, 1, -2, 3, 1e5])
+    inputs = [values.repeat(2, 1), indices(2, 9), values[:, None].repeat(1, 9)]
     rewritten, decisions = interpret(model)
     assert_same(rewritten, model, inputs, device, equal_nan=True)
     assert MAP in replacements(decisions)

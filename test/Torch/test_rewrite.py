@@ -199,37 +199,37 @@ def add_at(x, index, updates):
     return x.index_put((index,), updates, accumulate=True)
 
 
-def put_apart(x, index, updates):
-    return torch.ops.aten.index_put(x, [index, None, index], updates, True)
-
-
 # Each case: a model, its inputs, and words from the reason.
 LEFT = {
     "integers": (add_at, [indices(9, 4), indices(4, 9), indices(9, 9)], "integers"),
-    "booleans": (add_at, [indices(2, 4) > 0, indices(4, 9), indices(2, 9) > 0], "cannot sum"),
-    "mask": (add_at, [torch.ones(4, 2), torch.arange(4) > 1, torch.ones(2)], "mask"),
+    "booleans": (add_at, [indices(2, 4) > 0, indices(4, 9), indices(2, 9) > 0], "bools"),
+    "mask-fill": (
+        lambda x, m: x.index_put((m,), x[0, 0]),
+        [torch.rand(4, 2), torch.arange(4) > 1],
+        "mask",
+    ),
     "empty": (add_at, [torch.ones(4), indices(4, 0), torch.ones(0)], "nothing to add"),
     "rank-9": (add_at, [torch.ones([2] * 9), indices(2, 3), torch.ones(2)], "at most 8 axes"),
-    "axes-apart": (put_apart, [torch.ones(4, 2, 4), indices(4, 9), torch.ones(9, 2)], "adjacent"),
-    "overwrite": (
-        lambda x, i, u: x.index_put((i,), u),
-        [torch.ones(4), torch.tensor([2, 0]), torch.zeros(2)],
-        "overwrites",
-    ),
-    "maximum": (
+    "integer-maximum": (
         lambda x, i, u: x.scatter_reduce(0, i, u, "amax"),
-        [torch.zeros(4), indices(4, 9), torch.rand(9)],
-        "reduces by amax",
+        [indices(9, 4), indices(4, 9), indices(9, 9)],
+        "integers",
     ),
-    "without-self": (
-        lambda x, i, u: x.scatter_reduce(0, i, u, "sum", include_self=False),
-        [torch.ones(4), indices(4, 9), torch.rand(9)],
-        "out of the sum",
+    "one-row-for-all": (
+        lambda x, i, u: x.index_put((i,), u),
+        [torch.ones(4, 2), indices(4, 9), torch.rand(2)],
+        "write the same",
     ),
-    "partial-index": (
-        lambda x, i, u: x.scatter_add(1, i, u),
-        [torch.ones(3, 4), indices(4, 2, 9), torch.rand(2, 9)],
-        "only a part",
+    "zeros-written": (
+        lambda x, i: x.scatter(0, i, torch.zeros(9)),
+        [torch.ones(4), indices(4, 9)],
+        "write the same",
+    ),
+    "sort-backward": (lambda x: x.sort(0).values, [data(5, 3)], "can meet"),
+    "unsort": (
+        lambda x: x.index_put((x[:, 0].argsort(),), x * 2),
+        [torch.rand(5, 3)],
+        "can meet",
     ),
     "one-a-row": (lambda x, i: x.gather(1, i), [data(3, 4), indices(4, 3, 1)], "can meet"),
     "arange": (

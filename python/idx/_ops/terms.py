@@ -6,7 +6,7 @@
 of earlier terms, except in these:
 
     READ        None.
-    GATHER      The count of its indices, then axis, batch_dims and wrap.
+    GATHER      The count of its indices, then axis, batch_dims, wrap and whether it drops.
     SLICE_GRAD  The axes that its operand lacks. The call has the bounds.
     CONSTANT    Its value.
 """
@@ -64,8 +64,9 @@ def describe(
 def _describe_term(term: Term, slices: Iterator[slice]) -> _native.Term:
     kind, element, arguments = term.kind, ELEMENTS[term.element], term.arguments
     if kind == TermKind.GATHER:
-        count, axis, batch_dims, wrap = arguments
-        addressing = _native.Addressing(axis, batch_dims, wrap=bool(wrap))
+        count, axis, batch_dims, wrap, drops = arguments
+        mode = _native.OutOfBounds.DROP if drops else _native.OutOfBounds.ERROR
+        addressing = _native.Addressing(axis, batch_dims, out_of_bounds=mode, wrap=bool(wrap))
         return _native.Term(kind, element, num_indices=count, addressing=addressing)
     if kind == TermKind.SLICE_GRAD:
         entries = [entry.start if axis in arguments else entry for axis, entry in enumerate(slices)]

@@ -13,6 +13,13 @@ from idx.torch._ops.functions import (
     strided_slice,
     where,
 )
+from idx.torch._ops.reductions import (
+    embedding_bag,
+    scatter_logsumexp,
+    scatter_reduce,
+    scatter_softmax,
+    segment_reduce,
+)
 from idx.torch.backend import explain
 from idx.torch.backend._report import Decision, Report
 
@@ -20,11 +27,16 @@ __all__ = [
     "Decision",
     "Report",
     "embedding",
+    "embedding_bag",
     "explain",
     "gather",
     "index_add",
     "index_put",
     "scatter_add",
+    "scatter_logsumexp",
+    "scatter_reduce",
+    "scatter_softmax",
+    "segment_reduce",
     "sort_indices",
     "strided_slice",
     "where",

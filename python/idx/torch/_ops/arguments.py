@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from idx._ops.arguments import OutOfBounds as OutOfBounds
+from idx._ops.arguments import Reduce as Reduce
 from idx._ops.arguments import expand_slices
 
 Index = Tensor | Sequence[Tensor]
@@ -30,7 +31,7 @@ def check_integer(value: object, name: str) -> None:
         raise TypeError(f"{name} must be an integer, not {type(value).__name__}")
 
 
-def _check_axis_count(value: int, name: str) -> None:
+def check_axis_count(value: int, name: str) -> None:
     check_integer(value, name)
     if not -_FAR <= value <= _FAR:
         raise ValueError(f"{name} is {value}, which is out of range for any tensor")
@@ -75,11 +76,36 @@ def extents(shape: Sequence[int], name: str) -> list[int]:
     return list(shape)
 
 
+def destination(dest: Tensor | Sequence[int]) -> tuple[Tensor | None, list[int]]:
+    """Returns the tensor, or else the shape of the zeros."""
+    if isinstance(dest, Tensor):
+        return dest, []
+    return None, extents(dest, "dest, if not a tensor,")
+
+
+def reduction(reduce: Reduce, name: str) -> str:
+    if reduce not in ("sum", "mean", "prod", "max", "min", "last"):
+        raise ValueError(
+            f"{name} must be 'sum', 'mean', 'prod', 'max', 'min' or 'last', not {reduce!r}"
+        )
+    return reduce
+
+
+def padding_row(padding_idx: int | None, rows: int) -> int:
+    """Returns -1 for None."""
+    if padding_idx is None:
+        return -1
+    check_integer(padding_idx, "padding_idx")
+    if not -rows <= padding_idx < rows:
+        raise IndexError(f"padding_idx {padding_idx} is out of range for {rows} rows")
+    return padding_idx + rows if padding_idx < 0 else padding_idx
+
+
 def addressing(
     axis: int, batch_dims: int, out_of_bounds: OutOfBounds, wrap: bool
 ) -> tuple[int, int, str, bool]:
-    _check_axis_count(axis, "axis")
-    _check_axis_count(batch_dims, "batch_dims")
+    check_axis_count(axis, "axis")
+    check_axis_count(batch_dims, "batch_dims")
     if out_of_bounds not in ("error", "clamp", "drop", "assume"):
         raise ValueError(
             f"out_of_bounds must be 'error', 'clamp', 'drop' or 'assume', not {out_of_bounds!r}"

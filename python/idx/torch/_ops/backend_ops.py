@@ -3,7 +3,7 @@
 """Operators that only the backend emits. It runs after autograd, so they need no derivative."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -11,7 +11,7 @@ from torch import Tensor
 import idx
 from idx import _ops
 from idx._ops import terms
-from idx.torch._ops.library import define
+from idx.torch._ops.library import Operator, define
 from idx.torch._ops.shapes import Shape
 
 # What the arguments of these names mean is said by `idx._ops.terms`.
@@ -50,7 +50,7 @@ def _fake_fused(
 fused_map = define(f"fused_map({_EXPRESSION}, SymInt[] shape) -> Tensor", _fused_map, _fake_fused)
 
 
-def _fused_scatter_add(
+def _fused_scatter(
     inputs: Sequence[Tensor],
     codes: Sequence[int],
     reals: Sequence[float],
@@ -62,7 +62,10 @@ def _fused_scatter_add(
     axis: int,
     batch_dims: int,
     wrap: bool,
-    out: Tensor | None = None,
+    reduce: Any = "sum",
+    include_self: bool = True,
+    *,
+    is_in_place: bool = False,
 ) -> Any:
     return _ops.fused_scatter(
         tuple(inputs),
@@ -72,67 +75,81 @@ def _fused_scatter_add(
         shape if dest is None else dest,
         tuple(index),
         axis,
+        reduce=reduce,
+        include_self=include_self,
         batch_dims=batch_dims,
         wrap=wrap,
         order=order,
-        out=out,
+        out=dest if is_in_place else None,
     )
 
 
-# Sums into a copy of `dest`, or else into zeros. Both have the `shape`.
-fused_scatter_add = define(
-    f"fused_scatter_add({_EXPRESSION}, SymInt[] shape, Tensor? dest, {_ADDRESSING}) -> Tensor",
-    _fused_scatter_add,
-    _fake_fused,
-)
-
-
-def _fused_scatter_add_in_place(
+def _fused_scatter_in_place(
     dest: Tensor,
+    axes: list[int],
     inputs: Sequence[Tensor],
     codes: Sequence[int],
     reals: Sequence[float],
     bounds: Shape,
-    index: Sequence[Tensor],
-    order: Tensor | None,
-    axis: int,
-    batch_dims: int,
-    wrap: bool,
+    *rest: Any,
 ) -> None:
     inputs = [_apart_from(dest, array) for array in inputs]
-    addressing = (index, order, axis, batch_dims, wrap)
-    _fused_scatter_add(inputs, codes, reals, bounds, (), dest, *addressing, out=dest)
+    table = dest.permute(axes) if axes else dest
+    _fused_scatter(inputs, codes, reals, bounds, (), table, *rest, is_in_place=True)
 
 
-fused_scatter_add_in_place = define(
-    f"fused_scatter_add_(Tensor(a!) dest, {_EXPRESSION}, {_ADDRESSING}) -> ()",
-    _fused_scatter_add_in_place,
-    lambda *_: None,
-)
-
-
-def _scatter_add_in_place(
+def _scatter_in_place(
     dest: Tensor,
+    axes: list[int],
     updates: Tensor,
     index: Sequence[Tensor],
     order: Tensor | None,
     axis: int,
     batch_dims: int,
     wrap: bool,
+    reduce: Any = None,
+    include_self: bool = True,
 ) -> None:
-    updates = _apart_from(dest, updates)
-    idx.scatter_add(
-        dest, tuple(index), updates, axis, batch_dims=batch_dims, wrap=wrap, order=order, out=dest
+    table = dest.permute(axes) if axes else dest
+    operands = table, tuple(index), _apart_from(dest, updates)
+    options: Any = {"batch_dims": batch_dims, "wrap": wrap, "order": order, "out": table}
+    if reduce is None:
+        idx.scatter_add(*operands, axis, **options)
+    else:
+        idx.scatter_reduce(*operands, reduce, axis, include_self=include_self, **options)
+
+
+class Scatters(NamedTuple):
+    """Those in place first permute `dest` by `axes`, unless that is empty."""
+
+    # Works on a copy of `dest`, or else on zeros. Both have the `shape`.
+    fused: Operator
+    fused_in_place: Operator
+    in_place: Operator
+
+
+def _define_scatters(name: str, last_arguments: str) -> Scatters:
+    dest, rest = "Tensor(a!) dest, int[] axes", _ADDRESSING + last_arguments
+    return Scatters(
+        define(
+            f"fused_{name}({_EXPRESSION}, SymInt[] shape, Tensor? dest, {rest}) -> Tensor",
+            _fused_scatter,
+            _fake_fused,
+        ),
+        define(
+            f"fused_{name}_({dest}, {_EXPRESSION}, {rest}) -> ()",
+            _fused_scatter_in_place,
+            lambda *_: None,
+        ),
+        define(
+            f"{name}_({dest}, Tensor updates, {rest}) -> ()", _scatter_in_place, lambda *_: None
+        ),
     )
 
 
-scatter_add_in_place = define(
-    f"scatter_add_(Tensor(a!) dest, Tensor updates, {_ADDRESSING}) -> ()",
-    _scatter_add_in_place,
-    lambda *_: None,
-)
-
-IN_PLACE = (scatter_add_in_place, fused_scatter_add_in_place)
+SUMS = _define_scatters("scatter_add", "")
+REDUCTIONS = _define_scatters("scatter_reduce", ", str reduce, bool include_self")
+IN_PLACE = (SUMS.in_place, SUMS.fused_in_place, REDUCTIONS.in_place, REDUCTIONS.fused_in_place)
 
 # A clone that Inductor does not remove. Like a clone, it keeps the strides of a dense tensor.
 copy = define("copy(Tensor x) -> Tensor", torch.clone, lambda x: torch.empty_like(x))

@@ -1,6 +1,6 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""The public functions, each a thin layer over one operator."""
+"""The public functions that read, write and sum, each a thin layer over one operator."""
 
 from collections.abc import Sequence
 
@@ -64,10 +64,11 @@ def scatter_add(
     arguments.check_order(order)
     if isinstance(dest, Tensor):
         dest, updates = autocast.promote_on_cuda(dest, updates)
+    start, shape = arguments.destination(dest)
     result: Tensor = indexed_ops.scatter_add(
-        dest if isinstance(dest, Tensor) else None,
+        start,
         updates,
-        [] if isinstance(dest, Tensor) else arguments.extents(dest, "dest, if not a tensor,"),
+        shape,
         arguments.index_list(index),
         order,
         *arguments.addressing(axis, batch_dims, out_of_bounds, wrap),
@@ -147,12 +148,7 @@ def embedding(
     arguments.check_order(order)
     if weight.ndim != 2:
         raise ValueError(f"weight must be a matrix, but has the shape {tuple(weight.shape)}")
-    padding_row, rows = -1, weight.shape[0]
-    if padding_idx is not None:
-        arguments.check_integer(padding_idx, "padding_idx")
-        if not -rows <= padding_idx < rows:
-            raise IndexError(f"padding_idx {padding_idx} is out of range for {rows} rows")
-        padding_row = padding_idx + rows if padding_idx < 0 else padding_idx
+    padding_row = arguments.padding_row(padding_idx, weight.shape[0])
     result: Tensor = indexed_ops.embedding(weight, index, order, padding_row)
     return result
 
@@ -161,7 +157,7 @@ def index_put(x: Tensor, indices: Index, value: Tensor, accumulate: bool = False
     """`torch.index_put` with idx's backward pass: a copy of `x` after `x[indices] = value`.
 
     With `accumulate`, `value` is added. Indices are `int32`, `int64` or masks, and `value`
-    broadcasts. Every duplicate writer gets its gradient, as in PyTorch.
+    broadcasts. The last of duplicate writers wins, and each gets its gradient, as in PyTorch.
 
     >>> value = torch.tensor(5.0, requires_grad=True)
     >>> idx.torch.index_put(torch.zeros(3), torch.tensor([0, 2]), value).sum().backward()

@@ -17,7 +17,7 @@ from idx.torch._ops.shapes import Shape, check_one_device, index_shape
 
 Index = Sequence[Tensor]
 
-_ADDRESSING = "int axis, int batch_dims, str out_of_bounds, bool wrap"
+ADDRESSING = "int axis, int batch_dims, str out_of_bounds, bool wrap"
 
 
 def _sort_indices(
@@ -43,7 +43,7 @@ def _fake_sort_indices(index: Index, shape: Shape, axis: int, batch_dims: int, *
 
 
 sort_indices = define(
-    f"sort_indices(Tensor[] index, SymInt[] shape, {_ADDRESSING}) -> Tensor",
+    f"sort_indices(Tensor[] index, SymInt[] shape, {ADDRESSING}) -> Tensor",
     _sort_indices,
     _fake_sort_indices,
 )
@@ -73,7 +73,7 @@ def _fake_gather(
 
 # `order` only serves the backward pass.
 gather = define(
-    f"gather(Tensor x, Tensor[] index, Tensor? order, {_ADDRESSING}) -> Tensor",
+    f"gather(Tensor x, Tensor[] index, Tensor? order, {ADDRESSING}) -> Tensor",
     _gather,
     _fake_gather,
 )
@@ -131,7 +131,7 @@ def _fake_scatter_add(
 # Without `dest`, the sum goes into zeros of `shape`.
 scatter_add = define(
     "scatter_add(Tensor? dest, Tensor updates, SymInt[] shape, Tensor[] index, Tensor? order, "
-    f"{_ADDRESSING}, bool sorted, bool unique, bool relaxed) -> Tensor",
+    f"{ADDRESSING}, bool sorted, bool unique, bool relaxed) -> Tensor",
     _scatter_add,
     _fake_scatter_add,
 )

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from idx._native import ELEMENTS, Addressing, Op
-from idx.torch._ops.shapes import Shape
+from idx.torch._ops.shapes import Shape, get_element_name
 
 
 class Operand(NamedTuple):
@@ -42,7 +42,7 @@ def _find_ones(shape: Shape) -> Shape:
 
 
 def _get_element(operand: Operand) -> int:
-    element = ELEMENTS.get(str(operand.dtype).removeprefix("torch."))
+    element = ELEMENTS.get(get_element_name(operand.dtype))
     if element is None:
         raise TypeError(f"'{operand.name}' has the unsupported element type {operand.dtype}")
     return element

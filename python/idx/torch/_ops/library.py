@@ -41,11 +41,14 @@ def _is_plain(raw_keys: int) -> bool:
     return below in (DispatchKey.CPU, DispatchKey.CUDA)
 
 
-def differentiate(operator: Operator, save: Kernel, gradients: Kernel) -> None:
+def differentiate(
+    operator: Operator, save: Kernel, gradients: Kernel, *, saves_result: bool = False
+) -> None:
     """Gives `operator` its derivative.
 
     `save(ctx, *arguments)` keeps what `gradients(ctx, *output_gradients)` needs. That returns a
-    tuple with the gradients of the leading arguments; the others have none.
+    tuple with the gradients of the leading arguments; the others have none. With `saves_result`,
+    the result precedes the arguments of `save`.
     """
     name = operator._schema.name.removeprefix("idx::")
     own_kernel = _kernels[operator]
@@ -57,7 +60,7 @@ def differentiate(operator: Operator, save: Kernel, gradients: Kernel) -> None:
 
     def forward(ctx: Any, *arguments: Any) -> Any:
         result = below_autograd(*arguments)
-        save(ctx, *arguments)
+        save(ctx, *((result, *arguments) if saves_result else arguments))
         return result
 
     def backward(ctx: Any, *output_gradients: torch.Tensor) -> tuple[torch.Tensor | None, ...]:

@@ -9,10 +9,10 @@ import torch
 from torch import Tensor
 
 import idx
-from idx._native import Addressing, Op
+from idx._native import MAX_RANK, Addressing, Op
 from idx.torch._ops.inference import Operand, Symbols, addressed_shape, describe_indices
 from idx.torch._ops.masks import count_axes, is_mask, list_masks
-from idx.torch._ops.shapes import SUMMED_FLOATS, Shape, broadcast, check_shape
+from idx.torch._ops.shapes import SUMMED_FLOATS, Shape, broadcast, check_shape, is_element
 
 
 def put(x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool) -> Tensor:
@@ -34,7 +34,7 @@ def fake_put(x: Tensor, value: Tensor, indices: Sequence[Tensor], _accumulate: b
 
 
 def _describe_table(shape: Shape) -> Operand:
-    """PyTorch writes the elements, so they may have any type."""
+    """PyTorch writes the elements that idx cannot, so they may have any type."""
     return Operand("x", torch.float32, shape)
 
 
@@ -65,6 +65,10 @@ def _put_at_integers(
     _check_value(value, addressed)
     if accumulate and x.dtype in SUMMED_FLOATS:
         return idx.scatter_add(x, tuple(indices), value.expand(addressed))
+    has_rivals = not accumulate and value.ndim > x.ndim - len(indices)
+    if has_rivals and is_element(x.dtype) and max(x.ndim, len(addressed)) <= MAX_RANK:
+        last: Tensor = idx.scatter_reduce(x, tuple(indices), value.expand(addressed), "last")
+        return last
     result = x.clone(memory_format=torch.contiguous_format)
     return result.index_put_(tuple(indices), value, accumulate)
 

@@ -7,16 +7,25 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from idx._native import ELEMENTS
+
 Shape = Sequence[int]
 
-SUMMED_FLOATS = (
-    torch.float16,
-    torch.bfloat16,
-    torch.float32,
-    torch.float64,
-    torch.complex64,
-    torch.complex128,
-)
+REAL_FLOATS = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
+SUMMED_FLOATS = (*REAL_FLOATS, torch.complex64, torch.complex128)
+
+
+def get_element_name(dtype: torch.dtype) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
+def is_element(dtype: torch.dtype) -> bool:
+    return get_element_name(dtype) in ELEMENTS
+
+
+def widen(x: Tensor) -> Tensor:
+    """Returns `x` in the type in which idx computes it."""
+    return x.to(torch.promote_types(x.dtype, torch.float32))
 
 
 def is_integer(dtype: torch.dtype) -> bool:

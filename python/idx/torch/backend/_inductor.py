@@ -20,7 +20,7 @@ from torch.fx import Graph, GraphModule
 
 from idx._native import ELEMENTS, TermKind
 from idx._ops import terms
-from idx.torch.backend._guards.decompositions import Decompositions
+from idx.torch.backend._decompositions import Decompositions
 from idx.torch.backend._guards.negative_indices import refuse_negative_indices
 from idx.torch.backend._guards.overlap import refuse_overlap
 from idx.torch.backend._guards.overwritten import (
@@ -32,7 +32,7 @@ from idx.torch.backend._guards.overwritten import (
 from idx.torch.backend._guards.write_order import keep_order_when_fused
 from idx.torch.backend._report import Decision
 from idx.torch.backend._rewrites.maps import fuse_maps
-from idx.torch.backend._rewrites.sums import rewrite
+from idx.torch.backend._rewrites.scatters import rewrite
 
 _logger = logging.getLogger("idx.torch")
 

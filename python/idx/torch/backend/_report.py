@@ -56,25 +56,31 @@ _REASONS = {
         "select_scatter",
         "slice_scatter",
     ),
-    "it overwrites, and idx only sums": ("index_copy", "masked_scatter", "scatter"),
-    "idx has no counterpart, so PyTorch's order of additions stays": (
+    "no two of its updates can meet, so it is reproducible already": ("masked_scatter",),
+    "idx does not take these operands, so PyTorch's order of additions stays": (
         "_embedding_bag_backward",
         "_embedding_bag_dense_backward",
-        "_unsafe_masked_index_put_accumulate",
-        "index_reduce",
-        "put",
     ),
 }
 _REASON_BY_OP = {f"aten::{name}": why for why, names in _REASONS.items() for name in names}
 
 
-def _name(target: Any) -> str:
+# The operators that a decomposition may put in the place of one of ATen's.
+_REASON_BY_REPLACEMENT = {
+    "idx::dot_rows": "it stores no row for each id",
+    "idx::embedding_bag": "it shares the work of long bags",
+    "idx::index_put": "the host does not wait for its masks",
+    "idx::sum_rows": "its sum becomes reproducible, and its updates are not stored",
+}
+
+
+def get_name(target: Any) -> str:
     return target._schema.name if isinstance(target, torch._ops.OpOverload) else ""
 
 
 def reason_to_leave(node: torch.fx.Node) -> str | None:
     """Returns None unless `node` is an indexing operator that is never replaced on its own."""
-    return _REASON_BY_OP.get(_name(node.target))
+    return _REASON_BY_OP.get(get_name(node.target))
 
 
 def is_backward(node: torch.fx.Node) -> bool:
@@ -82,7 +88,16 @@ def is_backward(node: torch.fx.Node) -> bool:
 
 
 def decide(node: torch.fx.Node, replacement: str | None, reason: str) -> Decision:
-    return Decision(_name(node.target), replacement, reason, is_backward(node), _location(node))
+    return Decision(get_name(node.target), replacement, reason, is_backward(node), _location(node))
+
+
+def report_decomposed(node: torch.fx.Node) -> Decision | None:
+    """Returns None unless `node` is an operator of idx that a decomposition has brought in."""
+    original, replacement = get_name(node.meta.get("original_aten")), get_name(node.target)
+    if replacement not in _REASON_BY_REPLACEMENT or not original.startswith("aten::"):
+        return None
+    reason = _REASON_BY_REPLACEMENT[replacement]
+    return Decision(original, replacement, reason, is_backward(node), _location(node))
 
 
 def _location(node: torch.fx.Node) -> str:

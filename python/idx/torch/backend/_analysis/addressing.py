@@ -9,6 +9,7 @@ import torch
 from torch.fx import Node
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
+from idx.torch._ops.shapes import Shape, index_shape
 from idx.torch.backend._analysis.graph import (
     Builder,
     always_equal,
@@ -31,8 +32,16 @@ class Addressing:
     axis: int
     wrap: bool
     batch_dims: int = 0
-    # The order into which the axes of the table and of the addressed data must first be put.
+    # The order into which the axes of the table must first be put.
     permutation: Sequence[int] = ()
+
+    @property
+    def permutes(self) -> bool:
+        return list(self.permutation) != sorted(self.permutation)
+
+    @property
+    def positions(self) -> Shape:
+        return index_shape([value(index) for index in self.index])
 
 
 def along_axis(index: Node, axis: int) -> Addressing:
@@ -40,21 +49,28 @@ def along_axis(index: Node, axis: int) -> Addressing:
     return Addressing([skip_idle_views(index)], axis, wrap=False)
 
 
-def advanced(indices: Sequence[Node | None]) -> Addressing:
-    """For `x[indices]`, where None stands for a whole axis."""
+def advanced(indices: Sequence[Node | None], rank: int) -> Addressing:
+    """For `x[indices]`, where None stands for a whole axis, and `x` has `rank` axes.
+
+    Axes that are not adjacent move to the front, where PyTorch has them in the addressed data.
+    """
     axes = [axis for axis, index in enumerate(indices) if index is not None]
-    present = [index for index in indices if index is not None]
+    present = [skip_idle_views(index) for index in indices if index is not None]
     if any(value(index).dtype in (torch.bool, torch.uint8) for index in present):
         raise Unsuitable("it is indexed by a mask")
-    if not axes or axes[-1] - axes[0] + 1 != len(axes):
-        raise Unsuitable("its indices address axes that are not adjacent")
-    return Addressing([skip_idle_views(index) for index in present], axes[0], wrap=True)
+    if not axes:
+        raise Unsuitable("it has no index")
+    if axes[-1] - axes[0] + 1 == len(axes):
+        return Addressing(present, axes[0], wrap=True)
+    others = [axis for axis in range(rank) if axis not in axes]
+    return Addressing(present, 0, wrap=True, permutation=[*axes, *others])
 
 
 def elementwise(build: Builder, table: Node, dim: int, index: Node) -> Addressing:
     """For `gather` and `scatter_add`, which have an index for each element.
 
     An axis along which the index repeats needs no index at all, and the others are batch axes.
+    The permutation also applies to the addressed data.
     """
     shape, rank = value(table).shape, value(table).ndim
     if rank == 0 or value(index).ndim != rank:
@@ -65,7 +81,7 @@ def elementwise(build: Builder, table: Node, dim: int, index: Node) -> Addressin
         raise Unsuitable("its index covers only a part of the other axes")
 
     index = _before_repetition(index, dim)
-    repeated = [axis for axis in others if _repeats(value(index), axis)]
+    repeated = [axis for axis in others if repeats(value(index), axis)]
     batch = [axis for axis in others if axis not in repeated]
     index = build.permute(index, [*batch, dim, *repeated])
     for _ in repeated:
@@ -76,7 +92,7 @@ def elementwise(build: Builder, table: Node, dim: int, index: Node) -> Addressin
     )
 
 
-def _repeats(index: torch.Tensor, axis: int) -> bool:
+def repeats(index: torch.Tensor, axis: int) -> bool:
     return is_one(index.shape[axis]) or statically_known_true(index.stride(axis) == 0)
 
 

@@ -132,13 +132,18 @@ def skip_idle_views(node: Node) -> Node:
     return earliest
 
 
-def is_zeros(node: Node) -> bool:
+def get_fill(node: Node) -> float | None:
+    """Returns the number that fills `node`, before any rounding, or None if it is not known."""
     while node.target in _VIEWS or node.target in (aten.clone.default, CONVERT):
         node = operand(node)
     if node.target not in (aten.full.default, aten.full_like.default):
-        return False
+        return None
     fill = node.args[1]
-    return isinstance(fill, int | float) and fill == 0
+    return fill if isinstance(fill, int | float) else None
+
+
+def is_zeros(node: Node) -> bool:
+    return get_fill(node) == 0
 
 
 def number_values(graph: Graph) -> dict[Node, Node]:

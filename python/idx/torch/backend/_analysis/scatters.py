@@ -1,9 +1,9 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""Recognises the ATen operators that sum at indices, and decides which of them idx takes."""
+"""Recognises the ATen operators that reduce or write at indices, and decides which idx takes."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +13,8 @@ from torch.fx import Node
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from idx._native import MAX_RANK
-from idx.torch._ops.shapes import SUMMED_FLOATS, Shape, index_shape, is_integer
+from idx.torch._ops.shapes import SUMMED_FLOATS, Shape, is_element
+from idx.torch.backend._analysis import collisions
 from idx.torch.backend._analysis.addressing import (
     Addressing,
     Unsuitable,
@@ -28,30 +29,55 @@ from idx.torch.backend._analysis.graph import (
     aten,
     estimate,
     is_one,
+    is_view,
     is_zeros,
-    prims,
     value,
-    view_root,
 )
 
 # Up to this many columns, idx has strategies that need no sort (docs/scatter.md).
 _NARROW_COLUMNS = 8
 
+_REDUCTIONS = {"add": "sum", "amax": "max", "amin": "min", "multiply": "prod"}
+
 
 @dataclass(frozen=True)
 class Scatter:
-    """`node` is `dest[addressing] += updates`, with the axes in the addressing's order."""
+    """`node` reduces `updates` into `dest`, whose axes the addressing may permute."""
 
     node: Node
-    dest: Node | None  # None stands for zeros.
+    dest: Node | None  # None stands for zeros, which are no terms.
     extents: list[int | Node]
     addressing: Addressing
     updates: Node
+    reduce: str = "sum"
+    include_self: bool = True
     padding_row: int | Node = -1
     # If `node` is an add, the scatter into zeros whose result it reads.
     summand: Node | None = None
     # The sort that it shares with other scatters.
     order: Node | None = None
+
+    @property
+    def is_plain_sum(self) -> bool:
+        return self.reduce == "sum" and (self.include_self or self.dest is None)
+
+    @property
+    def updates_an_input(self) -> bool:
+        return (
+            self.dest is not None
+            and self.dest.op == "placeholder"
+            and any(
+                user.target == aten.copy_.default and user.args[0] is self.dest
+                for user in self.node.users
+            )
+        )
+
+    @property
+    def reuses_a_temporary(self) -> bool:
+        """Whether it works in the memory of `dest`, as Inductor would have."""
+        if self.dest is None or (self.summand is None and self.reduce != "last"):
+            return False
+        return self.dest.op == "call_function" and not is_view(self.dest)
 
     @property
     def shape(self) -> Shape:
@@ -60,8 +86,7 @@ class Scatter:
 
     @property
     def count(self) -> int:
-        positions = index_shape([value(index) for index in self.addressing.index])
-        return math.prod(map(estimate, positions))
+        return math.prod(map(estimate, self.addressing.positions))
 
     @property
     def is_wide(self) -> bool:
@@ -74,16 +99,18 @@ def has_wide_rows(table: Shape, addressing: Addressing) -> bool:
     return math.prod(map(estimate, inner)) > _NARROW_COLUMNS
 
 
-def check_data(dest: Tensor, updates: Tensor, index: list[Tensor]) -> None:
-    """Raises `Unsuitable` unless idx can sum these tensors, and something is gained by it."""
+def check_data(dest: Tensor, updates: Tensor, index: Sequence[Tensor], reduce: str = "sum") -> None:
+    """Raises `Unsuitable` unless idx can reduce these tensors, and something is gained by it."""
     if dest.device.type not in ("cpu", "cuda"):
         raise Unsuitable(f"idx does not run on {dest.device.type}")
-    if is_integer(dest.dtype):
-        raise Unsuitable("a sum of integers is reproducible already")
-    if dest.dtype not in SUMMED_FLOATS:
-        raise Unsuitable(f"idx cannot sum {dest.dtype}")
+    if reduce != "last" and not (dest.is_floating_point() or dest.is_complex()):
+        raise Unsuitable("a reduction of integers or bools is reproducible already")
+    if not (is_element(dest.dtype) if reduce == "last" else dest.dtype in SUMMED_FLOATS):
+        raise Unsuitable(f"idx does not take {dest.dtype}")
+    if reduce in ("max", "min") and dest.is_complex():
+        raise Unsuitable("complex numbers have no order")
     if updates.dtype != dest.dtype:
-        raise Unsuitable(f"it adds {updates.dtype} to {dest.dtype}")
+        raise Unsuitable(f"it puts {updates.dtype} into {dest.dtype}")
     tensors = [dest, updates, *index]
     if any(tensor.device != dest.device for tensor in tensors):
         raise Unsuitable("its operands are on different devices")
@@ -93,42 +120,48 @@ def check_data(dest: Tensor, updates: Tensor, index: list[Tensor]) -> None:
         raise Unsuitable("it has nothing to add")
 
 
-def _check_operands(dest: Node, updates: Node, index: list[Node | None]) -> None:
-    check_data(value(dest), value(updates), [value(part) for part in index if part is not None])
-
-
-def _check_may_collide(addressing: Addressing) -> None:
-    """Inductor fuses a scatter with its producer, and without duplicates its sum is exact."""
-    positions = index_shape([value(index) for index in addressing.index])
-    if is_one(math.prod(positions[addressing.batch_dims :])) or any(
-        _counts_upwards(index) and always_equal([value(index).numel()], [math.prod(positions)])
-        for index in addressing.index
-    ):
-        raise Unsuitable("no two of its updates can meet, so its sum is reproducible already")
-
-
-def _counts_upwards(index: Node) -> bool:
-    root = view_root(index)
-    if root.target != prims.iota.default or 0 in map(estimate, value(index).stride()):
+def is_suitable(
+    dest: Tensor, updates: Tensor, index: Sequence[Tensor], reduce: str = "sum"
+) -> bool:
+    try:
+        check_data(dest, updates, index, reduce)
+    except Unsuitable:
         return False
-    return all(isinstance(n := root.kwargs[key], int) and n >= 0 for key in ("start", "step"))
+    return True
 
 
-def _scatter(node: Node, dest: Node, addressing: Addressing, updates: Node) -> Scatter:
+def _check_operands(dest: Node, updates: Node, index: list[Node | None], reduce: str) -> None:
+    parts = [value(part) for part in index if part is not None]
+    check_data(value(dest), value(updates), parts, reduce)
+
+
+def _scatter(
+    node: Node,
+    dest: Node,
+    addressing: Addressing,
+    updates: Node,
+    reduce: str,
+    include_self: bool = True,
+) -> Scatter:
+    collisions.check_may_collide(addressing)
+    if reduce == "last":
+        collisions.check_writers_differ(addressing, updates)
     build = Builder(node)
-    dest = build.permute(dest, addressing.permutation)
-    updates = build.permute(updates, addressing.permutation)
-    return Scatter(node, None if is_zeros(dest) else dest, build.extents(dest), addressing, updates)
+    extents = build.extents(build.permute(dest, addressing.permutation))
+    is_idle = is_zeros(dest) and (reduce in ("sum", "last") or not include_self)
+    start = None if is_idle else dest
+    return Scatter(node, start, extents, addressing, updates, reduce, include_self and not is_idle)
 
 
 def _index_put(node: Node, given: dict[str, Any]) -> Scatter:
-    if not given["accumulate"]:
-        raise Unsuitable("it overwrites, and idx only sums")
-    dest, updates = given["self"], given["values"]
-    _check_operands(dest, updates, given["indices"])
-    addressing = advanced(given["indices"])
-    _check_may_collide(addressing)
-    return _scatter(node, dest, addressing, _expand(Builder(node), updates, dest, addressing))
+    dest, updates, reduce = given["self"], given["values"], "sum" if given["accumulate"] else "last"
+    addressing = advanced(given["indices"], value(dest).ndim)
+    if reduce == "last" and is_one(value(updates).numel()):  # It may be on another device.
+        raise Unsuitable(collisions.SAME_WRITES)
+    _check_operands(dest, updates, given["indices"], reduce)
+    build = Builder(node)
+    expanded = _expand(build, updates, build.permute(dest, addressing.permutation), addressing)
+    return _scatter(node, dest, addressing, expanded, reduce)
 
 
 def _expand(build: Builder, updates: Node, dest: Node, addressing: Addressing) -> Node:
@@ -150,28 +183,26 @@ def _expand(build: Builder, updates: Node, dest: Node, addressing: Addressing) -
     return updates if always_equal(value(expanded).shape, value(updates).shape) else expanded
 
 
-def _index_add(node: Node, given: dict[str, Any]) -> Scatter:
+def _along_axis(node: Node, given: dict[str, Any]) -> Scatter:
     dest, index, updates = given["self"], given["index"], given["source"]
-    _check_operands(dest, updates, [index])
-    addressing = along_axis(index, given["dim"] % value(dest).ndim)
-    _check_may_collide(addressing)
-    return _scatter(node, dest, addressing, updates)
+    reduce = "sum" if node.target == aten.index_add.default else "last"
+    _check_operands(dest, updates, [index], reduce)
+    return _scatter(node, dest, along_axis(index, given["dim"] % value(dest).ndim), updates, reduce)
 
 
-def _scatter_add(node: Node, given: dict[str, Any]) -> Scatter:
+def _by_element(node: Node, given: dict[str, Any]) -> Scatter:
     dest, index, updates = given["self"], given["index"], given["src"]
-    if given.get("reduce", "sum") not in ("sum", "add"):
-        raise Unsuitable(f"it reduces by {given['reduce']}, and idx only sums")
-    if not given.get("include_self", True) and not is_zeros(dest):
-        raise Unsuitable("it leaves the destination's values out of the sum")
-    _check_operands(dest, updates, [index])
+    reduce = given.get("reduce", "sum" if node.target == aten.scatter_add.default else "last")
+    reduce = _REDUCTIONS.get(reduce, reduce)
+    _check_operands(dest, updates, [index], reduce)
     build = Builder(node)
     addressing = elementwise(build, dest, given["dim"], index)
-    _check_may_collide(addressing)
+    collisions.check_may_repeat_along(index, given["dim"])
     for axis, extent in enumerate(build.extents(index)):
         if not always_equal([value(updates).shape[axis]], [value(index).shape[axis]]):
             updates = build.call(aten.slice.Tensor, updates, axis, 0, extent)
-    return _scatter(node, dest, addressing, updates)
+    updates = build.permute(updates, addressing.permutation)
+    return _scatter(node, dest, addressing, updates, reduce, given.get("include_self", True))
 
 
 def _embedding_backward(node: Node, given: dict[str, Any]) -> Scatter:
@@ -179,25 +210,23 @@ def _embedding_backward(node: Node, given: dict[str, Any]) -> Scatter:
     grad = given["grad_output"]
     extents = [given["num_weights"], Builder(node).extents(grad)[-1]]
     addressing = along_axis(given["indices"], 0)
-    return Scatter(node, None, extents, addressing, grad, given["padding_idx"])
+    return Scatter(node, None, extents, addressing, grad, padding_row=given["padding_idx"])
 
 
 def takes_embedding_backward(grad: Tensor, index: Tensor) -> bool:
-    try:
-        check_data(grad, grad, [index])
-    except Unsuitable:
-        return False
-    return grad.ndim == index.ndim + 1
+    return is_suitable(grad, grad, [index]) and grad.ndim == index.ndim + 1
 
 
 _RECOGNIZERS: dict[object, Callable[[Node, dict[str, Any]], Scatter]] = {
     aten.embedding_dense_backward.default: _embedding_backward,
-    aten.index_add.default: _index_add,
+    aten.index_add.default: _along_axis,
+    aten.index_copy.default: _along_axis,
     aten.index_put.default: _index_put,
     aten._unsafe_index_put.default: _index_put,
-    aten.scatter.reduce: _scatter_add,
-    aten.scatter_add.default: _scatter_add,
-    aten.scatter_reduce.two: _scatter_add,
+    aten.scatter.reduce: _by_element,
+    aten.scatter.src: _by_element,
+    aten.scatter_add.default: _by_element,
+    aten.scatter_reduce.two: _by_element,
 }
 
 

@@ -27,13 +27,17 @@ _MUTATING_CALLS = (
     torch.ops.higher_order.auto_functionalized_v2,
 )
 
-# Their results are stored whether idx or Inductor sums, but Inductor would fuse their updates.
+# Their results are stored whether idx or Inductor scatters, but Inductor would fuse their updates.
 _SCATTERS = (
     aten._unsafe_index_put.default,
     aten.embedding_dense_backward.default,
     aten.index_add.default,
+    aten.index_copy.default,
     aten.index_put.default,
+    aten.scatter.reduce,
+    aten.scatter.src,
     aten.scatter_add.default,
+    aten.scatter_reduce.two,
 )
 
 

@@ -15,6 +15,7 @@ from torch.fx import Node
 
 from idx._native import MAX_RANK, TermKind
 from idx._ops.terms import Term, flatten
+from idx.torch._ops.shapes import REAL_FLOATS, get_element_name
 from idx.torch.backend._analysis import expressions, traffic
 from idx.torch.backend._analysis.addressing import (
     Addressing,
@@ -23,7 +24,7 @@ from idx.torch.backend._analysis.addressing import (
     along_axis,
     elementwise,
 )
-from idx.torch.backend._analysis.expressions import FLOATS, Expression
+from idx.torch.backend._analysis.expressions import Expression
 from idx.torch.backend._analysis.graph import (
     Builder,
     always_equal,
@@ -116,7 +117,7 @@ class Tree:
         """Raises `Unsuitable` unless one kernel can compute the tree, and at full speed."""
         if not 0 < len(self.reads) <= _MOST_READS:
             raise Unsuitable(f"idx fuses from 1 to {_MOST_READS} operands")
-        if value(self.root).dtype not in FLOATS:
+        if value(self.root).dtype not in REAL_FLOATS:
             raise Unsuitable("idx only fuses code whose result is real floats")
         for read in self.reads:
             for array in read.arrays:
@@ -170,14 +171,14 @@ class Tree:
             return self._visit(source, replace(context, frame=source, slices=slices))
         if node.target in SLICE_GRADIENTS:
             return self._place(node, context)
-        if addressing := _find_addressing(node):
+        if (addressing := _find_addressing(node)) and not addressing.permutes:
             return self._gather(node, addressing, context)
         return expressions.translate(node, lambda given: self._visit(given, context))
 
     def _gather(self, node: Node, addressing: Addressing, context: _Context) -> Read | None:
         table, shape, full = operand(node), value(node).shape, value(self.root).shape
         inner = value(table).shape[addressing.axis + len(addressing.index) :]
-        if context != _Context(self.root) or value(table).dtype not in FLOATS:
+        if context != _Context(self.root) or value(table).dtype not in REAL_FLOATS:
             return None
         # Only an index can be broadcast, since a kernel loads whole vectors from a row.
         is_fusable = always_equal(shape, full) or (
@@ -195,7 +196,7 @@ class Tree:
         if context.slices or not always_equal(result.shape, value(context.frame).shape):
             return None
         source = given["src"]
-        if not is_zeros(given["self"]) or result.dtype not in FLOATS:
+        if not is_zeros(given["self"]) or result.dtype not in REAL_FLOATS:
             return None
         entries = list(context.entries or [_WHOLE] * result.ndim)
         axis = [a for a, entry in enumerate(entries) if isinstance(entry, tuple)][given["dim"]]
@@ -228,8 +229,8 @@ class Tree:
                 rest = (part.number,)
             elif isinstance(part, Read) and (addressing := part.addressing):
                 arrays += [part.array, *self._broadcast_index(build, part, addressing)]
-                wrap = int(addressing.wrap)
-                rest = (len(addressing.index), addressing.axis, addressing.batch_dims, wrap)
+                modes = int(addressing.wrap), 0
+                rest = (len(addressing.index), addressing.axis, addressing.batch_dims, *modes)
             elif isinstance(part, Read):
                 arrays.append(_view(build, part))
                 entries = part.context.entries
@@ -237,7 +238,7 @@ class Tree:
                 for entry in entries:
                     bounds += entry if isinstance(entry, tuple) else (entry, _END, 1)
             positions[part] = len(terms)
-            terms.append(Term(part.kind, str(part.dtype).removeprefix("torch."), rest))
+            terms.append(Term(part.kind, get_element_name(part.dtype), rest))
         return arrays, *flatten(terms), bounds
 
     def _broadcast_index(self, build: Builder, read: Read, addressing: Addressing) -> list[Node]:
@@ -269,7 +270,7 @@ def _fills_rows(read: Read) -> bool:
 def _find_addressing(node: Node) -> Addressing | None:
     try:
         if node.target in (aten.index.Tensor, aten._unsafe_index.Tensor):
-            return advanced(arguments(node)["indices"])
+            return advanced(arguments(node)["indices"], value(operand(node)).ndim)
         if node.target == aten.embedding.default:
             return along_axis(arguments(node)["indices"], 0)
         if node.target == aten.gather.default:
@@ -288,5 +289,4 @@ def _find_elementwise(node: Node) -> Addressing | None:
         del shape[dim]
     if not always_equal(*shapes):
         return None
-    found = elementwise(Builder(node), table, dim, index)
-    return found if list(found.permutation) == sorted(found.permutation) else None
+    return elementwise(Builder(node), table, dim, index)

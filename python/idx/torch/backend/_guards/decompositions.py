@@ -1,6 +1,6 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""Inductor's decompositions, but for those that lose a refusal or the precision of eager code.
+"""Decompositions in place of Inductor's that lose a refusal or the precision of eager code.
 
 Inductor turns every op that takes an index into `x[index]` or `x[index] = source`, which also
 take masks, broadcast, cast and wrap. Here each op is checked as in eager code, and then stays or
@@ -64,6 +64,12 @@ def _lift_scalars(op: Operator, x: Tensor, dim: int, index: Tensor, source: Tens
     return result.view(x.shape)
 
 
+def _spread(index: Tensor, axis: int, x: Tensor) -> Tensor:
+    """Repeats a vector of indices for each element of the slices of `x`."""
+    along_axis = index.view([*[1] * axis, index.numel(), *[1] * (x.ndim - axis - 1)])
+    return along_axis.expand([*x.shape[:axis], index.numel(), *x.shape[axis + 1 :]])
+
+
 def _index_add(x: Tensor, dim: int, index: Tensor, source: Tensor, *, alpha: Any = 1) -> Any:
     _check_index("index_add", index)
     _check_source("index_add", x, dim, index, source)
@@ -95,9 +101,9 @@ def _index_reduce(
 ) -> Any:
     _check_index("index_reduce", index)
     _check_source("index_reduce", x, dim, index, source)
-    # A mean calls index_fill, which takes no int32.
-    widened = index.long()
-    return _as_inductor_does(aten.index_reduce.default, x, dim, widened, source, *args, **kwargs)
+    table, updates = aten.atleast_1d(x), aten.atleast_1d(source)
+    by_element = _spread(index.long(), normalize_axis(dim, table.ndim), table)
+    return aten.scatter_reduce(table, dim, by_element, updates, *args, **kwargs).view(x.shape)
 
 
 def _index_put(
@@ -118,9 +124,7 @@ def _index_select(x: Tensor, dim: int, index: Tensor) -> Tensor:
     if x.ndim == 0:
         return x.gather(0, index.view(()))
     axis = normalize_axis(dim, x.ndim)
-    shape = [*x.shape[:axis], index.numel(), *x.shape[axis + 1 :]]
-    along_axis = index.view([*[1] * axis, index.numel(), *[1] * (x.ndim - axis - 1)])
-    return x.gather(axis, along_axis.expand(shape))
+    return x.gather(axis, _spread(index, axis, x))
 
 
 def _embedding(_weight: Tensor, index: Tensor, *_: Any, **_options: Any) -> Any:
@@ -144,7 +148,7 @@ def _embedding_backward(
     return op(wide / frequency, index, rows, padding_row, False).to(grad.dtype)
 
 
-_OWN: dict[Operator, Callable[..., Any]] = {
+DECOMPOSITIONS: dict[Operator, Callable[..., Any]] = {
     aten.embedding.default: _embedding,
     aten.embedding_dense_backward.default: _embedding_backward,
     aten.index_add.default: _index_add,
@@ -155,12 +159,3 @@ _OWN: dict[Operator, Callable[..., Any]] = {
     aten.index_reduce.default: _index_reduce,
     aten.index_select.default: _index_select,
 }
-
-
-class Decompositions(dict[Any, Callable[..., Any]]):
-    def __init__(self) -> None:
-        super().__init__(select_decomp_table() | _OWN)
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        # Newer versions of PyTorch pickle the table for the cache key, which its entries refuse.
-        return Decompositions, ()

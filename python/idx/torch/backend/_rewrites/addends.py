@@ -42,6 +42,7 @@ def absorb(graph: Graph, scatters: list[Scatter]) -> list[Scatter]:
             scatter,
             node=add,
             dest=addend,
+            include_self=True,
             updates=without_padding(scatter),
             padding_row=-1,
             summand=scatter.node,
@@ -50,8 +51,7 @@ def absorb(graph: Graph, scatters: list[Scatter]) -> list[Scatter]:
 
 
 def _pays(scatter: Scatter) -> bool:
-    axes = list(scatter.addressing.permutation)
-    if scatter.dest is not None or axes != sorted(axes):
+    if scatter.dest is not None or not scatter.is_plain_sum or scatter.addressing.permutes:
         return False
     elements = math.prod(map(estimate, scatter.shape))
     updates = math.prod(map(estimate, value(scatter.updates).shape))

@@ -38,7 +38,7 @@ _NO_WORK = (
 
 
 def fuse_maps(graph: Graph) -> list[Decision]:
-    """Returns what was decided for each indexing operator that is not a sum."""
+    """Returns what was decided for each indexing operator that is no scatter."""
     nodes = list(graph.nodes)
     has_images = any(map(_convolves_images, nodes))
     decisions: dict[Node, Decision] = {}
@@ -131,7 +131,7 @@ def _is_read_outside(node: Node, tree: Tree) -> bool:
 
 
 def _check_read(read: Read, tree: Tree) -> None:
-    if not all(map(traffic.is_stored, read.arrays)):
+    if not all(traffic.is_stored(array) or not value(array).ndim for array in read.arrays):
         raise Unsuitable("Inductor would have to store an operand only for idx")
     if not (read.addressing or read.is_broadcast) and (
         not traffic.starts_in_memory(read.array) or _is_read_outside(read.array, tree)

@@ -15,7 +15,7 @@ from idx.torch.backend._report import is_backward
 
 
 def find_tree(scatter: Scatter, updates: Node) -> Tree | None:
-    """Returns None unless fusing moves less memory than storing the updates would."""
+    """Returns None unless fusing moves or keeps less memory than storing the updates would."""
     # Narrow updates take less memory than their sort, and idx has better strategies for them.
     if not has_wide_rows(scatter.shape, scatter.addressing) or traffic.is_stored(updates):
         return None
@@ -34,9 +34,16 @@ def find_tree(scatter: Scatter, updates: Node) -> Tree | None:
         return None
     if isinstance(tree.expression, Read) and tree.expression.kind == TermKind.READ:
         return None
-    saved, added = 2 * traffic.count_bytes(updates), _count_added_bytes(tree, scatter)
-    # On a tie, the partitioner at least has no gathered rows to save.
+    written = _count_written_bytes(tree, scatter)
     has_gather = any(read.kind == TermKind.GATHER for read in tree.reads)
+    # With only gathers, the updates would be the one array with a row for each index.
+    if has_gather and all(r.addressing or r.is_broadcast for r in tree.reads):
+        return tree if written <= traffic.count_bytes(updates) else None
+    saved, added = (
+        2 * traffic.count_bytes(updates),
+        2 * written + _count_repeated_bytes(tree, scatter),
+    )
+    # On a tie, the partitioner at least has no gathered rows to save.
     return tree if added < saved or (added == saved and has_gather) else None
 
 
@@ -49,16 +56,21 @@ def _is_cheaper_to_save(node: Node, expression: Expression) -> bool:
     )
 
 
-def _count_added_bytes(tree: Tree, scatter: Scatter) -> int:
-    """Counts the leaves that are stored only for idx, and the loads that other code repeats."""
+def _count_written_bytes(tree: Tree, scatter: Scatter) -> int:
+    """Counts the leaves that are stored only for idx."""
     written = {
         view_root(read.array)
         for read in tree.reads
         if not (traffic.is_stored(read.array) or (read.is_broadcast and not read.addressing))
     }
-    # A sum in place would have to copy a temporary that it also reads.
-    if scatter.summand and scatter.dest and scatter.dest.op != "placeholder":
+    # A scatter in place would have to copy a temporary that it also reads.
+    if scatter.dest and scatter.reuses_a_temporary:
         written |= {view_root(read.array) for read in tree.reads} & {view_root(scatter.dest)}
+    return sum(map(traffic.count_bytes, written))
+
+
+def _count_repeated_bytes(tree: Tree, scatter: Scatter) -> int:
+    """Counts the loads that other code repeats."""
     own = {*tree.nodes, scatter.node, scatter.summand}
     repeated: set[Read] = set()
     for part in tree.expression.walk():
@@ -67,4 +79,4 @@ def _count_added_bytes(tree: Tree, scatter: Scatter) -> int:
             for reader in traffic.readers(part.node)
         ):
             repeated.update(read for read in get_reads(part) if not read.is_broadcast)
-    return 2 * sum(map(traffic.count_bytes, written)) + sum(read.bytes for read in repeated)
+    return sum(read.bytes for read in repeated)

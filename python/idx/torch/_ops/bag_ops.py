@@ -1,0 +1,109 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""The operator for embedding bags, whose gradients see each id as an edge from a row to a bag."""
+
+from typing import Any
+
+from torch import Tensor
+
+import idx
+from idx._native import Op
+from idx._ops.arguments import get_reduction
+from idx.torch._ops import edge_ops
+from idx.torch._ops.inference import Symbols, describe
+from idx.torch._ops.library import define, differentiate
+from idx.torch._ops.reduction_gradients import Reduction, Rows, share
+from idx.torch._ops.reduction_ops import segment_ids
+from idx.torch._ops.shapes import REAL_FLOATS, check_one_device, widen
+
+Gradients = tuple[Tensor | None, Tensor | None]
+
+
+def _embedding_bag(
+    table: Tensor, weights: Tensor | None, ids: Tensor, offsets: Tensor, mode: Any, padding_row: int
+) -> Tensor:
+    padding_idx = None if padding_row < 0 else padding_row
+    return idx.embedding_bag(table, ids, offsets, mode, weights=weights, padding_idx=padding_idx)
+
+
+def _fake_embedding_bag(
+    table: Tensor, weights: Tensor | None, ids: Tensor, offsets: Tensor, mode: str, _padding: int
+) -> Tensor:
+    check_one_device(table, weights, ids, offsets)
+    operands = {"table": table, "ids": ids, "offsets": offsets, "weights": weights}
+    Symbols().check(
+        Op.embedding_bag(get_reduction("mode", mode), weights is not None, None),
+        [operand for name, tensor in operands.items() for operand in describe(name, tensor)],
+    )
+    return table.new_empty((offsets.shape[0] - 1, *table.shape[1:]))
+
+
+# A `padding_row` of -1 means that there is none.
+embedding_bag = define(
+    "embedding_bag(Tensor table, Tensor? weights, Tensor ids, Tensor offsets, str mode, "
+    "SymInt padding_row) -> Tensor",
+    _embedding_bag,
+    _fake_embedding_bag,
+)
+
+
+def find_edges(ids: Tensor, offsets: Tensor, padding_row: int) -> tuple[Tensor, Tensor]:
+    """Returns the row and the bag of each id. Both are -1 if it is in no bag."""
+    rows, bags = ids.long(), segment_ids(offsets, ids.shape[0])
+    is_left_out = (bags < 0) | (bags >= offsets.shape[0] - 1) | (rows == padding_row)
+    return rows.masked_fill(is_left_out, -1), bags.masked_fill(is_left_out, -1)
+
+
+def address_rows(table: Tensor, index: Tensor) -> Rows:
+    addressed = (index.shape[0], *table.shape[1:])
+    return Rows(table.shape, addressed, [index], out_of_bounds="drop", wrap=False)
+
+
+def _save(ctx: Any, result: Tensor, table: Tensor, weights: Tensor | None, *arguments: Any) -> None:
+    ids, offsets, ctx.mode, ctx.padding_row = arguments
+    ctx.save_for_backward(table, weights, ids, offsets, result if _is_extreme(ctx.mode) else None)
+
+
+def _is_extreme(mode: str) -> bool:
+    return mode in ("max", "min")
+
+
+def _gradients(ctx: Any, grad: Tensor) -> Gradients:
+    table, weights, ids, offsets, result = ctx.saved_tensors
+    rows, bags = find_edges(ids, offsets, ctx.padding_row)
+    if table.dtype in REAL_FLOATS and ctx.mode in ("sum", "mean"):
+        if ctx.mode == "mean":
+            grad = share(grad, address_rows(grad, bags).count())
+        needs_table, needs_weights = ctx.needs_input_grad[:2]
+        return (
+            edge_ops.sum_rows(grad, bags, rows, table.shape[0], weights) if needs_table else None,
+            edge_ops.dot_rows(table, rows, grad, bags) if needs_weights else None,
+        )
+    if _is_extreme(ctx.mode) and weights is None:
+        return _share_among_winners(grad, table.detach(), result.detach(), rows, bags), None
+
+    of_table = address_rows(table, rows)
+    gathered = of_table.gather(table)
+    factors = None if weights is None else weights.view(-1, *[1] * (table.ndim - 1))
+    terms = gathered if factors is None else gathered * factors
+    reduction = Reduction(address_rows(grad, bags), ctx.mode, False, None, terms, result)
+    _, of_terms = reduction.differentiate(grad, needs_dest=False)
+    if factors is None:
+        return of_table.sum(of_terms), None
+    return of_table.sum(of_terms * factors), (of_terms * gathered).sum_to_size(factors.shape).view(
+        -1
+    )
+
+
+def _share_among_winners(
+    grad: Tensor, table: Tensor, result: Tensor, rows: Tensor, bags: Tensor
+) -> Tensor:
+    ones = widen(table.new_ones(())).expand(table.shape)
+    ties = edge_ops.sum_matches(ones, rows, bags, result.shape[0], table, result)
+    of_table: Tensor = edge_ops.sum_matches(
+        share(grad, ties), bags, rows, table.shape[0], result, table
+    )
+    return of_table
+
+
+differentiate(embedding_bag, _save, _gradients, saves_result=True)

@@ -1,0 +1,154 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Sums and dot products of the rows at the ends of edges, which store no row for each edge.
+
+Each one's derivative is another of them. An edge with an end of -1 counts for nothing. The
+tables hold real floats.
+"""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from idx import _ops
+from idx._native import TermKind
+from idx._ops.terms import Term, flatten
+from idx.torch._ops.library import define, differentiate
+from idx.torch._ops.shapes import get_element_name
+
+Gradients = tuple[Tensor | None, ...]
+
+
+class _Formula:
+    """Lists terms and their inputs. Each method that adds a term returns its position."""
+
+    def __init__(self) -> None:
+        self._terms: list[Term] = []
+        self._inputs: list[Tensor] = []
+
+    def apply(self, kind: TermKind, dtype: torch.dtype, *arguments: Any) -> int:
+        self._terms.append(Term(kind, get_element_name(dtype), arguments))
+        return len(self._terms) - 1
+
+    def read(self, x: Tensor) -> int:
+        self._inputs.append(x)
+        return self.apply(TermKind.READ, x.dtype)
+
+    def gather(self, x: Tensor, index: Tensor) -> int:
+        self._inputs += (x, index)
+        count, axis, batch_dims, wrap, drops = 1, 0, 0, 0, 1
+        return self.apply(TermKind.GATHER, x.dtype, count, axis, batch_dims, wrap, drops)
+
+    def matches(self, x: Tensor, i: Tensor, y: Tensor, j: Tensor) -> int:
+        """Adds whether `x[i]` and `y[j]` are equal, or both NaN."""
+        sides = self.gather(x, i), self.gather(y, j)
+        are_nan = [self.apply(TermKind.NE, torch.bool, side, side) for side in sides]
+        both_nan = self.apply(TermKind.AND, torch.bool, *are_nan)
+        is_equal = self.apply(TermKind.EQ, torch.bool, *sides)
+        return self.apply(TermKind.OR, torch.bool, is_equal, both_nan)
+
+    def finish(self) -> tuple[tuple[Tensor, ...], list[int], list[float], list[int]]:
+        return tuple(self._inputs), *flatten(self._terms), []
+
+
+def _scatter(formula: _Formula, like: Tensor, target: Tensor, rows: int) -> Any:
+    shape = (rows, *like.shape[1:])
+    return _ops.fused_scatter(*formula.finish(), shape, target, out_of_bounds="drop", wrap=False)
+
+
+def _fake_sum(x: Tensor, _source: Tensor, _target: Tensor, rows: int, *_: Any) -> Tensor:
+    return x.new_empty((rows, *x.shape[1:]))
+
+
+def _sum_rows(x: Tensor, source: Tensor, target: Tensor, rows: int, weights: Tensor | None) -> Any:
+    formula = _Formula()
+    gathered = formula.gather(x, source)
+    if weights is not None:
+        factor = formula.read(weights.view(-1, *[1] * (x.ndim - 1)))
+        formula.apply(TermKind.MUL, x.dtype, gathered, factor)
+    return _scatter(formula, x, target, rows)
+
+
+def _dot_rows(x: Tensor, source: Tensor, y: Tensor, target: Tensor) -> Any:
+    formula = _Formula()
+    formula.apply(TermKind.MUL, x.dtype, formula.gather(x, source), formula.gather(y, target))
+    shape, count = x.shape[1:], len(source)
+    dots = _ops.fused_sum(*formula.finish(), (count, *shape), (count, *[1] * len(shape)))
+    # Autograd would not let the caller change a true view in place.
+    return torch.ops.aten._unsafe_view(dots, [count])
+
+
+# Adds `x[source] * weights` to the rows `target` of zeros.
+sum_rows = define(
+    "sum_rows(Tensor x, Tensor source, Tensor target, SymInt rows, Tensor? weights) -> Tensor",
+    _sum_rows,
+    _fake_sum,
+)
+# Sums `x[source] * y[target]` over all axes but the first.
+dot_rows = define(
+    "dot_rows(Tensor x, Tensor source, Tensor y, Tensor target) -> Tensor",
+    _dot_rows,
+    lambda x, source, *_: x.new_empty(source.shape),
+)
+
+
+def _save_sum_rows(
+    ctx: Any, x: Tensor, source: Tensor, target: Tensor, _rows: int, weights: Tensor | None
+) -> None:
+    needs_x = weights is not None and weights.requires_grad
+    ctx.save_for_backward(x if needs_x else None, source, target, weights)
+    ctx.rows = x.shape[0]
+
+
+def _sum_rows_gradients(ctx: Any, grad: Tensor) -> Gradients:
+    x, source, target, weights = ctx.saved_tensors
+    of_x = sum_rows(grad, target, source, ctx.rows, weights) if ctx.needs_input_grad[0] else None
+    return of_x, None, None, None, None if x is None else dot_rows(x, source, grad, target)
+
+
+def _dot_rows_gradients(ctx: Any, grad: Tensor) -> Gradients:
+    x, source, y, target = ctx.saved_tensors
+    needs_x, _, needs_y, _ = ctx.needs_input_grad
+    return (
+        sum_rows(y, target, source, x.shape[0], grad) if needs_x else None,
+        None,
+        sum_rows(x, source, target, y.shape[0], grad) if needs_y else None,
+    )
+
+
+differentiate(sum_rows, _save_sum_rows, _sum_rows_gradients)
+differentiate(dot_rows, lambda ctx, *tensors: ctx.save_for_backward(*tensors), _dot_rows_gradients)
+
+
+def _sum_matches(
+    x: Tensor, source: Tensor, target: Tensor, rows: int, at_source: Tensor, at_target: Tensor
+) -> Any:
+    formula = _Formula()
+    matches = formula.matches(at_source, source, at_target, target)
+    zero = formula.apply(TermKind.CONSTANT, torch.float64, 0.0)
+    formula.apply(TermKind.WHERE, x.dtype, matches, formula.gather(x, source), zero)
+    return _scatter(formula, x, target, rows)
+
+
+# A `sum_rows` of only the elements in which `at_source[source]` matches `at_target[target]`.
+sum_matches = define(
+    "sum_matches(Tensor x, Tensor source, Tensor target, SymInt rows, Tensor at_source, "
+    "Tensor at_target) -> Tensor",
+    _sum_matches,
+    _fake_sum,
+)
+
+
+def _save_sum_matches(
+    ctx: Any, _x: Tensor, source: Tensor, target: Tensor, _rows: int, *compared: Tensor
+) -> None:
+    ctx.save_for_backward(source, target, *compared)
+
+
+def _sum_matches_gradients(ctx: Any, grad: Tensor) -> Gradients:
+    source, target, at_source, at_target = ctx.saved_tensors
+    return (sum_matches(grad, target, source, at_source.shape[0], at_target, at_source),)
+
+
+differentiate(sum_matches, _save_sum_matches, _sum_matches_gradients)

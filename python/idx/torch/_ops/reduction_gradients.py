@@ -1,0 +1,173 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""The gradients of `scatter_reduce`, in terms of operators that have gradients themselves."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from idx.torch._ops import indexed_ops
+from idx.torch._ops.shapes import Shape, widen
+
+_NO_PROMISES = (False, False, False)
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Moves data between the updates of one scatter and the rows that they address."""
+
+    table: Shape
+    addressed: Shape
+    index: Sequence[Tensor]
+    order: Tensor | None = None
+    axis: int = 0
+    batch_dims: int = 0
+    out_of_bounds: str = "error"
+    wrap: bool = True
+
+    def gather(self, rows: Tensor) -> Tensor:
+        updates: Tensor = indexed_ops.gather(rows, *self._addressing)
+        return updates
+
+    def sum(self, updates: Tensor) -> Tensor:
+        return self._sum(updates, self.table)
+
+    def multiply(self, updates: Tensor, start: Tensor) -> Tensor:
+        return self._reduce(start, updates, "prod")
+
+    def count(self) -> Tensor:
+        """Returns the number of updates of each row, which broadcasts to the table."""
+        one = self.index[0].new_ones((), dtype=torch.int64)
+        return self._sum(one.expand(self._narrow(self.addressed)), self._narrow(self.table))
+
+    def are_last(self) -> Tensor:
+        """Returns whether each update is the last of its row, which broadcasts to the updates."""
+        shape = self._narrow(self.addressed)
+        positions = torch.arange(math.prod(shape), device=self.index[0].device).view(shape)
+        last = self._reduce(positions.new_zeros(self._narrow(self.table)), positions, "max")
+        return self.gather(last) == positions
+
+    @property
+    def _addressing(self) -> tuple[Any, ...]:
+        return self.index, self.order, self.axis, self.batch_dims, self.out_of_bounds, self.wrap
+
+    def _sum(self, updates: Tensor, shape: Shape) -> Tensor:
+        rows: Tensor = indexed_ops.scatter_add(
+            None, updates, shape, *self._addressing, *_NO_PROMISES
+        )
+        return rows
+
+    def _reduce(self, dest: Tensor, updates: Tensor, reduce: str) -> Tensor:
+        # By name, since the operator's module imports this one.
+        rows: Tensor = torch.ops.idx.scatter_reduce.default(
+            dest, updates, [], *self._addressing, *_NO_PROMISES, reduce, True
+        )
+        return rows
+
+    def _narrow(self, shape: Shape) -> Shape:
+        """Gives the extent 1 to the axes on which no index depends."""
+        axis = self.axis % len(self.table)
+        inner = len(self.table) - axis - len(self.index)
+        outer = [1] * (axis - self.batch_dims)
+        return [*shape[: self.batch_dims], *outer, *shape[axis : len(shape) - inner], *[1] * inner]
+
+
+@dataclass(frozen=True)
+class Reduction:
+    """One call of `scatter_reduce`. It holds only the tensors that its gradients need."""
+
+    rows: Rows
+    reduce: str
+    include_self: bool
+    dest: Tensor | None = None
+    updates: Tensor | None = None
+    result: Tensor | None = None
+
+    def differentiate(self, grad: Tensor, needs_dest: bool) -> tuple[Tensor | None, Tensor]:
+        """Returns the gradients of `dest` and of `updates`."""
+        rule = {
+            "sum": self._sum,
+            "mean": self._mean,
+            "prod": self._product,
+            "max": self._extreme,
+            "min": self._extreme,
+            "last": self._last,
+        }[self.reduce]
+        as_term, of_updates = rule(grad)
+        if not needs_dest:
+            return None, of_updates
+        if self.include_self and as_term is not None:
+            return as_term.to(grad.dtype), of_updates
+        return torch.where(self.rows.count() == 0, grad, 0), of_updates
+
+    # Each rule returns the gradient that `dest` has as a term, if any, and that of `updates`.
+
+    def _sum(self, grad: Tensor) -> tuple[Tensor, Tensor]:
+        return grad, self.rows.gather(grad)
+
+    def _mean(self, grad: Tensor) -> tuple[Tensor, Tensor]:
+        return self._sum(share(grad, self.rows.count() + self.include_self))
+
+    def _last(self, grad: Tensor) -> tuple[None, Tensor]:
+        return None, torch.where(self.rows.are_last(), self.rows.gather(grad), 0)
+
+    def _extreme(self, grad: Tensor) -> tuple[Tensor | None, Tensor]:
+        assert self.updates is not None
+        assert self.result is not None
+        wins = _is_extreme(self.updates, self.rows.gather(self.result.detach()))
+        ties = self.rows.sum(wins.int())
+        own_win = None if self.dest is None else _is_extreme(self.dest, self.result)
+        shares = share(grad, ties if own_win is None else ties + own_win)
+        as_term = None if own_win is None else torch.where(own_win, shares, 0)
+        return as_term, torch.where(wins, self.rows.gather(shares), 0)
+
+    def _product(self, grad: Tensor) -> tuple[Tensor, Tensor]:
+        assert self.updates is not None
+        rows, wide = self.rows, widen(grad)
+        terms = _Factors.split(widen(self.updates))
+        start = _Factors.split(torch.ones_like(wide) if self.dest is None else widen(self.dest))
+        whole = _Factors(
+            rows.multiply(terms.nonzero, start.nonzero),
+            rows.sum(terms.zero_count) + start.zero_count,
+            rows.sum(terms.zero_sum) + start.zero_sum,
+        )
+        gathered = _Factors(*map(rows.gather, (whole.nonzero, whole.zero_count, whole.zero_sum)))
+        of_updates = rows.gather(wide) * gathered.without(terms).conj()
+        return wide * whole.without(start).conj(), of_updates.to(grad.dtype)
+
+
+def share(grad: Tensor, counts: Tensor) -> Tensor:
+    """Divides with one rounding, since a half cannot hold every count."""
+    return (widen(grad) / counts.clamp(min=1)).to(grad.dtype)
+
+
+def _is_extreme(terms: Tensor, extreme: Tensor) -> Tensor:
+    return (terms == extreme) | terms.isnan()
+
+
+@dataclass(frozen=True)
+class _Factors:
+    """A product, from which a factor can be taken out again even if it is zero."""
+
+    nonzero: Tensor
+    zero_count: Tensor
+    # It is 0, but carries the derivative by a lone zero.
+    zero_sum: Tensor
+
+    @staticmethod
+    def split(terms: Tensor) -> "_Factors":
+        is_zero = terms == 0
+        return _Factors(
+            terms.masked_fill(is_zero, 1), is_zero.int(), torch.where(is_zero, terms, 0)
+        )
+
+    def without(self, factor: "_Factors") -> Tensor:
+        count = self.zero_count - factor.zero_count
+        zeros = torch.where(count == 1, self.zero_sum - factor.zero_sum, count == 0)
+        # The nonzero factors may overflow beside a zero, whose product with them is still 0.
+        quotient = self.nonzero / factor.nonzero
+        return torch.where((count > 0) & quotient.isinf(), 0, quotient) * zeros

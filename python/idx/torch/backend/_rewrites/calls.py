@@ -1,0 +1,199 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Chooses the operator of idx that takes the place of one scatter, and calls it."""
+
+import operator
+from typing import Any
+
+import torch
+from torch.fx import Node
+from torch.utils.checkpoint import CheckpointPolicy
+
+from idx.torch._ops import backend_ops, indexed_ops, reduction_ops
+from idx.torch._ops.library import Operator
+from idx.torch.backend._analysis.expressions import is_elementwise
+from idx.torch.backend._analysis.graph import CONVERT, Builder, aten, get_fill, value
+from idx.torch.backend._analysis.scatters import Scatter
+from idx.torch.backend._analysis.trees import Tree
+from idx.torch.backend._report import Decision, decide, get_name, is_backward
+from idx.torch.backend._rewrites import addends
+from idx.torch.backend._rewrites.updates import find_tree
+
+# The operator, and the node that has the scatter's result.
+Call = tuple[Operator, Node]
+
+_GAINS = {
+    "last": "the last of its duplicate writers wins",
+    "max": "it needs no atomics",
+    "min": "it needs no atomics",
+    "mean": "its mean becomes reproducible",
+    "prod": "its product becomes reproducible",
+    "sum": "its sum becomes reproducible",
+}
+
+
+def replace_scatter(scatter: Scatter) -> Decision:
+    node, build = scatter.node, Builder(scatter.node)
+    reason = _GAINS[scatter.reduce]
+    is_in_place = scatter.updates_an_input or scatter.reuses_a_temporary
+    if _counts(scatter) and not is_in_place:
+        op, result = _emit_count(build, scatter)
+        reason += ", and counts once for each row"
+    elif tree := _find_tree(scatter):
+        _forbid_saving(scatter, tree)
+        op, result = _emit_fused(build, scatter, tree, is_in_place)
+        reason += ", and its updates are not stored"
+    elif scatter.padding_row != -1:
+        op, result = _emit_embedding_grad(build, scatter)
+    elif is_in_place:
+        in_place = _get_operators(scatter).in_place
+        op, result = _emit_in_place(build, in_place, scatter, {"updates": scatter.updates})
+    else:
+        op, result = _emit_plain(
+            build, scatter, _permute_dest(build, scatter), scatter.updates, scatter.extents
+        )
+    if scatter.summand is not None:
+        reason += "; it sums straight into the tensor that it is added to"
+    if scatter.order is not None:
+        reason += "; it shares its sort"
+    decision = decide(scatter.summand or node, get_name(op), reason)
+
+    if not is_in_place:
+        result = build.unpermute(result, scatter.addressing.permutation)
+    node.replace_all_uses_with(build.lay_out_like(result, value(node)))
+    node.graph.erase_node(node)
+    return decision
+
+
+def _find_tree(scatter: Scatter) -> Tree | None:
+    tree = find_tree(scatter, scatter.updates)
+    if tree is None or scatter.padding_row == -1:
+        return tree
+    return find_tree(scatter, addends.without_padding(scatter))
+
+
+def _forbid_saving(scatter: Scatter, tree: Tree) -> None:
+    """The partitioner would save a mask of the updates' size, although the tree's arrays are."""
+    if not is_backward(scatter.node):
+        return
+    # It also merges a mask of the forward pass with its twin in the tree.
+    users = {user for node in tree.nodes for user in node.users if is_elementwise(user)}
+    for node in tree.nodes | {user for user in users if tree.nodes >= set(user.all_input_nodes)}:
+        if not is_backward(node):
+            node.meta.setdefault("recompute", CheckpointPolicy.MUST_RECOMPUTE)
+
+
+def _get_operators(scatter: Scatter) -> backend_ops.Scatters:
+    return backend_ops.SUMS if scatter.is_plain_sum else backend_ops.REDUCTIONS
+
+
+def _permute_dest(build: Builder, scatter: Scatter) -> Node | None:
+    return scatter.dest and build.permute(scatter.dest, scatter.addressing.permutation)
+
+
+def _name_reduction(scatter: Scatter) -> dict[str, Any]:
+    if scatter.is_plain_sum:
+        return {}
+    return {"reduce": scatter.reduce, "include_self": scatter.include_self}
+
+
+def _name_options(scatter: Scatter) -> dict[str, Any]:
+    addressing = scatter.addressing
+    return {
+        "index": list(addressing.index),
+        "order": scatter.order,
+        "axis": addressing.axis,
+        "batch_dims": addressing.batch_dims,
+        "wrap": addressing.wrap,
+        **_name_reduction(scatter),
+    }
+
+
+def _emit_in_place(build: Builder, op: Operator, scatter: Scatter, updates: dict[str, Any]) -> Call:
+    """Saves copying a large table twice. Inductor restores the copy if the old values are read."""
+    axes = list(scatter.addressing.permutation) if scatter.addressing.permutes else []
+    functional = torch.ops.higher_order.auto_functionalized
+    call = build.call(
+        functional, op, dest=scatter.dest, axes=axes, **updates, **_name_options(scatter)
+    )
+    return op, build.call(operator.getitem, call, 1)
+
+
+def _emit_fused(build: Builder, scatter: Scatter, tree: Tree, is_in_place: bool) -> Call:
+    expression = dict(zip(("inputs", "codes", "reals", "bounds"), tree.emit(build), strict=True))
+    operators = _get_operators(scatter)
+    if is_in_place:
+        return _emit_in_place(build, operators.fused_in_place, scatter, expression)
+    return operators.fused, build.call(
+        operators.fused,
+        *expression.values(),
+        scatter.extents,
+        _permute_dest(build, scatter),
+        *_name_options(scatter).values(),
+    )
+
+
+def _emit_embedding_grad(build: Builder, scatter: Scatter) -> Call:
+    return indexed_ops.embedding_grad, build.call(
+        indexed_ops.embedding_grad,
+        scatter.updates,
+        scatter.addressing.index[0],
+        scatter.order,
+        scatter.padding_row,
+        scatter.extents[0],
+    )
+
+
+def _emit_plain(
+    build: Builder, scatter: Scatter, dest: Node | None, updates: Node, extents: list[int | Node]
+) -> Call:
+    addressing = scatter.addressing
+    op = indexed_ops.scatter_add if scatter.is_plain_sum else reduction_ops.scatter_reduce
+    is_sorted = is_unique = is_relaxed = False
+    return op, build.call(
+        op,
+        dest,
+        updates,
+        extents,
+        list(addressing.index),
+        scatter.order,
+        addressing.axis,
+        addressing.batch_dims,
+        "error",
+        addressing.wrap,
+        is_sorted,
+        is_unique,
+        is_relaxed,
+        *_name_reduction(scatter).values(),
+    )
+
+
+def _counts(scatter: Scatter) -> bool:
+    """Whether it sums rows of ones, as the gradient of a mean does."""
+    is_sum = scatter.is_plain_sum and scatter.padding_row == -1
+    return is_sum and scatter.is_wide and get_fill(scatter.updates) == 1
+
+
+def _emit_count(build: Builder, scatter: Scatter) -> Call:
+    """Leaves it to Inductor to spread the counts over the columns, in the code that reads them."""
+    addressing, result = scatter.addressing, value(scatter.node)
+    batch = scatter.extents[: addressing.batch_dims]
+    outer = [1] * (addressing.axis - addressing.batch_dims)
+    rows = scatter.extents[addressing.axis :][: len(addressing.index)]
+    inner = [1] * (result.ndim - addressing.axis - len(rows))
+    positions = build.find_extents(addressing.positions[addressing.batch_dims :])
+    ones = build.call(
+        aten.full.default,
+        [*batch, *outer, *positions, *inner],
+        1,
+        dtype=torch.int64,
+        device=result.device,
+    )
+    op, counts = _emit_plain(build, scatter, None, ones, [*batch, *outer, *rows, *inner])
+    sums = build.call(CONVERT, counts, torch.promote_types(result.dtype, torch.float32))
+    if dest := _permute_dest(build, scatter):
+        sums = build.call(aten.add.Tensor, dest, sums)
+    spread = build.call(
+        aten.expand.default, build.call(CONVERT, sums, result.dtype), scatter.extents
+    )
+    return op, spread
