@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Runs every test that takes `idx` once on each target, and counts the outcomes.
 
+One that takes `idx_torch` runs on each target that PyTorch has as a device.
+
 pytest test/Conformance           some cases of every op
 pytest test/Conformance --full    every case
 """
@@ -17,6 +19,7 @@ from Selection.length import is_full  # noqa: E402
 from .harness import OnTarget  # noqa: E402
 
 TARGETS = ("cpu", "cuda-sim", "xpu-sim", "cuda")
+TORCH_TARGETS = ("cpu", "cuda")
 OUTCOMES = {"passed": "passed", "failed": "failed", "error": "failed"}
 
 
@@ -25,18 +28,28 @@ def idx(target):
     return OnTarget(target)
 
 
+@pytest.fixture
+def idx_torch(target):
+    from .gradients import OnDevice
+
+    return OnDevice(target)
+
+
 def pytest_generate_tests(metafunc):
-    if "case" in metafunc.fixturenames:
-        cases = metafunc.module.list_cases(is_quick=not is_full(metafunc.config))
-        metafunc.parametrize("case", cases, ids=str)
+    for name in ("case", "gradient_case"):
+        if name in metafunc.fixturenames:
+            list_cases = getattr(metafunc.module, f"list_{name}s")
+            metafunc.parametrize(name, list_cases(is_quick=not is_full(metafunc.config)), ids=str)
     # Last, so that the targets of a case run in a row and share its expected results.
     if "idx" in metafunc.fixturenames:
         metafunc.parametrize("target", TARGETS)
+    elif "idx_torch" in metafunc.fixturenames:
+        metafunc.parametrize("target", TORCH_TARGETS)
 
 
 def pytest_itemcollected(item):
     # Reports carry these from xdist's workers to the process that prints the table.
-    if "idx" in item.fixturenames:
+    if {"idx", "idx_torch"} & set(item.fixturenames):
         row = (item.module.REFERENCE, item.callspec.params["target"])
         item.user_properties.append(("conformance", row))
 

@@ -17,7 +17,7 @@ HALVES = ("float16", "bfloat16")
 
 _LIMITS = {
     "is summed, so .* has the element type bool$|its elements cannot be summed$": (
-        "i1 cannot be summed"
+        "i1 cannot be summed or multiplied"
     )
 }
 # What an XPU may refuse, as the last table of types in docs/xpu.md lists it.
@@ -40,6 +40,18 @@ def not_expressible(reason):
     pytest.skip(f"not expressible: {reason}")
 
 
+def differs(reason):
+    """Leaves out a case that meets one of the differences in test_differences.py."""
+    pytest.skip(f"differs: {reason}")
+
+
+def has_duplicates(shape, indices):
+    """Returns whether `indices` address an element of an array of `shape` twice."""
+    extents = shape[: len(indices)]
+    written = np.arange(np.prod(extents)).reshape(extents)[indices]
+    return np.unique(written).size < written.size
+
+
 _compile = functools.cache(idx.compile)
 
 
@@ -55,6 +67,12 @@ class OnTarget:
         for name in (
             "gather",
             "scatter_add",
+            "scatter_reduce",
+            "segment_reduce",
+            "embedding_bag",
+            "scatter_softmax",
+            "scatter_logsumexp",
+            "compact_sum",
             "index_put_grad",
             "strided_slice_grad",
             "select_grad",
@@ -66,12 +84,7 @@ class OnTarget:
             return _compile(text, self.target)
 
     def scatter(self, dest, indices, updates):
-        """`dest[indices] = updates`. The op has no Python function."""
-        positions = np.arange(np.prod(dest.shape[: len(indices)]))
-        written = positions.reshape(dest.shape[: len(indices)])[indices]
-        if np.unique(written).size < written.size:
-            not_expressible("Overwriting at duplicate indices has no defined result")
-
+        """`dest[indices] = updates`, for distinct indices. The op has no Python function."""
         table, rows = _tensor_type(dest), _tensor_type(updates)
         names, types = [f"%index{n}" for n in range(len(indices))], [*map(_tensor_type, indices)]
         parameters = ", ".join(map("{}: {}".format, names, types))
@@ -141,6 +154,31 @@ def assert_same(actual, expected, *, is_rounded_sum=False):
         np.testing.assert_allclose(widen(actual), widen(expected), last_place, reordering)
     elif not np.array_equal(actual, expected):
         np.testing.assert_array_equal(widen(actual), widen(expected))
+
+
+def assert_close(actual, expected, *, rounded_terms=0):
+    """Compares products, quotients and their sums, whose roundings depend on the order.
+
+    `rounded_terms` bounds the magnitude of the terms that may be kept in the element type.
+    """
+    if isinstance(expected, tuple):
+        for one, other in zip(actual, expected, strict=True):
+            assert_close(one, other, rounded_terms=rounded_terms)
+        return
+    if expected.dtype.kind in "biu":
+        assert_same(actual, expected)
+        return
+    assert (actual.shape, actual.dtype) == (expected.shape, expected.dtype)
+    last_place = float(ml_dtypes.finfo(expected.dtype).eps)
+    step = float(np.finfo(widen(expected).dtype).eps)
+    relative, absolute = last_place + 8 * step, rounded_terms * last_place + 64 * step
+    np.testing.assert_allclose(widen(actual), widen(expected), relative, absolute)
+
+
+def assert_reduced(actual, expected, reduce):
+    """An extreme or a last value is one of the terms, so it must be exact."""
+    compare = assert_same if reduce in ("max", "min", "last") else assert_close
+    compare(actual, expected)
 
 
 def choose_quick(cases, count, kind):

@@ -4,6 +4,8 @@
 
 import numpy as np
 
+from .harness import has_duplicates
+
 
 def gather(idx, x, index, axis):
     return idx.gather(x, index, axis)
@@ -54,7 +56,11 @@ def index_put(idx, x, indices, value, accumulate):
     indices = without_masks(indices)
     addressed = np.broadcast_shapes(*(index.shape for index in indices)) + x.shape[len(indices) :]
     updates = np.broadcast_to(value, addressed)
-    return idx.scatter_add(x, indices, updates) if accumulate else idx.scatter(x, indices, updates)
+    if accumulate:
+        return idx.scatter_add(x, indices, updates)
+    if has_duplicates(x.shape, indices):
+        return idx.scatter_reduce(x, indices, updates, "last")
+    return idx.scatter(x, indices, updates)
 
 
 def index_put_grad(idx, out_grad, x, indices, value, accumulate):

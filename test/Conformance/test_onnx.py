@@ -1,17 +1,26 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""ONNX's node tests for Gather, GatherND and ScatterND. Even a quick run has them all."""
+"""ONNX's node tests for its gathers and scatters. Even a quick run has them all."""
 
 import importlib
 from typing import NamedTuple
 
-import numpy as np
 import onnx
 from onnx.backend.test.case import node as node_tests
 
-from .harness import assert_same, not_expressible
+from .harness import assert_same
+from .torch_forms import elements
 
 REFERENCE = "ONNX"
+
+KINDS = {
+    b"none": "last",
+    b"add": "sum",
+    b"mul": "prod",
+    b"mean": "mean",
+    b"max": "max",
+    b"min": "min",
+}
 
 
 def gather(idx, data, indices, axis=0):
@@ -25,12 +34,19 @@ def gather_nd(idx, data, indices, batch_dims=0):
 def scatter_nd(idx, data, indices, updates, reduction=b"none"):
     if reduction == b"add":
         return idx.scatter_add(data, indices, updates, packed=True)
-    if reduction != b"none":
-        not_expressible("ScatterND's mul, max, min and mean: idx reduces only by adding")
-    return idx.scatter(data, tuple(np.moveaxis(indices, -1, 0)), updates)
+    return idx.scatter_reduce(data, indices, updates, KINDS[reduction], packed=True)
 
 
-FORMS = {"Gather": gather, "GatherND": gather_nd, "ScatterND": scatter_nd}
+def scatter_elements(idx, data, indices, updates, axis=0, reduction=b"none"):
+    return idx.scatter_reduce(data, elements(indices, axis), updates, KINDS[reduction])
+
+
+FORMS = {
+    "Gather": gather,
+    "GatherND": gather_nd,
+    "ScatterND": scatter_nd,
+    "ScatterElements": scatter_elements,
+}
 
 
 class Case(NamedTuple):

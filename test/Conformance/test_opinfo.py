@@ -3,26 +3,29 @@
 """PyTorch's OpInfo samples in every type that it has on the CPU, with gradients by autograd."""
 
 import functools
-import warnings
 from typing import NamedTuple
 
-import ml_dtypes
 import numpy as np
 import torch
-from torch.testing._internal.common_methods_invocations import op_db
 from torch.utils._pytree import tree_map_only
 
 from . import torch_forms
 from .harness import assert_same, choose_quick, make_data, not_expressible, seed_of, widen
+from .opinfo_samples import (
+    INFOS,
+    get_samples,
+    is_differentiable,
+    list_dtypes,
+    narrowed,
+    to_widened_leaf,
+)
+from .tensors import to_numpy
 
 REFERENCE = "PyTorch"
 
 GATHERS = ("index_select", "gather", "take", "take_along_dim", "embedding", "getitem")
 SCATTERS = ("index_add", "scatter_add", "index_put")
 GRADIENT_ONLY = ("where", "masked_fill", "slice", "narrow", "select")
-
-_BY_NAME = {info.full_name.removeprefix("nn.functional.").strip("_"): info for info in op_db}
-INFOS = {op: _BY_NAME[op] for op in (*GATHERS, *SCATTERS, *GRADIENT_ONLY)}
 
 
 class Case(NamedTuple):
@@ -39,55 +42,16 @@ class Case(NamedTuple):
         return f"{self.form}-{self.number}-{self.dtype}"
 
 
-@functools.cache
-def get_samples(op, dtype):
-    # These include the sample inputs. OpInfo seeds the generators before each.
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "ComplexHalf support is experimental")
-        return list(INFOS[op].reference_inputs("cpu", getattr(torch, dtype)))
-
-
-def is_differentiable(value):
-    return isinstance(value, torch.Tensor) and (value.is_floating_point() or value.is_complex())
-
-
 def list_cases(is_quick):
     cases = []
-    for op, info in INFOS.items():
-        dtypes = sorted(str(dtype).removeprefix("torch.") for dtype in info.supported_dtypes("cpu"))
-        if is_quick:
-            # Making the samples takes longer than running some, so the types are chosen first.
-            dtypes.remove("float32")
-            dtypes = [
-                "float32",
-                *map(str, np.random.default_rng(seed_of(op)).choice(dtypes, 2, False)),
-            ]
-        for dtype in dtypes:
+    for op in (*GATHERS, *SCATTERS, *GRADIENT_ONLY):
+        for dtype in list_dtypes(op, 2 if is_quick else None):
             for number, sample in enumerate(get_samples(op, dtype)):
                 if op not in GRADIENT_ONLY:
                     cases.append(Case(op, dtype, number))
                 if any(map(is_differentiable, (sample.input, *sample.args))):
                     cases.append(Case(op, dtype, number, is_gradient=True))
     return choose_quick(cases, 3, lambda case: case.form) if is_quick else cases
-
-
-def to_numpy(tensor):
-    """Keeps the strides, as some samples are not contiguous."""
-    if tensor.dtype == torch.bfloat16:
-        return tensor.view(torch.int16).numpy().view(ml_dtypes.bfloat16)
-    return tensor.numpy()
-
-
-def to_widened_leaf(tensor):
-    is_half = tensor.dtype in (torch.float16, torch.bfloat16)
-    leaf = tensor.to(torch.float32 if is_half else tensor.dtype, copy=True)
-    return leaf.requires_grad_(is_differentiable(leaf))
-
-
-def narrowed(tensor, dtype):
-    """Undoes `to_widened_leaf`."""
-    array = tensor.detach().to_dense().numpy()
-    return array.astype(dtype) if array.dtype == np.float32 else array
 
 
 @functools.lru_cache(maxsize=1)
