@@ -1,6 +1,6 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""Compares results with the reference, element by element."""
+"""Compares results with the reference."""
 
 import math
 from collections.abc import Sequence
@@ -40,6 +40,24 @@ def check(results: Sequence[Tensor], expected: Sequence[Expected], *, accurate: 
             return Verdict(verdict.error, f"result {position} {verdict.problem}")
         error = max(error, verdict.error or 0.0)
     return Verdict(error)
+
+
+def check_norms(results: Sequence[Tensor], expected: Sequence[Tensor], tolerance: float) -> Verdict:
+    """Compares f32 results with f64 ones as wholes, where no element has a simple bound."""
+    largest = 0.0
+    for position, (result, want) in enumerate(zip(results, expected, strict=True)):
+        if (result.dtype, result.shape) != (torch.float32, want.shape):
+            found = f"{result.dtype}{list(result.shape)}"
+            wanted = f"{torch.float32}{list(want.shape)}"
+            return Verdict(None, f"result {position} is {found}, expected {wanted}")
+        # The floor is for a gradient that cancels, as that of a softmax of one logit does.
+        error = float((result - want).norm()) / max(float(want.norm()), 1.0)
+        if not math.isfinite(error):
+            return Verdict(None, f"result {position} is not finite")
+        if error > tolerance:
+            return Verdict(error, f"result {position} is off by {error:.1e} of its norm")
+        largest = max(largest, error)
+    return Verdict(largest)
 
 
 def _check_one(result: Tensor, want: Expected, accurate: bool) -> Verdict:

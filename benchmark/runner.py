@@ -59,7 +59,7 @@ class Runner:
         try:
             self._fill(result, w)
         except Exception as error:
-            message = f"cannot prepare the workload: {_describe(error)}"
+            message = f"cannot prepare the workload: {describe(error)}"
             result.attempts.append(Attempt("default", status="failed", message=message))
         result.wall_seconds = time.perf_counter() - start
         return result
@@ -70,7 +70,7 @@ class Runner:
             synchronize(self._settings.device)
             torch.cuda.empty_cache()
         except RuntimeError as error:
-            raise DeviceError(f"the GPU is unusable: {_describe(error)}") from error
+            raise DeviceError(f"the GPU is unusable: {describe(error)}") from error
 
     def _measure_copy_rate(self) -> float:
         device = self._settings.device
@@ -139,12 +139,12 @@ def versions() -> dict[str, str]:
     return found
 
 
-def _describe(error: Exception) -> str:
+def describe(error: Exception) -> str:
     return f"{type(error).__name__}: {str(error).strip()}"
 
 
 def _failure(contender: str, spelling: str, error: Exception) -> Attempt:
-    return Attempt(contender, spelling, status="failed", message=_describe(error))
+    return Attempt(contender, spelling, status="failed", message=describe(error))
 
 
 def _attempt(contender: str, spelling: Spelling, expected: list[Expected]) -> Attempt:

@@ -7,7 +7,7 @@ import math
 import re
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Protocol, TypeVar
 
 from benchmark.workloads import (
     DISTRIBUTIONS,
@@ -33,15 +33,25 @@ class WorkloadError(ValueError):
     """A workload file or filter that cannot be used."""
 
 
+class _Named(Protocol):
+    @property
+    def name(self) -> str: ...
+
+
+_Item = TypeVar("_Item", bound=_Named)
+
+
 def _is_int(value: object) -> bool:
     return isinstance(value, int) and not isinstance(value, bool)
 
 
-class _Entry:
+class Entry:
     """One workload's fields. Reading removes a field, so that strays are left."""
 
-    def __init__(self, fields: dict[str, Any]) -> None:
-        self.given = fields
+    def __init__(self, fields: object) -> None:
+        if not isinstance(fields, dict):
+            raise WorkloadError(f"must be an object, got {json.dumps(fields)}")
+        self.given: dict[str, Any] = fields
         self.unread = dict(fields)
 
     def take(self, key: str) -> Any:
@@ -51,6 +61,16 @@ class _Entry:
 
     def reject(self, key: str, rule: str) -> NoReturn:
         raise WorkloadError(f'"{key}" must {rule}, got {json.dumps(self.given[key])}')
+
+    def reject_strays(self, op: str) -> None:
+        if self.unread:
+            raise WorkloadError(f'"{next(iter(self.unread))}" does not apply to this {op}')
+
+    def name(self) -> str:
+        value = self.take("name")
+        if not isinstance(value, str) or not value:
+            self.reject("name", "be a string that is not empty")
+        return value
 
     def choice(self, key: str, choices: Collection[str]) -> str:
         value = self.take(key)
@@ -76,27 +96,27 @@ class _Entry:
         return tuple(value)
 
 
-def _along_axis(entry: _Entry, shape: Shape) -> tuple[int, int, str]:
+def _along_axis(entry: Entry, shape: Shape) -> tuple[int, int, str]:
     axis = entry.integer("axis", 0, len(shape) - 1)
     return axis, entry.integer("n", 1), entry.choice("dist", DISTRIBUTIONS)
 
 
-def _gather(entry: _Entry, name: str, dtype: str, shape: Shape) -> Workload:
+def _gather(entry: Entry, name: str, dtype: str, shape: Shape) -> Workload:
     return Gather(name, dtype, shape, *_along_axis(entry, shape))
 
 
-def _gather_nd(entry: _Entry, name: str, dtype: str, shape: Shape) -> Workload:
+def _gather_nd(entry: Entry, name: str, dtype: str, shape: Shape) -> Workload:
     depth = entry.integer("k", 1, len(shape))
     return GatherNd(name, dtype, shape, depth, entry.integer("n", 1))
 
 
-def _scatter_add(entry: _Entry, name: str, dtype: str, shape: Shape) -> Workload:
+def _scatter_add(entry: Entry, name: str, dtype: str, shape: Shape) -> Workload:
     addressing = _along_axis(entry, shape)
     in_place = entry.choice("init", ("zero", "in-place")) == "in-place"
     return ScatterAdd(name, dtype, shape, *addressing, in_place)
 
 
-def _index_put_grad(entry: _Entry, name: str, dtype: str, shape: Shape) -> Workload:
+def _index_put_grad(entry: Entry, name: str, dtype: str, shape: Shape) -> Workload:
     if "mask" in entry.given:
         density = entry.take("mask")
         if not (_is_int(density) or isinstance(density, float)) or not (0 <= density <= 1):
@@ -118,7 +138,7 @@ def _is_slice(bounds: object) -> bool:
     )
 
 
-def _slice_grad(entry: _Entry, name: str, dtype: str, shape: Shape) -> Workload:
+def _slice_grad(entry: Entry, name: str, dtype: str, shape: Shape) -> Workload:
     given = entry.take("slices")
     if not isinstance(given, list) or len(given) != len(shape):
         entry.reject("slices", f"be a list with one item for each of {len(shape)} axes")
@@ -131,7 +151,7 @@ def _slice_grad(entry: _Entry, name: str, dtype: str, shape: Shape) -> Workload:
     return workload
 
 
-def _select_grad(entry: _Entry, name: str, dtype: str, shape: Shape) -> Workload:
+def _select_grad(entry: Entry, name: str, dtype: str, shape: Shape) -> Workload:
     cond = entry.shape("cond")
     if len(cond) > len(shape) or any(
         c not in (1, n) for c, n in zip(cond[::-1], shape[::-1], strict=False)
@@ -143,7 +163,7 @@ def _select_grad(entry: _Entry, name: str, dtype: str, shape: Shape) -> Workload
     return SelectGrad(name, dtype, shape, cond, broadcast)
 
 
-def _message_passing(entry: _Entry, name: str, dtype: str, shape: Shape) -> Workload:
+def _message_passing(entry: Entry, name: str, dtype: str, shape: Shape) -> Workload:
     if len(shape) != 2:
         entry.reject("x", "have 2 axes")
     count = entry.integer("n", 1)
@@ -151,13 +171,13 @@ def _message_passing(entry: _Entry, name: str, dtype: str, shape: Shape) -> Work
     return MessagePassing(name, dtype, shape, count, distribution)
 
 
-def _even_odd_grad(entry: _Entry, name: str, dtype: str, shape: Shape) -> Workload:
+def _even_odd_grad(entry: Entry, name: str, dtype: str, shape: Shape) -> Workload:
     if shape[-1] % 2:
         entry.reject("x", "end in an even extent")
     return EvenOddGrad(name, dtype, shape)
 
 
-_PARSERS: dict[str, Callable[[_Entry, str, str, Shape], Workload]] = {
+_PARSERS: dict[str, Callable[[Entry, str, str, Shape], Workload]] = {
     "gather": _gather,
     "gather_nd": _gather_nd,
     "scatter_add": _scatter_add,
@@ -171,21 +191,20 @@ _PARSERS: dict[str, Callable[[_Entry, str, str, Shape], Workload]] = {
 
 def parse(fields: object) -> Workload:
     """Returns the workload that one item of a file describes."""
-    if not isinstance(fields, dict):
-        raise WorkloadError(f"must be an object, got {json.dumps(fields)}")
-    entry = _Entry(fields)
-    name = entry.take("name")
-    if not isinstance(name, str) or not name:
-        entry.reject("name", "be a string that is not empty")
+    entry = Entry(fields)
+    name = entry.name()
     op = entry.choice("op", _PARSERS)
     dtype = entry.choice("dtype", ELEMENT_BYTES)
     workload = _PARSERS[op](entry, name, dtype, entry.shape("x"))
-    if entry.unread:
-        raise WorkloadError(f'"{next(iter(entry.unread))}" does not apply to this {op}')
+    entry.reject_strays(op)
     return workload
 
 
 def load(path: Path) -> list[Workload]:
+    return load_with(parse, path)
+
+
+def load_with(parse_item: Callable[[object], _Item], path: Path) -> list[_Item]:
     """Returns the workloads of a file, all validated before any is run."""
     try:
         items = json.loads(path.read_bytes())
@@ -196,13 +215,13 @@ def load(path: Path) -> list[Workload]:
     if not isinstance(items, list) or not items:
         raise WorkloadError(f"{path} must hold a list of one or more workloads")
 
-    workloads: dict[str, Workload] = {}
+    workloads: dict[str, _Item] = {}
     for position, item in enumerate(items, start=1):
         where = f"{path}: workload {position}"
         if isinstance(item, dict) and isinstance(item.get("name"), str):
             where += f" ({item['name']})"
         try:
-            workload = parse(item)
+            workload = parse_item(item)
         except WorkloadError as error:
             raise WorkloadError(f"{where}: {error}") from None
         if workload.name in workloads:
@@ -211,7 +230,7 @@ def load(path: Path) -> list[Workload]:
     return list(workloads.values())
 
 
-def select(workloads: list[Workload], pattern: str) -> list[Workload]:
+def select(workloads: list[_Item], pattern: str) -> list[_Item]:
     """Returns the workloads in whose names the regular expression is found."""
     try:
         regex = re.compile(pattern)

@@ -1,0 +1,100 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Times indexing patterns of real models: eagerly, under `torch.compile` and `backend="idx"`.
+
+python -m benchmark.patterns
+"""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+
+from benchmark import pattern_file, pattern_results, pattern_runner, workload_file
+from benchmark.pattern_results import MODES, Result
+
+
+def _modes(text: str) -> tuple[str, ...]:
+    chosen = text.split(",")
+    for name in chosen:
+        if name not in MODES:
+            raise argparse.ArgumentTypeError(
+                f"unknown mode '{name}'; give some of {','.join(MODES)}"
+            )
+    return tuple(mode for mode in MODES if mode in chosen)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="python -m benchmark.patterns",
+        description="Checks and times the forward and backward pass of patterns in plain PyTorch.",
+        epilog="Exits with 1 if idx fails a pattern, and 2 if the run cannot start.",
+    )
+    parser.add_argument(
+        "--patterns",
+        type=Path,
+        default=pattern_file.DEFAULT_FILE,
+        metavar="FILE",
+        help="a JSON list of patterns (default: benchmark/patterns.json)",
+    )
+    parser.add_argument(
+        "--filter",
+        default="",
+        metavar="REGEX",
+        help="run only the patterns whose names contain a match",
+    )
+    parser.add_argument(
+        "--modes",
+        type=_modes,
+        default=",".join(MODES),
+        metavar="LIST",
+        help="some of %(default)s (default: all)",
+    )
+    parser.add_argument(
+        "--json",
+        type=Path,
+        metavar="OUT",
+        help="write every figure to this file, after each pattern",
+    )
+    parser.add_argument(
+        "--device",
+        choices=("cuda", "cpu"),
+        default="cuda",
+        help="cpu tries out small patterns without a GPU (default: cuda)",
+    )
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = _parser()
+    args = parser.parse_args(argv)
+    try:
+        patterns = workload_file.select(pattern_file.load(args.patterns), args.filter)
+        if args.json:
+            # Fails now rather than after a pattern, and keeps what is there.
+            args.json.open("a").close()
+    except workload_file.WorkloadError as error:
+        parser.error(str(error))
+    except OSError as error:
+        parser.error(f"cannot write {error.filename}: {error.strerror}")
+    if args.device == "cuda" and not torch.cuda.is_available():
+        parser.error("PyTorch finds no CUDA GPU")
+
+    device_name = torch.cuda.get_device_name() if args.device == "cuda" else "CPU"
+    setup = {"device_name": device_name, "torch": str(torch.__version__)}
+    name_width = max(len(pattern.name) for pattern in patterns)
+    print(f"{device_name}; PyTorch {torch.__version__}; microseconds, forward and backward")
+    print(pattern_results.header(name_width), flush=True)
+    results: list[Result] = []
+    for pattern in patterns:
+        results.append(pattern_runner.run(pattern, args.modes, args.device))
+        print(pattern_results.rows(results[-1], name_width), flush=True)
+        if args.json:
+            args.json.write_text(pattern_results.to_json(setup, results))
+    return int(any(result.get("idx").status != "ok" for result in results))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
