@@ -206,14 +206,14 @@ Error frontend::checkSameElement(const Array &array, const Array &model) {
                 getNumPyName(array.element));
 }
 
-Error frontend::checkSummable(const Array &array) {
+Error frontend::checkSummable(const Array &array, StringRef verb) {
   if (isInteger(array.element) || isRealFloat(array.element) ||
       isComplex(array.element))
     return Error::success();
   return refuse(IdxStatusTypeError,
-                "{0} is summed, so it must hold neither bools nor 8-bit "
-                "floats, but has the element type {1}",
-                quote(array), getNumPyName(array.element));
+                "{0} is {1}, so it must hold neither bools nor 8-bit "
+                "floats, but has the element type {2}",
+                quote(array), verb, getNumPyName(array.element));
 }
 
 Error frontend::checkIsVector(const Array &array) {

@@ -96,7 +96,7 @@ private:
 std::string quote(const Array &array);
 
 Error checkSameElement(const Array &array, const Array &model);
-Error checkSummable(const Array &array);
+Error checkSummable(const Array &array, StringRef verb = "summed");
 Error checkIsVector(const Array &array);
 
 /// Returns `axis`, counted from the front, if `array` has `count` axes from

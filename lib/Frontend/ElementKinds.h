@@ -36,6 +36,12 @@ inline bool isComplex(IdxElementType element) {
   return element == IdxElementComplexF32 || element == IdxElementComplexF64;
 }
 
+/// Returns f32 for a 16-bit float, and otherwise `element`.
+inline IdxElementType getComputedElement(IdxElementType element) {
+  bool isHalf = element == IdxElementF16 || element == IdxElementBF16;
+  return isHalf ? IdxElementF32 : element;
+}
+
 } // namespace mlir::idx::frontend
 
 #endif // IDX_LIB_FRONTEND_ELEMENTKINDS_H

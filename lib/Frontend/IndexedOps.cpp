@@ -143,7 +143,8 @@ static Error checkReduction(const IdxScatterReduce &op, const Array &updates) {
         "only 'max', 'min' and 'last' have an arg, but the reduction is '{0}'",
         stringifyCombinerKind(*kind));
   if (!hasWinner(*kind))
-    return checkSummable(updates);
+    return checkSummable(updates,
+                         *kind == CombinerKind::Prod ? "multiplied" : "summed");
   if (*kind == CombinerKind::Last || updates.element == IdxElementI1 ||
       isInteger(updates.element) || isRealFloat(updates.element))
     return Error::success();

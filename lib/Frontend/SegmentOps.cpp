@@ -104,6 +104,14 @@ Error frontend::planOp(CallPlanner &planner, const IdxSegmentReduce &op) {
 // Embedding bags
 //===----------------------------------------------------------------------===//
 
+static Value convertFloat(ImplicitLocOpBuilder &b, Value value,
+                          IdxElementType element) {
+  return convertScalarToDtype(b, b.getLoc(), value,
+                              getElementType(element, b.getContext()),
+                              /*isUnsignedCast=*/false);
+}
+
+/// Returns the products, in f32 for halves.
 static Expected<const Array &>
 addWeights(CallPlanner &planner, const Array &rows, const Array &weights) {
   if (!isRealFloat(rows.element))
@@ -116,17 +124,29 @@ addWeights(CallPlanner &planner, const Array &rows, const Array &weights) {
   if (Error error =
           planner.checkShape(weights, rows.shape.front(), "that of the ids"))
     return error;
-  const Array &terms =
-      planner.addTemporary(rows.element, rows.shape, rows.name);
+  const Array &terms = planner.addTemporary(getComputedElement(rows.element),
+                                            rows.shape, rows.name);
   planner.addStep([&](FunctionBuilder &b) {
     AffineMap identity = b.getMultiDimIdentityMap(rows.shape.size());
-    b.compute(terms, b.get({&rows, &weights}),
-              {identity, identity.getMajorSubMap(1)},
-              [](ImplicitLocOpBuilder &body, ValueRange factors) {
-                return arith::MulFOp::create(body, factors[0], factors[1]);
-              });
+    b.compute(
+        terms, b.get({&rows, &weights}), {identity, identity.getMajorSubMap(1)},
+        [&](ImplicitLocOpBuilder &body, ValueRange factors) {
+          Value element = convertFloat(body, factors[0], terms.element);
+          return arith::MulFOp::create(
+              body, element, convertFloat(body, factors[1], terms.element));
+        });
   });
   return terms;
+}
+
+static void addRounding(CallPlanner &planner, const Array &wide,
+                        const Array &out) {
+  planner.addStep([&](FunctionBuilder &b) {
+    b.compute(out, b.get(&wide), b.getMultiDimIdentityMap(out.shape.size()),
+              [&](ImplicitLocOpBuilder &body, ValueRange own) {
+                return convertFloat(body, own.front(), out.element);
+              });
+  });
 }
 
 static Value widenId(ImplicitLocOpBuilder &b, Value id) {
@@ -206,7 +226,14 @@ Error frontend::planOp(CallPlanner &planner, const IdxEmbeddingBag &op) {
   IdxScatterReduce scatter{};
   scatter.reduction = op.reduction;
   scatter.sorted = !op.hasPadding;
-  return addSegmentScatter(
-      planner, scatter, *bags, /*axis=*/0,
-      {&*terms, &addSegmentRows(planner, rows, offsets, /*axis=*/0)});
+  const Array &out = addSegmentRows(planner, rows, offsets, /*axis=*/0);
+  const Array &totals = terms->element == out.element
+                            ? out
+                            : planner.addTemporary(terms->element, out.shape);
+  if (Error error = addSegmentScatter(planner, scatter, *bags, /*axis=*/0,
+                                      {&*terms, &totals}))
+    return error;
+  if (&totals != &out)
+    addRounding(planner, totals, out);
+  return Error::success();
 }

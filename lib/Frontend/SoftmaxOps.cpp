@@ -127,8 +127,7 @@ static Expected<Statistics> addStatistics(CallPlanner &planner, int64_t axis,
     return rows.takeError();
   planner.addWidths(rows->getRowShape());
 
-  IdxElementType wide =
-      logits.element == IdxElementF64 ? IdxElementF64 : IdxElementF32;
+  IdxElementType wide = getComputedElement(logits.element);
   Statistics found{&logits, *rows,
                    &planner.addTemporary(logits.element, rows->table),
                    &planner.addTemporary(wide, rows->table)};

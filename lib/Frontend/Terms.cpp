@@ -108,9 +108,9 @@ static IdxElementType getElement(const IdxTerm &term) {
 
 /// Returns the type in which `term` is computed.
 static IdxElementType getWideElement(const IdxTerm &term) {
-  if (term.elementType == IdxElementF16 || term.elementType == IdxElementBF16)
-    return IdxElementF32;
-  return term.elementType == IdxElementI32 ? IdxElementI64 : getElement(term);
+  return term.elementType == IdxElementI32
+             ? IdxElementI64
+             : getComputedElement(getElement(term));
 }
 
 //===----------------------------------------------------------------------===//

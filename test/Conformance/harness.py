@@ -16,7 +16,7 @@ import idx
 HALVES = ("float16", "bfloat16")
 
 _LIMITS = {
-    "is summed, so .* has the element type bool$|its elements cannot be summed$": (
+    "is (summed|multiplied), so .* has the element type bool$|its elements cannot be summed$": (
         "i1 cannot be summed or multiplied"
     )
 }

@@ -171,6 +171,4 @@ def test_gradient(gradient_case, idx_torch):
     actual = idx_torch.differentiate(getattr(forms, case.function), grad, *arguments, **keywords)
     expected = torch.autograd.grad(out, inputs, torch.from_numpy(widen(grad)), retain_graph=True)
     expected = tuple(narrowed(gradient, case.dtype) for gradient in expected)
-    # A row of the table sums its shares of the bags' gradients, each of which may be rounded.
-    is_shared = keywords.get("mode") in ("mean", "max")
-    assert_close(actual, expected, rounded_terms=4 if is_shared else 0)
+    assert_close(actual, expected)

@@ -222,6 +222,15 @@ def test_embedding_bag(mode, is_weighted, device):
     assert_smooth(ours, [data(4, 2), ids, offsets, *weights], device)
 
 
+def test_half_products_are_not_rounded(device):
+    table = torch.tensor([[300.0, -300], [-300, 300]], device=device).half().requires_grad_()
+    weights = table.new_tensor([300, 300, -300, -300]).requires_grad_()
+    ids, offsets = copy_to(device, [torch.tensor([0, 1, 0, 1]), torch.tensor([0, 4])])
+    bags = ops.embedding_bag(table, ids, offsets, weights=weights)
+    bags.backward(torch.full_like(bags, 300))
+    assert not any(result.any() for result in (bags, table.grad, weights.grad))
+
+
 @pytest.mark.parametrize("mode", ["sum", "max"])
 @pytest.mark.parametrize(("count", "offsets"), [(0, [0, 0]), (3, [0])])
 def test_no_ids_or_no_bags(mode, count, offsets, device):

@@ -59,46 +59,61 @@ def address_rows(table: Tensor, index: Tensor) -> Rows:
     return Rows(table.shape, addressed, [index], out_of_bounds="drop", wrap=False)
 
 
+def differentiate_table(
+    grad: Tensor, rows: Tensor, bags: Tensor, row_count: int, weights: Tensor | None
+) -> Tensor:
+    """For a sum. Halves have their products in float32, and so then is the result."""
+    terms = grad if weights is None else widen(grad)
+    of_table: Tensor = edge_ops.sum_rows(terms, bags, rows, row_count, weights)
+    return of_table
+
+
+def average(grad: Tensor, bags: Tensor) -> Tensor:
+    """Turns the gradient of means into that of sums, in at least float32."""
+    return share(widen(grad), address_rows(grad, bags).count())
+
+
 def _save(ctx: Any, result: Tensor, table: Tensor, weights: Tensor | None, *arguments: Any) -> None:
     ids, offsets, ctx.mode, ctx.padding_row = arguments
-    ctx.save_for_backward(table, weights, ids, offsets, result if _is_extreme(ctx.mode) else None)
-
-
-def _is_extreme(mode: str) -> bool:
-    return mode in ("max", "min")
+    selects_rows = ctx.mode in ("max", "min") and weights is None
+    ctx.save_for_backward(table, weights, ids, offsets, result if selects_rows else None)
 
 
 def _gradients(ctx: Any, grad: Tensor) -> Gradients:
+    """Autograd rounds them to the types of the operands."""
     table, weights, ids, offsets, result = ctx.saved_tensors
     rows, bags = find_edges(ids, offsets, ctx.padding_row)
-    if table.dtype in REAL_FLOATS and ctx.mode in ("sum", "mean"):
-        if ctx.mode == "mean":
-            grad = share(grad, address_rows(grad, bags).count())
-        needs_table, needs_weights = ctx.needs_input_grad[:2]
-        return (
-            edge_ops.sum_rows(grad, bags, rows, table.shape[0], weights) if needs_table else None,
-            edge_ops.dot_rows(table, rows, grad, bags) if needs_weights else None,
-        )
-    if _is_extreme(ctx.mode) and weights is None:
-        return _share_among_winners(grad, table.detach(), result.detach(), rows, bags), None
+    if result is not None:
+        return _share_among_winners(widen(grad), table.detach(), result.detach(), rows, bags), None
+    if table.dtype not in REAL_FLOATS or ctx.mode not in ("sum", "mean"):
+        return _differentiate_stored_rows(widen(grad), table, weights, rows, bags, ctx.mode)
+    grad = average(grad, bags) if ctx.mode == "mean" else grad
+    needs_table, needs_weights = ctx.needs_input_grad[:2]
+    return (
+        differentiate_table(grad, rows, bags, table.shape[0], weights) if needs_table else None,
+        edge_ops.dot_rows(widen(grad), bags, table, rows) if needs_weights else None,
+    )
 
-    of_table = address_rows(table, rows)
-    gathered = of_table.gather(table)
+
+def _differentiate_stored_rows(
+    grad: Tensor, table: Tensor, weights: Tensor | None, rows: Tensor, bags: Tensor, mode: str
+) -> Gradients:
+    by_row, by_bag = address_rows(table, rows), address_rows(grad, bags)
+    gathered = widen(by_row.gather(table))
     factors = None if weights is None else weights.view(-1, *[1] * (table.ndim - 1))
     terms = gathered if factors is None else gathered * factors
-    reduction = Reduction(address_rows(grad, bags), ctx.mode, False, None, terms, result)
-    _, of_terms = reduction.differentiate(grad, needs_dest=False)
+    result = by_bag.reduce(None, terms.detach(), mode) if mode in ("max", "min") else None
+    _, of_terms = Reduction(by_bag, mode, False, None, terms, result).differentiate(grad, False)
     if factors is None:
-        return of_table.sum(of_terms), None
-    return of_table.sum(of_terms * factors), (of_terms * gathered).sum_to_size(factors.shape).view(
-        -1
-    )
+        return by_row.sum(of_terms), None
+    of_weights = (of_terms * gathered).sum_to_size(factors.shape)
+    return by_row.sum(of_terms * factors), of_weights.view(-1)
 
 
 def _share_among_winners(
     grad: Tensor, table: Tensor, result: Tensor, rows: Tensor, bags: Tensor
 ) -> Tensor:
-    ones = widen(table.new_ones(())).expand(table.shape)
+    ones = grad.new_ones(()).expand(table.shape)
     ties = edge_ops.sum_matches(ones, rows, bags, result.shape[0], table, result)
     of_table: Tensor = edge_ops.sum_matches(
         share(grad, ties), bags, rows, table.shape[0], result, table

@@ -3,7 +3,7 @@
 """Sums and dot products of the rows at the ends of edges, which store no row for each edge.
 
 Each one's derivative is another of them. An edge with an end of -1 counts for nothing. The
-tables hold real floats.
+tables hold real floats, and products are rounded to the type of the first.
 """
 
 from typing import Any

@@ -36,8 +36,12 @@ class Rows:
     def sum(self, updates: Tensor) -> Tensor:
         return self._sum(updates, self.table)
 
-    def multiply(self, updates: Tensor, start: Tensor) -> Tensor:
-        return self._reduce(start, updates, "prod")
+    def reduce(self, dest: Tensor | None, updates: Tensor, kind: str) -> Tensor:
+        # By name, since the operator's module imports this one.
+        rows: Tensor = torch.ops.idx.scatter_reduce.default(
+            dest, updates, self.table, *self._addressing, *_NO_PROMISES, kind, True
+        )
+        return rows
 
     def count(self) -> Tensor:
         """Returns the number of updates of each row, which broadcasts to the table."""
@@ -48,7 +52,7 @@ class Rows:
         """Returns whether each update is the last of its row, which broadcasts to the updates."""
         shape = self._narrow(self.addressed)
         positions = torch.arange(math.prod(shape), device=self.index[0].device).view(shape)
-        last = self._reduce(positions.new_zeros(self._narrow(self.table)), positions, "max")
+        last = self.reduce(positions.new_zeros(self._narrow(self.table)), positions, "max")
         return self.gather(last) == positions
 
     @property
@@ -58,13 +62,6 @@ class Rows:
     def _sum(self, updates: Tensor, shape: Shape) -> Tensor:
         rows: Tensor = indexed_ops.scatter_add(
             None, updates, shape, *self._addressing, *_NO_PROMISES
-        )
-        return rows
-
-    def _reduce(self, dest: Tensor, updates: Tensor, reduce: str) -> Tensor:
-        # By name, since the operator's module imports this one.
-        rows: Tensor = torch.ops.idx.scatter_reduce.default(
-            dest, updates, [], *self._addressing, *_NO_PROMISES, reduce, True
         )
         return rows
 
@@ -131,7 +128,7 @@ class Reduction:
         terms = _Factors.split(widen(self.updates))
         start = _Factors.split(torch.ones_like(wide) if self.dest is None else widen(self.dest))
         whole = _Factors(
-            rows.multiply(terms.nonzero, start.nonzero),
+            rows.reduce(start.nonzero, terms.nonzero, "prod"),
             rows.sum(terms.zero_count) + start.zero_count,
             rows.sum(terms.zero_sum) + start.zero_sum,
         )

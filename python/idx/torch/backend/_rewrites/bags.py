@@ -14,7 +14,6 @@ from torch import Tensor
 
 from idx.torch._ops import bag_ops, edge_ops
 from idx.torch._ops.library import Operator
-from idx.torch._ops.reduction_gradients import share
 from idx.torch._ops.shapes import REAL_FLOATS, widen
 from idx.torch.backend._analysis.graph import always_equal, aten
 
@@ -85,13 +84,12 @@ def _backward(
         return zeros.scatter_add(0, winners.long().clamp(min=0), terms)
 
     rows, bags = _find_edges(grad, ids, offsets, padding_row)
-    if _MODES[mode] == "mean":
-        grad = share(grad, bag_ops.address_rows(grad, bags).count())
+    terms = bag_ops.average(grad, bags) if _MODES[mode] == "mean" else grad
     if not scale_by_frequency:
-        return edge_ops.sum_rows(grad, bags, rows, row_count, weights)
+        return bag_ops.differentiate_table(terms, rows, bags, row_count, weights).to(grad.dtype)
     # In 16 bits the undivided sum could overflow.
-    sums = edge_ops.sum_rows(widen(grad), bags, rows, row_count, weights)
-    return share(sums, bag_ops.address_rows(sums, rows).count()).to(grad.dtype)
+    sums = bag_ops.differentiate_table(widen(terms), rows, bags, row_count, weights)
+    return bag_ops.average(sums, rows).to(grad.dtype)
 
 
 def _weights_backward(
@@ -106,7 +104,7 @@ def _weights_backward(
     if not _takes(grad, ids, offsets):
         return NotImplemented
     rows, bags = _find_edges(grad, ids, offsets, padding_row)
-    return edge_ops.dot_rows(table, rows, grad, bags)
+    return edge_ops.dot_rows(widen(grad), bags, table, rows).to(grad.dtype)
 
 
 DECOMPOSITIONS: dict[Operator, Callable[..., Any]] = {
