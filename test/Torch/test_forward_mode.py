@@ -1,6 +1,6 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""No call drops a forward-mode tangent: it is refused, or else PyTorch carries it."""
+"""No call drops a forward-mode tangent: it is refused, or else carried."""
 
 import contextlib
 
@@ -36,18 +36,6 @@ BASE_FUNCTIONS = {
     "select_grad": lambda x: idx.select_grad(MASK, x)[0],
     "program": lambda x: idx.compile(DOUBLE, "cpu")(x),
 }
-OPERATORS = {
-    "gather": lambda x: ops.gather(x, INDEX),
-    "scatter_add": lambda x: ops.scatter_add((4,), INDEX, x),
-    "scatter_reduce": lambda x: ops.scatter_reduce((4,), INDEX, x, "max"),
-    "scatter_softmax": lambda x: ops.scatter_softmax(x, INDEX, 3),
-    "embedding_bag": lambda x: ops.embedding_bag(x, INDEX, torch.tensor([0, 4])),
-    "index_add": lambda x: ops.index_add(x, 0, INDEX, torch.ones(4)),
-    "embedding": lambda x: ops.embedding(INDEX, x[:, None]),
-    "index_put": lambda x: ops.index_put(torch.ones(4), MASK, x[0]),
-    "strided_slice": lambda x: ops.strided_slice(x, slice(2)),
-    "where": lambda x: ops.where(MASK, x, torch.ones(4)),
-}
 each_mode = pytest.mark.parametrize("mode", [contextlib.nullcontext, torch.no_grad])
 
 
@@ -62,15 +50,6 @@ def test_base_functions(name, mode):
         BASE_FUNCTIONS[name](make_dual(4))
     with mode(), pytest.raises(ValueError, match="tangent"):
         torch.func.jvp(BASE_FUNCTIONS[name], (torch.ones(4),), (torch.ones(4),))
-
-
-@pytest.mark.parametrize("name", OPERATORS)
-@each_mode
-def test_operators(name, mode):
-    with mode(), forward_ad.dual_level(), pytest.raises(NotImplementedError, match="jvp"):
-        OPERATORS[name](make_dual(4))
-    with mode(), pytest.raises(RuntimeError, match="functorch"):
-        torch.func.jvp(OPERATORS[name], (torch.ones(4),), (torch.ones(4),))
 
 
 def test_the_backends_operators():

@@ -3,6 +3,7 @@
 """idx's ops for PyTorch: differentiable functions, and the `torch.compile` backend "idx"."""
 
 from idx.torch import _versions  # noqa: F401 - first, as it refuses an unsupported PyTorch.
+from idx.torch._ops import batching  # noqa: F401 - registers the rules for torch.vmap.
 from idx.torch._ops.functions import (
     embedding,
     gather,

@@ -9,7 +9,7 @@ from torch import Tensor
 import idx
 from idx._native import Op
 from idx._ops.arguments import get_reduction
-from idx.torch._ops import edge_ops
+from idx.torch._ops import edge_ops, sparse
 from idx.torch._ops.inference import Symbols, describe
 from idx.torch._ops.library import define, differentiate
 from idx.torch._ops.reduction_gradients import Reduction, Rows, share
@@ -39,12 +39,12 @@ def _fake_embedding_bag(
 
 
 # A `padding_row` of -1 means that there is none.
-embedding_bag = define(
-    "embedding_bag(Tensor table, Tensor? weights, Tensor ids, Tensor offsets, str mode, "
-    "SymInt padding_row) -> Tensor",
-    _embedding_bag,
-    _fake_embedding_bag,
+_SCHEMA = (
+    "(Tensor table, Tensor? weights, Tensor ids, Tensor offsets, str mode, SymInt padding_row)"
+    " -> Tensor"
 )
+embedding_bag = define(f"embedding_bag{_SCHEMA}", _embedding_bag, _fake_embedding_bag)
+sparse_embedding_bag = define(f"sparse_embedding_bag{_SCHEMA}", _embedding_bag, _fake_embedding_bag)
 
 
 def find_edges(ids: Tensor, offsets: Tensor, padding_row: int) -> tuple[Tensor, Tensor]:
@@ -80,9 +80,32 @@ def _save(ctx: Any, result: Tensor, table: Tensor, weights: Tensor | None, *argu
 
 
 def _gradients(ctx: Any, grad: Tensor) -> Gradients:
-    """Autograd rounds them to the types of the operands."""
     table, weights, ids, offsets, result = ctx.saved_tensors
     rows, bags = find_edges(ids, offsets, ctx.padding_row)
+    return _differentiate(ctx, grad, table, weights, result, rows, bags)
+
+
+def _sparse_gradients(ctx: Any, grad: Tensor) -> Gradients:
+    table, weights, ids, offsets, result = ctx.saved_tensors
+    rows, bags = find_edges(ids, offsets, ctx.padding_row)
+    distinct, places = sparse.renumber(rows)
+    in_use = address_rows(table, distinct).gather(table)
+    sums, of_weights = _differentiate(ctx, grad, in_use, weights, result, places, bags)
+    if sums is None:
+        return None, of_weights
+    return sparse.assemble(distinct, sums.to(table.dtype), table.shape), of_weights
+
+
+def _differentiate(
+    ctx: Any,
+    grad: Tensor,
+    table: Tensor,
+    weights: Tensor | None,
+    result: Tensor | None,
+    rows: Tensor,
+    bags: Tensor,
+) -> Gradients:
+    """Autograd rounds the gradients to the types of the operands."""
     if result is not None:
         return _share_among_winners(widen(grad), table.detach(), result.detach(), rows, bags), None
     if table.dtype not in REAL_FLOATS or ctx.mode not in ("sum", "mean"):
@@ -95,19 +118,26 @@ def _gradients(ctx: Any, grad: Tensor) -> Gradients:
     )
 
 
+def _weigh(rows: Tensor, weights: Tensor | None) -> Tensor:
+    return rows if weights is None else rows * weights.view(-1, *[1] * (rows.ndim - 1))
+
+
+def _describe_reduction(terms: Tensor, by_bag: Rows, mode: str) -> Reduction:
+    result = by_bag.reduce(None, terms.detach(), mode) if mode in ("max", "min") else None
+    return Reduction(by_bag, mode, False, None, terms, result)
+
+
 def _differentiate_stored_rows(
     grad: Tensor, table: Tensor, weights: Tensor | None, rows: Tensor, bags: Tensor, mode: str
 ) -> Gradients:
-    by_row, by_bag = address_rows(table, rows), address_rows(grad, bags)
+    by_row = address_rows(table, rows)
     gathered = widen(by_row.gather(table))
-    factors = None if weights is None else weights.view(-1, *[1] * (table.ndim - 1))
-    terms = gathered if factors is None else gathered * factors
-    result = by_bag.reduce(None, terms.detach(), mode) if mode in ("max", "min") else None
-    _, of_terms = Reduction(by_bag, mode, False, None, terms, result).differentiate(grad, False)
-    if factors is None:
-        return by_row.sum(of_terms), None
-    of_weights = (of_terms * gathered).sum_to_size(factors.shape)
-    return by_row.sum(of_terms * factors), of_weights.view(-1)
+    reduction = _describe_reduction(_weigh(gathered, weights), address_rows(grad, bags), mode)
+    _, of_terms = reduction.differentiate(grad, needs_dest=False)
+    of_table = by_row.sum(_weigh(of_terms, weights))
+    if weights is None:
+        return of_table, None
+    return of_table, (of_terms * gathered).unsqueeze(-1).flatten(1).sum(1)
 
 
 def _share_among_winners(
@@ -121,4 +151,23 @@ def _share_among_winners(
     return of_table
 
 
-differentiate(embedding_bag, _save, _gradients, saves_result=True)
+def _tangent(
+    tangents: Any, result: Tensor, table: Tensor, weights: Tensor | None, *arguments: Any
+) -> Any:
+    ids, offsets, mode, padding_row = arguments
+    if mode in ("sum", "mean"):
+        through_table = embedding_bag(tangents[0], weights, *arguments)
+        if weights is None:
+            return through_table
+        return through_table + embedding_bag(table, tangents[1], *arguments)
+    rows, bags = find_edges(ids, offsets, padding_row)
+    gathered, moved = (widen(address_rows(table, rows).gather(x)) for x in (table, tangents[0]))
+    of_terms = _weigh(moved, weights)
+    if weights is not None:
+        of_terms = of_terms + _weigh(gathered, tangents[1])
+    reduction = _describe_reduction(_weigh(gathered, weights), address_rows(result, bags), mode)
+    return reduction.find_tangent(None, of_terms).to(result.dtype)
+
+
+differentiate(embedding_bag, _save, _gradients, _tangent, saves_result=True)
+differentiate(sparse_embedding_bag, _save, _sparse_gradients, _tangent, saves_result=True)

@@ -14,7 +14,7 @@ from torch import Tensor
 from idx import _ops
 from idx._native import TermKind
 from idx._ops.terms import Term, flatten
-from idx.torch._ops.library import define, differentiate
+from idx.torch._ops.library import define, differentiate, linear
 from idx.torch._ops.shapes import get_element_name
 
 Gradients = tuple[Tensor | None, ...]
@@ -96,7 +96,7 @@ dot_rows = define(
 def _save_sum_rows(
     ctx: Any, x: Tensor, source: Tensor, target: Tensor, _rows: int, weights: Tensor | None
 ) -> None:
-    needs_x = weights is not None and weights.requires_grad
+    needs_x = ctx.needs_input_grad[4]
     ctx.save_for_backward(x if needs_x else None, source, target, weights)
     ctx.rows = x.shape[0]
 
@@ -117,8 +117,24 @@ def _dot_rows_gradients(ctx: Any, grad: Tensor) -> Gradients:
     )
 
 
-differentiate(sum_rows, _save_sum_rows, _sum_rows_gradients)
-differentiate(dot_rows, lambda ctx, *tensors: ctx.save_for_backward(*tensors), _dot_rows_gradients)
+def _sum_rows_tangent(tangents: Gradients, _result: Tensor, x: Tensor, *rest: Any) -> Any:
+    through_x = sum_rows(tangents[0], *rest)
+    return through_x if tangents[4] is None else through_x + sum_rows(x, *rest[:3], tangents[4])
+
+
+def _dot_rows_tangent(
+    tangents: Gradients, _result: Tensor, x: Tensor, source: Tensor, y: Tensor, target: Tensor
+) -> Any:
+    return dot_rows(tangents[0], source, y, target) + dot_rows(x, source, tangents[2], target)
+
+
+differentiate(sum_rows, _save_sum_rows, _sum_rows_gradients, _sum_rows_tangent)
+differentiate(
+    dot_rows,
+    lambda ctx, *tensors: ctx.save_for_backward(*tensors),
+    _dot_rows_gradients,
+    _dot_rows_tangent,
+)
 
 
 def _sum_matches(
@@ -151,4 +167,4 @@ def _sum_matches_gradients(ctx: Any, grad: Tensor) -> Gradients:
     return (sum_matches(grad, target, source, at_source.shape[0], at_target, at_source),)
 
 
-differentiate(sum_matches, _save_sum_matches, _sum_matches_gradients)
+differentiate(sum_matches, _save_sum_matches, _sum_matches_gradients, linear(sum_matches))

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from idx.torch._ops import arguments, autocast, gradient_ops, indexed_ops
 from idx.torch._ops.arguments import Index, OutOfBounds, SliceItem
+from idx.torch._ops.library import call_outside_graphs
 
 
 def gather(
@@ -131,12 +132,18 @@ def sort_indices(
 
 
 def embedding(
-    index: Tensor, weight: Tensor, padding_idx: int | None = None, *, order: Tensor | None = None
+    index: Tensor,
+    weight: Tensor,
+    padding_idx: int | None = None,
+    *,
+    order: Tensor | None = None,
+    sparse: bool = False,
 ) -> Tensor:
     """`torch.nn.functional.embedding` with a reproducible gradient.
 
     Row `padding_idx` is read like any other, but gets no gradient. A negative index is out of
-    range, so `order` is `sort_indices(index, weight.shape, wrap=False)`.
+    range, so `order` is `sort_indices(index, weight.shape, wrap=False)`. With `sparse`, the
+    gradient is a coalesced sparse tensor.
 
     >>> weight = torch.ones(3, 1, requires_grad=True)
     >>> idx.torch.embedding(torch.tensor([0, 2, 2]), weight, padding_idx=0).sum().backward()
@@ -149,7 +156,12 @@ def embedding(
     if weight.ndim != 2:
         raise ValueError(f"weight must be a matrix, but has the shape {tuple(weight.shape)}")
     padding_row = arguments.padding_row(padding_idx, weight.shape[0])
-    result: Tensor = indexed_ops.embedding(weight, index, order, padding_row)
+    operands = weight, index, order, padding_row
+    result: Tensor = (
+        call_outside_graphs(indexed_ops.sparse_embedding, *operands)
+        if sparse
+        else indexed_ops.embedding(*operands)
+    )
     return result
 
 

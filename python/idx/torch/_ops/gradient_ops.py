@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 import idx
-from idx.torch._ops.library import define, differentiate
+from idx.torch._ops.library import define, differentiate, linear
 from idx.torch._ops.puts import fake_put, put
 from idx.torch._ops.shapes import Shape, broadcast
 
@@ -89,8 +89,10 @@ def _index_put_grad_gradients(ctx: Any, x_grad: Tensor, value_grad: Tensor) -> t
     return (index_put(result, value_grad, indices, True) if ctx.need[1] else result,)
 
 
-differentiate(index_put, _save_index_put, _index_put_gradients)
-differentiate(index_put_grad, _save_index_put_grad, _index_put_grad_gradients)
+differentiate(index_put, _save_index_put, _index_put_gradients, linear(index_put, 2))
+differentiate(
+    index_put_grad, _save_index_put_grad, _index_put_grad_gradients, linear(index_put_grad)
+)
 
 
 def _strided_slice(x: Tensor, starts: Shape, stops: Shape, steps: Shape) -> Tensor:
@@ -141,8 +143,10 @@ def _strided_slice_grad_gradients(ctx: Any, grad: Tensor) -> tuple[Tensor]:
     return (strided_slice(grad, *ctx.bounds),)
 
 
-differentiate(strided_slice, _save_slice, _strided_slice_gradients)
-differentiate(strided_slice_grad, _save_slice, _strided_slice_grad_gradients)
+differentiate(strided_slice, _save_slice, _strided_slice_gradients, linear(strided_slice))
+differentiate(
+    strided_slice_grad, _save_slice, _strided_slice_grad_gradients, linear(strided_slice_grad)
+)
 
 
 def _new_selection(x: Tensor, y: Tensor, cond: Tensor) -> Tensor:
@@ -197,5 +201,5 @@ def _select_grad_gradients(ctx: Any, *grads: Tensor) -> tuple[Tensor]:
     return (where(x, y, *ctx.saved_tensors).expand(ctx.shape),)
 
 
-differentiate(where, _save_where, _where_gradients)
-differentiate(select_grad, _save_select_grad, _select_grad_gradients)
+differentiate(where, _save_where, _where_gradients, linear(where, 2))
+differentiate(select_grad, _save_select_grad, _select_grad_gradients, linear(select_grad))

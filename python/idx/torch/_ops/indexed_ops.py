@@ -11,8 +11,9 @@ from torch import Tensor
 
 import idx
 from idx._native import Addressing, Destination, Op
+from idx.torch._ops import sparse
 from idx.torch._ops.inference import Operand, Symbols, addressed_shape, describe, describe_indices
-from idx.torch._ops.library import define, differentiate
+from idx.torch._ops.library import define, differentiate, linear
 from idx.torch._ops.shapes import Shape, check_one_device, index_shape
 
 Index = Sequence[Tensor]
@@ -163,8 +164,8 @@ def _scatter_add_gradients(ctx: Any, grad: Tensor) -> tuple[Tensor | None, Tenso
     )
 
 
-differentiate(gather, _save_gather, _gather_gradients)
-differentiate(scatter_add, _save_scatter_add, _scatter_add_gradients)
+differentiate(gather, _save_gather, _gather_gradients, linear(gather))
+differentiate(scatter_add, _save_scatter_add, _scatter_add_gradients, linear(scatter_add, 2))
 
 
 def _embedding(weight: Tensor, index: Tensor, *_: Any) -> Any:
@@ -193,11 +194,9 @@ def _fake_embedding_grad(
 
 
 # A `padding_row` of -1 means that there is none.
-embedding = define(
-    "embedding(Tensor weight, Tensor index, Tensor? order, SymInt padding_row) -> Tensor",
-    _embedding,
-    _fake_embedding,
-)
+_LOOKUP = "(Tensor weight, Tensor index, Tensor? order, SymInt padding_row) -> Tensor"
+embedding = define(f"embedding{_LOOKUP}", _embedding, _fake_embedding)
+sparse_embedding = define(f"sparse_embedding{_LOOKUP}", _embedding, _fake_embedding)
 embedding_grad = define(
     "embedding_grad(Tensor grad, Tensor index, Tensor? order, SymInt padding_row, SymInt rows)"
     " -> Tensor",
@@ -223,5 +222,11 @@ def _embedding_grad_gradients(ctx: Any, grad: Tensor) -> tuple[Tensor]:
     return (embedding(grad, index, order, -1).masked_fill(is_padding, 0),)
 
 
-differentiate(embedding, _save_embedding, _embedding_gradients)
-differentiate(embedding_grad, _save_embedding, _embedding_grad_gradients)
+def _sparse_embedding_gradients(ctx: Any, grad: Tensor) -> tuple[Tensor]:
+    index, _ = ctx.saved_tensors
+    return (sparse.sum_rows(grad, index, ctx.padding_row, ctx.shape),)
+
+
+differentiate(sparse_embedding, _save_embedding, _sparse_embedding_gradients, linear(embedding))
+differentiate(embedding, _save_embedding, _embedding_gradients, linear(embedding))
+differentiate(embedding_grad, _save_embedding, _embedding_grad_gradients, linear(embedding_grad))

@@ -3,7 +3,8 @@
 """Registers operators in the `idx::` namespace.
 
 `torch.library.custom_op` and `register_autograd` would do, but they flatten the arguments of any
-operator that takes a list of tensors, which costs more than a small kernel does.
+operator that takes a list of tensors, which costs more than a small kernel does. Nor do they have
+forward mode, or work under `torch.func`.
 """
 
 import functools
@@ -12,6 +13,7 @@ from typing import Any
 
 import torch
 from torch._C import DispatchKey, DispatchKeySet
+from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd import forward_ad
 
 Operator = torch._ops.OpOverload
@@ -41,14 +43,34 @@ def _is_plain(raw_keys: int) -> bool:
     return below in (DispatchKey.CPU, DispatchKey.CUDA)
 
 
+# Unlike `torch.compiler.disable`, this leaves the slow import of Dynamo to the first call.
+@torch._disable_dynamo
+def call_outside_graphs(operator: Operator, *arguments: Any) -> Any:
+    """For an operator with a sparse gradient, which a compiled graph cannot return."""
+    return operator(*arguments)
+
+
+def linear(operator: Operator, count: int = 1) -> Kernel:
+    """Returns the rule for the tangent of an operator that is linear in its leading arguments."""
+    return lambda tangents, _result, *arguments: operator(*tangents[:count], *arguments[count:])
+
+
 def differentiate(
-    operator: Operator, save: Kernel, gradients: Kernel, *, saves_result: bool = False
+    operator: Operator,
+    save: Kernel,
+    gradients: Kernel,
+    tangent: Kernel,
+    *,
+    saves_result: bool = False,
 ) -> None:
-    """Gives `operator` its derivative.
+    """Gives `operator` its derivatives.
 
     `save(ctx, *arguments)` keeps what `gradients(ctx, *output_gradients)` needs. That returns a
     tuple with the gradients of the leading arguments; the others have none. With `saves_result`,
     the result precedes the arguments of `save`.
+
+    `tangent(tangents, result, *arguments)` serves forward mode. Of several results it gets the
+    first.
     """
     name = operator._schema.name.removeprefix("idx::")
     own_kernel = _kernels[operator]
@@ -59,26 +81,77 @@ def differentiate(
             return operator(*arguments)
 
     def forward(ctx: Any, *arguments: Any) -> Any:
-        result = below_autograd(*arguments)
+        if _is_transformed():
+            # The transforms around this one have yet to record the call.
+            with torch.enable_grad(), forward_ad._set_fwd_grad_enabled(True):
+                result = below_autograd(*arguments)
+        else:
+            result = below_autograd(*arguments)
         save(ctx, *((result, *arguments) if saves_result else arguments))
+        if forward_ad._current_level >= 0:
+            _save_for_tangent(ctx, result[0] if isinstance(result, tuple) else result, *arguments)
         return result
 
     def backward(ctx: Any, *output_gradients: torch.Tensor) -> tuple[torch.Tensor | None, ...]:
         leading = gradients(ctx, *output_gradients)
         return (*leading, *[None] * (argument_count - len(leading)))
 
-    methods = {"forward": staticmethod(forward), "backward": staticmethod(backward)}
+    def jvp(ctx: Any, *tangents: torch.Tensor | None) -> Any:
+        # PyTorch turns forward mode off here, and an outer `jvp` would then see a constant.
+        with forward_ad._set_fwd_grad_enabled(True):
+            return tangent(tangents, *_restore_primals(ctx))
+
+    methods = {method.__name__: staticmethod(method) for method in (forward, backward, jvp)}
     function: Any = type(f"Idx{name.title().replace('_', '')}", (torch.autograd.Function,), methods)
+    # The dispatcher has already picked one transform, where `Function.apply` would pick anew.
+    apply = super(torch.autograd.Function, function).apply
 
     def kernel(keys: DispatchKeySet, *arguments: Any) -> Any:
-        # In forward mode the function raises, where going round it would lose a tangent silently.
         if forward_ad._current_level >= 0 or (
             torch.is_grad_enabled() and torch._C._any_requires_grad(*arguments)
         ):
-            return function.apply(*arguments)
+            if not _is_transformed():
+                return apply(*arguments)
+            with enable_single_level_autograd_function():
+                return apply(*arguments)
         # A second dispatch would convert every argument twice more, which doubles a small call.
         if _is_plain(keys.raw_repr()):
             return own_kernel(*arguments)
         return below_autograd(*arguments)
 
     _library.impl(name, kernel, "Autograd", with_keyset=True)  # type: ignore[no-untyped-call]
+
+
+def _is_transformed() -> bool:
+    """Whether a transform of `torch.func` is running."""
+    return torch._C._functorch.peek_interpreter_stack() is not None
+
+
+def _save_for_tangent(ctx: Any, *values: Any) -> None:
+    ctx.save_for_forward(*(value if isinstance(value, torch.Tensor) else None for value in values))
+    ctx.constants = [None if isinstance(value, torch.Tensor) else value for value in values]
+
+
+def _restore_primals(ctx: Any) -> list[Any]:
+    return [
+        constant if tensor is None else forward_ad.unpack_dual(tensor).primal  # type: ignore[no-untyped-call]
+        for tensor, constant in zip(ctx.saved_tensors, ctx.constants, strict=True)
+    ]
+
+
+def vectorize(
+    operator: Operator, rule: Callable[[int, dict[str, Any], dict[str, Any]], Any]
+) -> None:
+    """Lets `torch.vmap` call `rule(size, axes, arguments)`, the last two by name.
+
+    The rule returns the results, and the mapped axis of all or of each.
+    """
+    names = [argument.name for argument in operator._schema.arguments]
+
+    def call(info: Any, axes: Any, *arguments: Any) -> Any:
+        named = (dict(zip(names, each, strict=True)) for each in (axes, arguments))
+        results, axis = rule(info.batch_size, *named)
+        is_shared = isinstance(results, tuple) and isinstance(axis, int)
+        return results, (axis,) * len(results) if is_shared else axis
+
+    torch.library.register_vmap(operator, call, lib=_library)

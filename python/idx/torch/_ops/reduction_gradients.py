@@ -1,6 +1,6 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""The gradients of `scatter_reduce`, in terms of operators that have gradients themselves."""
+"""The derivatives of `scatter_reduce`, in terms of operators that have derivatives themselves."""
 
 import math
 from collections.abc import Sequence
@@ -100,6 +100,15 @@ class Reduction:
         if self.include_self and as_term is not None:
             return as_term.to(grad.dtype), of_updates
         return torch.where(self.rows.count() == 0, grad, 0), of_updates
+
+    def find_tangent(self, of_dest: Tensor | None, of_updates: Tensor) -> Tensor:
+        """Each term reaches one element, so the gradients of ones are the partial derivatives."""
+        ones = widen(of_updates.new_ones(())).expand(self.rows.table)
+        by_dest, by_updates = self.differentiate(ones, needs_dest=of_dest is not None)
+        tangent = self.rows.sum(by_updates.conj() * of_updates)
+        if by_dest is not None and of_dest is not None:
+            tangent = tangent + by_dest.conj() * of_dest
+        return tangent.to(of_updates.dtype)
 
     # Each rule returns the gradient that `dest` has as a term, if any, and that of `updates`.
 

@@ -127,8 +127,30 @@ def _gradients(ctx: Any, grad: Tensor, *_: Any) -> tuple[Tensor | None, Tensor]:
     return reduction.differentiate(grad, needs_dest=ctx.needs_input_grad[0])
 
 
-differentiate(scatter_reduce, _save, _gradients, saves_result=True)
-differentiate(scatter_reduce_with_arg, _save, _gradients, saves_result=True)
+def _tangent(
+    tangents: Sequence[Any],
+    result: Tensor,
+    dest: Tensor | None,
+    updates: Tensor,
+    _shape: Shape,
+    index: Index,
+    order: Tensor | None,
+    *rest: Any,
+) -> Tensor:
+    rows = Rows(result.shape, updates.shape, index, order, *rest[:4])
+    term = dest if rest[-1] else None
+    reduction = Reduction(rows, rest[-2], term is not None, term, updates, result)
+    return reduction.find_tangent(*tangents[:2])
+
+
+differentiate(scatter_reduce, _save, _gradients, _tangent, saves_result=True)
+differentiate(
+    scatter_reduce_with_arg,
+    _save,
+    _gradients,
+    lambda *given: (_tangent(*given), None),
+    saves_result=True,
+)
 
 
 def _fake_segment_ids(offsets: Tensor, count: int) -> Tensor:

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from idx.torch._ops import arguments, autocast, bag_ops, reduction_ops, softmax_ops
 from idx.torch._ops.arguments import Index, OutOfBounds, Reduce
+from idx.torch._ops.library import call_outside_graphs
 from idx.torch._ops.shapes import normalize_axis
 
 
@@ -118,10 +119,12 @@ def embedding_bag(
     *,
     weights: Tensor | None = None,
     padding_idx: int | None = None,
+    sparse: bool = False,
 ) -> Tensor:
     """`idx.embedding_bag` with gradients for `table` and `weights`.
 
     `offsets` has one element more than there are bags. Row `padding_idx` gets no gradient.
+    With `sparse`, that of `table` is a coalesced sparse tensor.
 
     >>> table, ids = torch.tensor([[5.0], [-1.0]]), torch.tensor([1, 0, 0])
     >>> idx.torch.embedding_bag(table, ids, torch.tensor([0, 2, 3]), "mean").tolist()
@@ -133,6 +136,10 @@ def embedding_bag(
     if weights is not None:
         arguments.check_tensor(weights, "weights")
     padding_row = arguments.padding_row(padding_idx, table.shape[0] if table.ndim else 0)
-    mode_name = arguments.reduction(mode, "mode")
-    bags: Tensor = bag_ops.embedding_bag(table, weights, ids, offsets, mode_name, padding_row)
+    operands = table, weights, ids, offsets, arguments.reduction(mode, "mode"), padding_row
+    bags: Tensor = (
+        call_outside_graphs(bag_ops.sparse_embedding_bag, *operands)
+        if sparse
+        else bag_ops.embedding_bag(*operands)
+    )
     return bags

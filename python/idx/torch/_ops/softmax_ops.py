@@ -72,5 +72,17 @@ def _logsumexp_gradients(ctx: Any, grad: Tensor) -> tuple[Tensor]:
     return (_find_rows(*arguments).gather(grad) * softmax(*arguments, False),)
 
 
-differentiate(softmax, _save_softmax, _softmax_gradients, saves_result=True)
-differentiate(logsumexp, _save_logsumexp, _logsumexp_gradients)
+def _softmax_tangent(tangents: Any, result: Tensor, *arguments: Any) -> Tensor:
+    rows, is_log = _find_rows(*arguments[:4]), arguments[4]
+    shares = widen(result).exp() if is_log else widen(result)
+    of_logs: Tensor = tangents[0] - rows.gather(rows.sum(shares * tangents[0]))
+    return (of_logs if is_log else shares * of_logs).to(result.dtype)
+
+
+def _logsumexp_tangent(tangents: Any, result: Tensor, *arguments: Any) -> Tensor:
+    terms = widen(softmax(*arguments, False)) * tangents[0]
+    return _find_rows(*arguments).sum(terms).to(result.dtype)
+
+
+differentiate(softmax, _save_softmax, _softmax_gradients, _softmax_tangent, saves_result=True)
+differentiate(logsumexp, _save_logsumexp, _logsumexp_gradients, _logsumexp_tangent)
