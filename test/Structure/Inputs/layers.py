@@ -55,6 +55,7 @@ BACKEND = "idx/torch/backend"
 PACKAGE = {
     "idx": [],
     "idx/torch/_ops": ["idx"],
+    "idx/torch/scatter": ["idx/torch/_ops"],
     f"{BACKEND}/_report": [],
     f"{BACKEND}/_analysis": ["idx/torch/_ops", f"{BACKEND}/_report"],
     f"{BACKEND}/_guards": [f"{BACKEND}/_analysis"],
