@@ -34,7 +34,14 @@ def gat(x, a, s, t):
 
 
 def gat_v2(x, a, s, t):
-    return attend((functional.leaky_relu(x[s] + x.flip(2)[t], 0.2) * a).sum(-1), x, s, t)
+    return attend(
+        (functional.leaky_relu(x.index_select(0, s) + x.flip(2).index_select(0, t), 0.2) * a).sum(
+            -1
+        ),
+        x,
+        s,
+        t,
+    )
 
 
 def dot_attention(x, a, s, t):

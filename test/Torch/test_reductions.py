@@ -114,13 +114,17 @@ def find_gradient(function, values, device, dtype=torch.float32):
         ("min", [math.nan, 3, INF, INF], [0, 0, 1, 1], [1, 0, 0.5, 0.5]),
         ("prod", [0, 2, 5, 0, 0], [0, 0, 0, 1, 1], [10, 0, 0, 0, 0]),
         ("prod", [0, 2**100, 2**100], [0, 0, 0], [INF, 0, 0]),
+        ("prod", [2**-100, 2**-100, 2**100, 2**100], [0, 0, 1, 1], [2**-100] * 2 + [2**100] * 2),
+        ("prod", [INF, 2, math.nan], [0, 0, 5], [2, INF, 0]),
         ("last", [1, 1, 1], [1, 0, 1], [0, 1, 1]),
     ],
 )
 def test_known_gradients(kind, updates, index, expected, device):
     def reduce(x):
         rows = torch.tensor(index, device=device)
-        return ops.scatter_reduce(x.new_zeros(2), rows, x, kind, include_self=False)
+        return ops.scatter_reduce(
+            x.new_zeros(2), rows, x, kind, include_self=False, out_of_bounds="drop"
+        )
 
     assert find_gradient(reduce, updates, device) == expected
 

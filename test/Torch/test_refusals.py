@@ -169,6 +169,8 @@ MISFITS = {
     "index_fill-mask": lambda x, i, u: x[:3].index_fill(0, i >= 0, 1),
     "index_put-dtype": lambda x, i, u: x.index_put((i,), u.float(), True),
     "index_put-int16": lambda x, i, u: x.index_put((i.short(),), u, True),
+    "overwrite-int16": lambda x, i, u: x.index_put((i.short(),), u),
+    "index_reduce-sum": lambda x, i, u: x.index_reduce(0, i, u, "sum"),
     "index_reduce-broadcast": lambda x, i, u: x.index_reduce(0, i, u[:, :1], "mean"),
     "index_select-mask": lambda x, i, u: x[:3].index_select(0, i >= 0),
     "index_select-matrix": lambda x, i, u: x.index_select(0, i[None]),

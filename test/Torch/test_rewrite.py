@@ -206,9 +206,9 @@ LEFT = {
     "mask-fill": (
         lambda x, m: x.index_put((m,), x[0, 0]),
         [torch.rand(4, 2), torch.arange(4) > 1],
-        "mask",
+        "can meet",
     ),
-    "empty": (add_at, [torch.ones(4), indices(4, 0), torch.ones(0)], "nothing to add"),
+    "empty": (add_at, [torch.ones(4), indices(4, 0), torch.ones(0)], "no elements"),
     "rank-9": (add_at, [torch.ones([2] * 9), indices(2, 3), torch.ones(2)], "at most 8 axes"),
     "integer-maximum": (
         lambda x, i, u: x.scatter_reduce(0, i, u, "amax"),

@@ -6,7 +6,7 @@ import pytest
 import torch
 from torch.nn import functional
 
-import idx
+import idx.torch
 
 from .support import assert_same, copy_to, data, indices, interpret, record_calls, replacements
 
@@ -71,6 +71,12 @@ def update_by_element(x, i, u):
     return x.sum(0)
 
 
+def write_twice(x, i, u):
+    x[i] = u
+    x[i + 3] = -u
+    return x.sum(0)
+
+
 def bag_case(expected, offsets=(0, 0, 9, 10), is_weighted=False, **options):
     def model(table, ids, offsets, weights=None):
         return functional.embedding_bag(ids, table, offsets, per_sample_weights=weights, **options)
@@ -127,6 +133,17 @@ CASES = {
         update_by_element,
         [fixed(2, 4, 3), indices(4, 2, 9, 3), fixed(2, 9, 3)],
         [REDUCE + "_"],
+    ),
+    "two-writes": (write_twice, [fixed(9, 2), indices(4, 9), fixed(9, 2)], [REDUCE + "_"] * 2),
+    "own-index": (
+        lambda p: (j := p.flip(0)).scatter(0, j, p * 2),
+        [torch.tensor([2, 0, 3, 1])],
+        [REDUCE + "_"],
+    ),
+    "into-a-scalar": (
+        lambda x, i, u: x.scatter_add(0, i, u),
+        [fixed(), indices(1, 9), fixed(9)],
+        [SUM],
     ),
     "take": (torch.take, [data(3, 4), indices(12, 2, 9) - 12], [SUM]),
     "axes-apart": (
@@ -206,6 +223,61 @@ def test_replaced_with_symbolic_shapes(name):
 @pytest.mark.parametrize("name", CASES)
 def test_with_inductors_code(name, device):
     check(name, torch.compile(CASES[name][0], backend="idx", fullgraph=True), device)
+
+
+MESSAGES = {
+    "tanh": lambda rows, w: (rows * w).tanh(),
+    "fused-product": lambda rows, w: rows * w + w,
+    "weighted": lambda rows, w: rows * w.sigmoid(),
+}
+
+
+def by_our_function(messages, index):
+    return idx.torch.scatter_reduce((ROWS, WIDTH), index, messages, "max")
+
+
+def by_pytorch(messages, index):
+    zeros = messages.new_zeros(ROWS, WIDTH)
+    return zeros.scatter_reduce(
+        0, by_element(index, messages), messages, "amax", include_self=False
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("reduce", [by_pytorch, by_our_function])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
+@pytest.mark.parametrize("name", MESSAGES)
+def test_computed_terms_still_win(name, dtype, reduce, device):
+    def model(x, w, i, j):
+        return reduce(MESSAGES[name](x[i], w), j)
+
+    # Distinct rows, so that no rounding can make or break a tie.
+    inputs = [data(ROWS, WIDTH, dtype=dtype), data(ROWS, 1, dtype=dtype), indices(ROWS, ROWS)]
+    tolerance = 1e-4 if dtype == torch.float32 else 0.1
+    compiled = torch.compile(model, backend="idx", fullgraph=True)
+    assert_same(
+        compiled, model, [*inputs, torch.randperm(ROWS)], device, atol=tolerance, rtol=tolerance
+    )
+
+
+def test_only_exact_terms_are_computed_twice():
+    def explain(messages):
+        inputs = [data(ROWS, WIDTH, dtype=torch.float32), *indices(ROWS, 2, COUNT)]
+        return idx.torch.explain(lambda x, i, j: by_pytorch(messages(x[i]), j), *inputs).replaced[0]
+
+    assert explain(lambda rows: (rows - 1).relu() * 3).replacement == "idx::fused_scatter_reduce"
+    assert explain(torch.tanh).replacement == "idx::scatter_reduce"
+
+
+def test_an_overwrite_keeps_negative_zeros():
+    rewritten, _ = interpret(lambda i, u: torch.full((4,), -0.0).index_copy(0, i, u))
+    assert rewritten(torch.tensor([1, 1]), torch.ones(2)).signbit().tolist() == [1, 0, 1, 1]
+
+
+def test_the_other_results_of_a_bag():
+    rewritten, _ = interpret(lambda *given: torch.embedding_bag(*given, False, 1)[1:3])
+    bags, sizes = rewritten(fixed(4, 2), indices(4, 5), torch.tensor([0, 2, 2]))
+    assert (bags.tolist(), sizes.tolist()) == ([0, 0, 2, 2, 2], [2, 0, 3])
 
 
 def test_a_bag_scaled_by_frequency(device):

@@ -19,10 +19,10 @@ _EXPRESSION = "Tensor[] inputs, int[] codes, float[] reals, SymInt[] bounds"
 _ADDRESSING = "Tensor[] index, Tensor? order, int axis, int batch_dims, bool wrap"
 
 
-def _apart_from(dest: Tensor, array: Tensor) -> Tensor:
+def _apart_from(dest: Tensor, *arrays: Tensor) -> tuple[Tensor, ...]:
     # Inductor drops copies that it thinks idle, such as the one in x.index_add_(0, i, x.clone()).
-    is_shared = array.untyped_storage().data_ptr() == dest.untyped_storage().data_ptr()
-    return array.clone() if is_shared else array
+    memory = dest.untyped_storage().data_ptr()
+    return tuple(x.clone() if x.untyped_storage().data_ptr() == memory else x for x in arrays)
 
 
 def _fused_map(
@@ -91,11 +91,12 @@ def _fused_scatter_in_place(
     codes: Sequence[int],
     reals: Sequence[float],
     bounds: Shape,
+    index: Sequence[Tensor],
     *rest: Any,
 ) -> None:
-    inputs = [_apart_from(dest, array) for array in inputs]
+    inputs, index = _apart_from(dest, *inputs), _apart_from(dest, *index)
     table = dest.permute(axes) if axes else dest
-    _fused_scatter(inputs, codes, reals, bounds, (), table, *rest, is_in_place=True)
+    _fused_scatter(inputs, codes, reals, bounds, (), table, index, *rest, is_in_place=True)
 
 
 def _scatter_in_place(
@@ -111,7 +112,7 @@ def _scatter_in_place(
     include_self: bool = True,
 ) -> None:
     table = dest.permute(axes) if axes else dest
-    operands = table, tuple(index), _apart_from(dest, updates)
+    operands = table, _apart_from(dest, *index), _apart_from(dest, updates)[0]
     options: Any = {"batch_dims": batch_dims, "wrap": wrap, "order": order, "out": table}
     if reduce is None:
         idx.scatter_add(*operands, axis, **options)

@@ -11,6 +11,7 @@ from torch import Tensor
 
 from idx.torch._ops import bag_ops, edge_ops, gradient_ops, indexed_ops, reduction_ops, softmax_ops
 from idx.torch._ops.library import Operator, vectorize
+from idx.torch._ops.reduction_gradients import is_extreme
 
 Named = dict[str, Any]
 # The results, and the mapped axis of all or of each.
@@ -115,6 +116,7 @@ for _rule in (
     _Rule(reduction_ops.scatter_reduce, _SCATTERED, ["shape"], _add_batch_axis),
     _Rule(reduction_ops.scatter_reduce_with_arg, _SCATTERED, ["shape"], _add_batch_axis),
     _Rule(reduction_ops.segment_ids),
+    _Rule(is_extreme, ["terms", "extreme"]),
     _Rule(softmax_ops.softmax, ["logits"]),
     _Rule(softmax_ops.logsumexp, ["logits"]),
     _Rule(bag_ops.embedding_bag, ["table"]),

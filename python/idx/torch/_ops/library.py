@@ -13,6 +13,7 @@ from typing import Any
 
 import torch
 from torch._C import DispatchKey, DispatchKeySet
+from torch._compile import _disable_dynamo
 from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd import forward_ad
 
@@ -44,7 +45,7 @@ def _is_plain(raw_keys: int) -> bool:
 
 
 # Unlike `torch.compiler.disable`, this leaves the slow import of Dynamo to the first call.
-@torch._disable_dynamo
+@_disable_dynamo
 def call_outside_graphs(operator: Operator, *arguments: Any) -> Any:
     """For an operator with a sparse gradient, which a compiled graph cannot return."""
     return operator(*arguments)

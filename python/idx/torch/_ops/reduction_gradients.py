@@ -5,12 +5,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
 from idx.torch._ops import indexed_ops
+from idx.torch._ops.library import define
 from idx.torch._ops.shapes import Shape, widen
 
 _NO_PROMISES = (False, False, False)
@@ -124,26 +125,29 @@ class Reduction:
     def _extreme(self, grad: Tensor) -> tuple[Tensor | None, Tensor]:
         assert self.updates is not None
         assert self.result is not None
-        wins = _is_extreme(self.updates, self.rows.gather(self.result.detach()))
+        result = self.result.detach()
+        wins = is_extreme(self.updates.detach(), self.rows.gather(result))
         ties = self.rows.sum(wins.int())
-        own_win = None if self.dest is None else _is_extreme(self.dest, self.result)
+        own_win = None if self.dest is None else is_extreme(self.dest.detach(), result)
         shares = share(grad, ties if own_win is None else ties + own_win)
         as_term = None if own_win is None else torch.where(own_win, shares, 0)
         return as_term, torch.where(wins, self.rows.gather(shares), 0)
 
     def _product(self, grad: Tensor) -> tuple[Tensor, Tensor]:
         assert self.updates is not None
-        rows, wide = self.rows, widen(grad)
-        terms = _Factors.split(widen(self.updates))
-        start = _Factors.split(torch.ones_like(wide) if self.dest is None else widen(self.dest))
+        rows, terms = self.rows, _Factors.split(self.updates)
+        start = _Factors.split(torch.ones_like(grad) if self.dest is None else self.dest)
         whole = _Factors(
-            rows.reduce(start.nonzero, terms.nonzero, "prod"),
+            rows.reduce(start.regular, terms.regular, "prod"),
             rows.sum(terms.zero_count) + start.zero_count,
             rows.sum(terms.zero_sum) + start.zero_sum,
+            rows.sum(terms.unbounded_count) + start.unbounded_count,
+            rows.reduce(start.unbounded, terms.unbounded, "prod"),
         )
-        gathered = _Factors(*map(rows.gather, (whole.nonzero, whole.zero_count, whole.zero_sum)))
-        of_updates = rows.gather(wide) * gathered.without(terms).conj()
-        return wide * whole.without(start).conj(), of_updates.to(grad.dtype)
+        others = _Factors(*map(rows.gather, whole)).without(terms)
+        return grad * whole.without(start).conj(), (rows.gather(grad) * others.conj()).to(
+            grad.dtype
+        )
 
 
 def share(grad: Tensor, counts: Tensor) -> Tensor:
@@ -151,29 +155,41 @@ def share(grad: Tensor, counts: Tensor) -> Tensor:
     return (widen(grad) / counts.clamp(min=1)).to(grad.dtype)
 
 
-def _is_extreme(terms: Tensor, extreme: Tensor) -> Tensor:
-    return (terms == extreme) | terms.isnan()
+# As an operator, it gets the very terms that were reduced. A compiler would compute them again for
+# a plain comparison, perhaps with other roundings, and then find no winner.
+is_extreme = define(
+    "is_extreme(Tensor terms, Tensor extreme) -> Tensor",
+    lambda terms, extreme: ((terms == extreme) | terms.isnan()).contiguous(),
+    lambda terms, _: terms.new_empty(terms.shape, dtype=torch.bool),
+)
 
 
-@dataclass(frozen=True)
-class _Factors:
-    """A product, from which a factor can be taken out again even if it is zero."""
+class _Factors(NamedTuple):
+    """A product in float64, from which a factor can be taken out even if it is 0 or not finite."""
 
-    nonzero: Tensor
+    regular: Tensor
     zero_count: Tensor
     # It is 0, but carries the derivative by a lone zero.
     zero_sum: Tensor
+    unbounded_count: Tensor
+    unbounded: Tensor
 
     @staticmethod
     def split(terms: Tensor) -> "_Factors":
-        is_zero = terms == 0
+        terms = terms.to(torch.promote_types(terms.dtype, torch.float64))
+        is_zero, is_unbounded = terms == 0, ~terms.isfinite()
         return _Factors(
-            terms.masked_fill(is_zero, 1), is_zero.int(), torch.where(is_zero, terms, 0)
+            terms.masked_fill(is_zero | is_unbounded, 1),
+            is_zero.int(),
+            torch.where(is_zero, terms, 0),
+            is_unbounded.int(),
+            torch.where(is_unbounded, terms.detach(), 1),
         )
 
     def without(self, factor: "_Factors") -> Tensor:
         count = self.zero_count - factor.zero_count
         zeros = torch.where(count == 1, self.zero_sum - factor.zero_sum, count == 0)
-        # The nonzero factors may overflow beside a zero, whose product with them is still 0.
-        quotient = self.nonzero / factor.nonzero
-        return torch.where((count > 0) & quotient.isinf(), 0, quotient) * zeros
+        unbounded = torch.where(self.unbounded_count > factor.unbounded_count, self.unbounded, 1)
+        # The regular factors may overflow beside a zero, whose product with them is still 0.
+        quotient = self.regular / factor.regular
+        return torch.where((count > 0) & quotient.isinf(), 0, quotient) * zeros * unbounded

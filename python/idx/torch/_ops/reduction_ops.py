@@ -2,8 +2,10 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """The operators that reduce at indices by more than a plain sum."""
 
+import functools
 from collections.abc import Sequence
-from typing import Any
+from dataclasses import replace
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -18,69 +20,72 @@ from idx.torch._ops.library import define, differentiate
 from idx.torch._ops.reduction_gradients import Reduction, Rows
 from idx.torch._ops.shapes import Shape, check_one_device
 
-Index = Sequence[Tensor]
-
 _ARGUMENTS = (
     "Tensor? dest, Tensor updates, SymInt[] shape, Tensor[] index, Tensor? order, "
     f"{ADDRESSING}, bool sorted, bool unique, bool relaxed, str reduce, bool include_self"
 )
 
 
-def _scatter_reduce(
-    dest: Tensor | None,
-    updates: Tensor,
-    shape: Shape,
-    index: Index,
-    order: Tensor | None,
-    axis: int,
-    batch_dims: int,
-    out_of_bounds: Any,
-    wrap: bool,
-    sorted: bool,
-    unique: bool,
-    relaxed: bool,
-    reduce: Any,
-    include_self: bool,
-    return_arg: bool = False,
-) -> Any:
+class _Call(NamedTuple):
+    """The arguments of the schema."""
+
+    dest: Tensor | None
+    updates: Tensor
+    shape: Shape
+    indices: Sequence[Tensor]
+    order: Tensor | None
+    axis: int
+    batch_dims: int
+    out_of_bounds: Any
+    wrap: bool
+    sorted: bool
+    unique: bool
+    relaxed: bool
+    reduce: Any
+    include_self: bool
+
+    @property
+    def table(self) -> Shape:
+        return tuple(self.shape) if self.dest is None else self.dest.shape
+
+    def describe(self, result: Tensor) -> Reduction:
+        addressing = self.axis, self.batch_dims, self.out_of_bounds, self.wrap
+        rows = Rows(self.table, self.updates.shape, self.indices, self.order, *addressing)
+        term = self.dest if self.include_self else None
+        return Reduction(rows, self.reduce, term is not None, term, self.updates, result)
+
+
+def _scatter_reduce(*arguments: Any, return_arg: bool = False) -> Any:
+    call = _Call(*arguments)
     return idx.scatter_reduce(
-        tuple(shape) if dest is None else dest,
-        tuple(index),
-        updates,
-        reduce,
-        axis,
-        include_self=include_self,
+        call.table if call.dest is None else call.dest,
+        tuple(call.indices),
+        call.updates,
+        call.reduce,
+        call.axis,
+        include_self=call.include_self,
         return_arg=return_arg,
-        batch_dims=batch_dims,
-        out_of_bounds=out_of_bounds,
-        wrap=wrap,
-        sorted=sorted,
-        unique=unique,
-        relaxed=relaxed,
-        order=order,
+        batch_dims=call.batch_dims,
+        out_of_bounds=call.out_of_bounds,
+        wrap=call.wrap,
+        sorted=call.sorted,
+        unique=call.unique,
+        relaxed=call.relaxed,
+        order=call.order,
     )
 
 
-def _fake_scatter_reduce(
-    dest: Tensor | None,
-    updates: Tensor,
-    shape: Shape,
-    index: Index,
-    order: Tensor | None,
-    axis: int,
-    batch_dims: int,
-    *rest: Any,
-    return_arg: bool = False,
-) -> Any:
-    check_one_device(dest, updates, order, *index)
-    symbols = Symbols()
-    destination = Destination(symbols.encode(shape) if dest is None else None)
-    kind = get_reduction("reduce", rest[-2])
+def _fake_scatter_reduce(*arguments: Any, return_arg: bool = False) -> Any:
+    call, symbols = _Call(*arguments), Symbols()
+    check_one_device(call.dest, call.updates, call.order, *call.indices)
+    addressing, kind = Addressing(call.axis, call.batch_dims), get_reduction("reduce", call.reduce)
+    destination = Destination(symbols.encode(call.shape) if call.dest is None else None)
+    data = describe("dest", call.dest) + describe("updates", call.updates)
     symbols.check(
-        Op.scatter_reduce(Addressing(axis, batch_dims), destination, kind, has_arg=return_arg),
-        describe("dest", dest) + describe("updates", updates) + describe_indices("index", index),
+        Op.scatter_reduce(addressing, destination, kind, has_arg=return_arg),
+        data + describe_indices("index", call.indices),
     )
-    result = updates.new_empty(shape if dest is None else dest.shape)
+    result = call.updates.new_empty(call.table)
     return (result, torch.empty_like(result, dtype=torch.int64)) if return_arg else result
 
 
@@ -90,57 +95,29 @@ scatter_reduce = define(
 )
 scatter_reduce_with_arg = define(
     f"scatter_reduce_with_arg({_ARGUMENTS}) -> (Tensor, Tensor)",
-    lambda *arguments: _scatter_reduce(*arguments, return_arg=True),  # type: ignore[misc]
-    lambda *arguments: _fake_scatter_reduce(*arguments, return_arg=True),
+    functools.partial(_scatter_reduce, return_arg=True),
+    functools.partial(_fake_scatter_reduce, return_arg=True),
 )
 
 
-def _save(
-    ctx: Any,
-    results: Any,
-    dest: Tensor | None,
-    updates: Tensor,
-    _shape: Shape,
-    index: Index,
-    order: Tensor | None,
-    *rest: Any,
-) -> None:
-    result = results if isinstance(results, Tensor) else results[0]
-    reduce, include_self = rest[-2], rest[-1] and dest is not None
-    ctx.shapes, ctx.addressing = (result.shape, updates.shape), rest[:4]
-    ctx.kind = reduce, include_self
-    is_extreme = reduce in ("max", "min")
-    reads_terms = is_extreme or reduce == "prod"
-    ctx.save_for_backward(
-        dest if reads_terms and include_self else None,
-        updates if reads_terms else None,
-        result if is_extreme else None,
-        order,
-        *index,
-    )
+def _save(ctx: Any, results: Any, *arguments: Any) -> None:
+    whole = _Call(*arguments).describe(results if isinstance(results, Tensor) else results[0])
+    is_extreme = whole.reduce in ("max", "min")
+    terms = (whole.dest, whole.updates) if is_extreme or whole.reduce == "prod" else (None, None)
+    rows = whole.rows
+    ctx.save_for_backward(*terms, whole.result if is_extreme else None, rows.order, *rows.index)
+    ctx.rows, ctx.kind = replace(rows, index=(), order=None), (whole.reduce, whole.include_self)
 
 
 def _gradients(ctx: Any, grad: Tensor, *_: Any) -> tuple[Tensor | None, Tensor]:
     dest, updates, result, order, *index = ctx.saved_tensors
-    rows = Rows(ctx.shapes[0], ctx.shapes[1], index, order, *ctx.addressing)
-    reduction = Reduction(rows, ctx.kind[0], ctx.kind[1], dest, updates, result)
+    rows, (reduce, include_self) = replace(ctx.rows, index=index, order=order), ctx.kind
+    reduction = Reduction(rows, reduce, include_self, dest, updates, result)
     return reduction.differentiate(grad, needs_dest=ctx.needs_input_grad[0])
 
 
-def _tangent(
-    tangents: Sequence[Any],
-    result: Tensor,
-    dest: Tensor | None,
-    updates: Tensor,
-    _shape: Shape,
-    index: Index,
-    order: Tensor | None,
-    *rest: Any,
-) -> Tensor:
-    rows = Rows(result.shape, updates.shape, index, order, *rest[:4])
-    term = dest if rest[-1] else None
-    reduction = Reduction(rows, rest[-2], term is not None, term, updates, result)
-    return reduction.find_tangent(*tangents[:2])
+def _tangent(tangents: Sequence[Any], result: Tensor, *arguments: Any) -> Tensor:
+    return _Call(*arguments).describe(result).find_tangent(*tangents[:2])
 
 
 differentiate(scatter_reduce, _save, _gradients, _tangent, saves_result=True)

@@ -69,7 +69,6 @@ _REASON_BY_OP = {f"aten::{name}": why for why, names in _REASONS.items() for nam
 _REASON_BY_REPLACEMENT = {
     "idx::dot_rows": "it stores no row for each id",
     "idx::embedding_bag": "it shares the work of long bags",
-    "idx::index_put": "the host does not wait for its masks",
     "idx::sum_rows": "its sum becomes reproducible, and its updates are not stored",
 }
 

@@ -26,7 +26,7 @@ from idx.torch.backend._analysis.graph import (
 )
 
 SAME_WRITES = "its writers all write the same, so it is reproducible already"
-_NO_DUPLICATES = "no two of its updates can meet, so it is reproducible already"
+NO_DUPLICATES = "no two of its updates can meet, so it is reproducible already"
 _SORTS = (aten.sort.default, aten.sort.stable, aten.topk.default)
 
 
@@ -37,13 +37,13 @@ def check_may_collide(addressing: Addressing) -> None:
         and always_equal([value(index).numel()], [math.prod(positions)])
         for index in addressing.index
     ):
-        raise Unsuitable(_NO_DUPLICATES)
+        raise Unsuitable(NO_DUPLICATES)
 
 
 def check_may_repeat_along(index: Node, axis: int) -> None:
     """For an index with an entry for each element, as in the gradient of a sort."""
     if _is_sort_order(index, axis, value(index).ndim):
-        raise Unsuitable(_NO_DUPLICATES)
+        raise Unsuitable(NO_DUPLICATES)
 
 
 def check_writers_differ(addressing: Addressing, updates: Node) -> None:

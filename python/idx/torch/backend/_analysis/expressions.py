@@ -122,6 +122,10 @@ def is_elementwise(node: Node) -> bool:
     return node.target in _OPERATORS
 
 
+def compares_tensors(node: Node) -> bool:
+    return node.target in _COMPARISONS and isinstance(node.args[1], Node)
+
+
 def _constant(number: float, dtype: torch.dtype = torch.float64) -> Expression:
     return Expression(
         TermKind.CONSTANT, dtype, number=float(number) if dtype in REAL_FLOATS else int(number)

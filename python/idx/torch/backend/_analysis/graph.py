@@ -143,7 +143,8 @@ def get_fill(node: Node) -> float | None:
 
 
 def is_zeros(node: Node) -> bool:
-    return get_fill(node) == 0
+    fill = get_fill(node)
+    return fill == 0 and math.copysign(1, fill) > 0
 
 
 def number_values(graph: Graph) -> dict[Node, Node]:

@@ -14,7 +14,7 @@ from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from idx._native import MAX_RANK
 from idx.torch._ops.shapes import SUMMED_FLOATS, Shape, is_element
-from idx.torch.backend._analysis import collisions
+from idx.torch.backend._analysis import collisions, traffic
 from idx.torch.backend._analysis.addressing import (
     Addressing,
     Unsuitable,
@@ -31,6 +31,7 @@ from idx.torch.backend._analysis.graph import (
     is_one,
     is_view,
     is_zeros,
+    operand,
     value,
 )
 
@@ -51,6 +52,7 @@ class Scatter:
     updates: Node
     reduce: str = "sum"
     include_self: bool = True
+    updates_an_input: bool = False
     padding_row: int | Node = -1
     # If `node` is an add, the scatter into zeros whose result it reads.
     summand: Node | None = None
@@ -60,17 +62,6 @@ class Scatter:
     @property
     def is_plain_sum(self) -> bool:
         return self.reduce == "sum" and (self.include_self or self.dest is None)
-
-    @property
-    def updates_an_input(self) -> bool:
-        return (
-            self.dest is not None
-            and self.dest.op == "placeholder"
-            and any(
-                user.target == aten.copy_.default and user.args[0] is self.dest
-                for user in self.node.users
-            )
-        )
 
     @property
     def reuses_a_temporary(self) -> bool:
@@ -117,17 +108,7 @@ def check_data(dest: Tensor, updates: Tensor, index: Sequence[Tensor], reduce: s
     if any(tensor.ndim > MAX_RANK for tensor in tensors):
         raise Unsuitable(f"idx takes at most {MAX_RANK} axes")
     if any(statically_known_true(tensor.numel() == 0) for tensor in tensors):
-        raise Unsuitable("it has nothing to add")
-
-
-def is_suitable(
-    dest: Tensor, updates: Tensor, index: Sequence[Tensor], reduce: str = "sum"
-) -> bool:
-    try:
-        check_data(dest, updates, index, reduce)
-    except Unsuitable:
-        return False
-    return True
+        raise Unsuitable("it has no elements")
 
 
 def _check_operands(dest: Node, updates: Node, index: list[Node | None], reduce: str) -> None:
@@ -150,7 +131,20 @@ def _scatter(
     extents = build.extents(build.permute(dest, addressing.permutation))
     is_idle = is_zeros(dest) and (reduce in ("sum", "last") or not include_self)
     start = None if is_idle else dest
-    return Scatter(node, start, extents, addressing, updates, reduce, include_self and not is_idle)
+    is_term, is_in_place = include_self and not is_idle, updates_an_input(node)
+    return Scatter(node, start, extents, addressing, updates, reduce, is_term, is_in_place)
+
+
+def updates_an_input(node: Node) -> bool:
+    """Whether it is in a chain of scatters from an input of the graph to that input's new value."""
+    for write in node.graph.find_nodes(op="call_function", target=aten.copy_.default):
+        chain = [write.args[1]]
+        while chain[-1].target in _RECOGNIZERS:
+            chain.append(operand(chain[-1]))
+        if node in chain and chain[-1] is write.args[0]:
+            # Whoever else reads a value in between needs a copy.
+            return all(len(set(traffic.readers(link))) == 1 for link in chain[1:-1])
+    return False
 
 
 def _index_put(node: Node, given: dict[str, Any]) -> Scatter:
@@ -214,7 +208,11 @@ def _embedding_backward(node: Node, given: dict[str, Any]) -> Scatter:
 
 
 def takes_embedding_backward(grad: Tensor, index: Tensor) -> bool:
-    return is_suitable(grad, grad, [index]) and grad.ndim == index.ndim + 1
+    try:
+        check_data(grad, grad, [index])
+    except Unsuitable:
+        return False
+    return grad.ndim == index.ndim + 1
 
 
 _RECOGNIZERS: dict[object, Callable[[Node, dict[str, Any]], Scatter]] = {

@@ -8,9 +8,12 @@ from collections.abc import Iterator
 
 import torch
 from torch.fx import Node
+from torch.utils.checkpoint import CheckpointPolicy
 
 from idx.torch._ops.library import Operator
 from idx.torch.backend._analysis.graph import aten, estimate, is_view, operand, value, view_root
+
+_PINNED = "idx_pinned"
 
 _LIBRARY_CALLS = (
     "aten::_scaled_dot_product_",
@@ -75,10 +78,16 @@ def starts_in_memory(node: Node) -> bool:
     return root.op in ("placeholder", "get_attr") or root.target in _SCATTERS or needs_memory(root)
 
 
+def pin(node: Node) -> None:
+    """Has `node` stored and saved, so that neither idx nor a backward pass computes it again."""
+    view_root(node).meta.update({_PINNED: True, "recompute": CheckpointPolicy.MUST_SAVE})
+
+
 def is_stored(node: Node) -> bool:
-    return starts_in_memory(node) or any(
-        map(needs_memory, readers(view_root(node), of_parts=False))
-    )
+    root = view_root(node)
+    if _PINNED in root.meta or starts_in_memory(node):
+        return True
+    return any(map(needs_memory, readers(root, of_parts=False)))
 
 
 def is_overwritten(node: Node) -> bool:

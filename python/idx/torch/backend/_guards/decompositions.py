@@ -97,13 +97,15 @@ def _index_fill(x: Tensor, dim: int, index: Tensor, fill: Any) -> Any:
 
 
 def _index_reduce(
-    x: Tensor, dim: int, index: Tensor, source: Tensor, *args: Any, **kwargs: Any
+    x: Tensor, dim: int, index: Tensor, source: Tensor, reduce: str, **kwargs: Any
 ) -> Any:
+    if reduce not in ("prod", "mean", "amax", "amin"):
+        raise ValueError(f"index_reduce must reduce by prod, mean, amax or amin, not {reduce}")
     _check_index("index_reduce", index)
     _check_source("index_reduce", x, dim, index, source)
     table, updates = aten.atleast_1d(x), aten.atleast_1d(source)
     by_element = _spread(index.long(), normalize_axis(dim, table.ndim), table)
-    return aten.scatter_reduce(table, dim, by_element, updates, *args, **kwargs).view(x.shape)
+    return aten.scatter_reduce(table, dim, by_element, updates, reduce, **kwargs).view(x.shape)
 
 
 def _index_put(
@@ -111,9 +113,9 @@ def _index_put(
 ) -> Any:
     if accumulate:
         _check_dtypes_match("index_put", x, source)
-        for index in indices:
-            if index is not None:
-                _check_index("index_put", index, _INDICES + _MASKS)
+    for index in indices:
+        if index is not None:
+            _check_index("index_put", index, _INDICES + _MASKS)
     return NotImplemented
 
 

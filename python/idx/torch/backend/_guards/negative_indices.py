@@ -12,27 +12,31 @@ import torch
 from torch import Tensor
 from torch._inductor.utils import needs_fallback_due_to_atomic_add_limitations
 from torch.fx import Graph, Node
+from torch.fx.experimental.symbolic_shapes import statically_known_true
 
 from idx.torch._ops.library import define
 from idx.torch.backend._analysis.graph import CONVERT, Builder, arguments, aten, value
 from idx.torch.backend._analysis.traffic import count_bytes
 
 
+def _drop_repeats(index: Tensor) -> Tensor:
+    repeats = (statically_known_true(stride == 0) for stride in index.stride())
+    return index[tuple(slice(1 if repeated else None) for repeated in repeats)]
+
+
+def _copy(index: Tensor, _extent: int) -> Tensor:
+    return _drop_repeats(index).clone(memory_format=torch.contiguous_format).expand(index.shape)
+
+
 def _check_range(index: Tensor, extent: int) -> Tensor:
-    """Returns a 0, which orders the check before any kernel that adds it to the index."""
-    if index.numel():
-        distinct = index[tuple(slice(None) if stride else slice(1) for stride in index.stride())]
-        for end in map(int, distinct.aminmax()):
-            if not 0 <= end < extent:
-                raise IndexError(f"index {end} is out of range: the valid range is [0, {extent})")
-    return index.new_zeros(())
+    """Returns a copy, which orders the check before any kernel that reads it."""
+    for end in map(int, _drop_repeats(index).aminmax() if index.numel() else ()):
+        if not 0 <= end < extent:
+            raise IndexError(f"index {end} is out of range: the valid range is [0, {extent})")
+    return _copy(index, extent)
 
 
-_checked_zero = define(
-    "check_range(Tensor index, SymInt extent) -> Tensor",
-    _check_range,
-    lambda index, _: index.new_empty(()),
-)
+_checked = define("check_range(Tensor index, SymInt extent) -> Tensor", _check_range, _copy)
 
 
 def refuse_negative_indices(graph: Graph) -> None:
@@ -74,7 +78,7 @@ def _unwrappable(user: Node, index: Node, table: Node, axis: int) -> Node:
     build = Builder(user)
     (extent,) = build.find_extents([value(table).shape[axis] if value(table).ndim else 1])
     if value(index).is_cpu:
-        return build.call(aten.add.Tensor, index, build.call(_checked_zero, index, extent))
+        return build.call(_checked, index, extent)
     if value(index).dtype != torch.int64:
         index = build.call(CONVERT, index, torch.int64)
     sign = build.call(aten.clamp_min.default, build.call(aten.clamp_max.default, index, 0), -1)

@@ -43,11 +43,16 @@ def absorb(graph: Graph, scatters: list[Scatter]) -> list[Scatter]:
             node=add,
             dest=addend,
             include_self=True,
+            updates_an_input=_is_written_to(add, addend),
             updates=without_padding(scatter),
             padding_row=-1,
             summand=scatter.node,
         )
     return [by_node[node] for node in graph.nodes if node in by_node]
+
+
+def _is_written_to(add: Node, addend: Node) -> bool:
+    return any(user.target == aten.copy_.default and user.args[0] is addend for user in add.users)
 
 
 def _pays(scatter: Scatter) -> bool:

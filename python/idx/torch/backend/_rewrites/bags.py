@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from idx.torch._ops import bag_ops, edge_ops
+from idx.torch._ops import bag_ops, edge_ops, reduction_ops
 from idx.torch._ops.library import Operator
 from idx.torch._ops.shapes import REAL_FLOATS, widen
 from idx.torch.backend._analysis.graph import always_equal, aten
@@ -21,7 +21,6 @@ _MODES = ("sum", "mean", "max")
 
 
 def _takes(data: Tensor, ids: Tensor, offsets: Tensor, is_sparse: bool = False) -> bool:
-    """Holds for a backward pass if it did for the forward pass, whose other results are empty."""
     return (
         not is_sparse
         and data.device.type in ("cpu", "cuda")
@@ -53,7 +52,11 @@ def _forward(
         return NotImplemented
     closed = _close(offsets, ids, is_closed)
     bags = bag_ops.embedding_bag(table, weights, ids, closed, _MODES[mode], padding_row)
-    return bags, *(ids.new_empty(0) for _ in range(3))
+    # Only a caller of `torch.embedding_bag` reads these.
+    bag_of_each_id = reduction_ops.segment_ids(closed, ids.shape[0]).to(ids.dtype)
+    counts = bag_ops.address_rows(bags, bag_ops.find_edges(ids, closed, padding_row)[1]).count()
+    sizes = counts.view(-1).to(ids.dtype)
+    return bags, bag_of_each_id, sizes, torch.zeros_like(sizes)
 
 
 def _find_edges(grad: Tensor, ids: Tensor, offsets: Tensor, padding: int) -> tuple[Tensor, Tensor]:

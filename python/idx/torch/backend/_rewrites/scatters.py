@@ -16,7 +16,7 @@ from idx.torch.backend._analysis.addressing import Unsuitable
 from idx.torch.backend._analysis.graph import Builder, number_values
 from idx.torch.backend._analysis.scatters import Scatter, recognize
 from idx.torch.backend._report import Decision, decide, report_decomposed
-from idx.torch.backend._rewrites import addends
+from idx.torch.backend._rewrites import addends, extremes, masks
 from idx.torch.backend._rewrites.calls import replace_scatter
 
 # Up to this many indices, idx can sum in one kernel and without a sort (docs/scatter.md).
@@ -28,7 +28,10 @@ def rewrite(graph: Graph) -> list[Decision]:
     nodes = list(graph.nodes)
     decisions: dict[Node, Decision] = {}
     scatters = []
-    for node in nodes:
+    # First, since a scatter names the nodes that it reads.
+    for node in filter(masks.is_masked_put, nodes):
+        decisions[node] = masks.replace_put(node)
+    for node in [node for node in nodes if node not in decisions]:
         try:
             scatter = recognize(node)
         except Unsuitable as reason:
@@ -38,6 +41,8 @@ def rewrite(graph: Graph) -> list[Decision]:
         if decision := report_decomposed(node):
             decisions[node] = decision
 
+    for scatter in scatters:
+        extremes.pin_terms(scatter)
     scatters = addends.absorb(graph, scatters)
     scatters = _share_sorts(graph, scatters)
     # Backwards, so that the nodes that a scatter names have not been replaced yet.

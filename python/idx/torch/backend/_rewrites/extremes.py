@@ -1,0 +1,74 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Keeps the terms of a maximum or minimum equal to its result, wherever the two are compared.
+
+PyTorch's gradient finds the winners by such a comparison. If idx computed the terms for the one
+and Inductor for the other, a difference in the last bit would lose the gradient.
+"""
+
+import torch
+from torch.fx import Node
+
+from idx._native import TermKind
+from idx.torch.backend._analysis import traffic
+from idx.torch.backend._analysis.expressions import (
+    COMPARISONS,
+    Expression,
+    compares_tensors,
+    get_number,
+)
+from idx.torch.backend._analysis.graph import get_fill, view_root
+from idx.torch.backend._analysis.scatters import Scatter
+from idx.torch.backend._analysis.trees import Read
+from idx.torch.backend._rewrites.updates import find_tree
+
+_SELECTIONS = (
+    TermKind.ABS,
+    TermKind.AND,
+    TermKind.CONSTANT,
+    TermKind.MAXIMUM,
+    TermKind.MINIMUM,
+    TermKind.NEG,
+    TermKind.NOT,
+    TermKind.OR,
+    TermKind.WHERE,
+    *COMPARISONS,
+)
+
+
+def pin_terms(scatter: Scatter) -> None:
+    """Has those terms stored that another kernel might compute with other bits."""
+    if scatter.reduce not in ("max", "min"):
+        return
+    if scatter.dest and _is_compared(scatter.dest):
+        _pin(scatter.dest)
+    if _is_compared(scatter.updates):
+        tree = find_tree(scatter, scatter.updates)
+        is_exact = tree and all(map(_is_exact, tree.expression.walk()))
+        for array in (
+            [read.array for read in tree.reads] if tree and is_exact else [scatter.updates]
+        ):
+            _pin(array)
+
+
+def _pin(node: Node) -> None:
+    if get_fill(node) is None and not traffic.starts_in_memory(node):
+        traffic.pin(node)
+
+
+def _is_compared(node: Node) -> bool:
+    return any(map(compares_tensors, traffic.readers(view_root(node))))
+
+
+def _is_exact(part: Expression) -> bool:
+    """Whether every compiler gives it the same bits, for the same operands."""
+    if isinstance(part, Read) or part.kind in _SELECTIONS or get_number(part) == 0:
+        return True
+    if part.kind == TermKind.CONVERT and part.operands[0].dtype == part.dtype:
+        return True
+    # Compilers differ in where they round a half.
+    if part.dtype not in (torch.float32, torch.float64):
+        return False
+    if part.kind in (TermKind.ADD, TermKind.SUB):  # One might be fused with a product.
+        return all(inner.kind != TermKind.MUL for inner in part.walk())
+    return part.kind in (TermKind.CONVERT, TermKind.MUL)
