@@ -1,12 +1,13 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""Fast, checked and reproducible indexing ops for NumPy, PyTorch, CuPy and JAX arrays.
+"""Fast, checked and reproducible indexing ops for NumPy, PyTorch, CuPy, JAX and Paddle arrays.
 
 >>> import idx, numpy as np
 >>> idx.scatter_add((3,), np.array([0, 2, 0]), np.array([1.0, 2.0, 4.0]))
 array([5., 0., 2.])
 
-`idx.torch` adds operators with gradients, and a backend for `torch.compile`.
+`idx.torch` adds operators with gradients, and a backend for `torch.compile`. `idx.paddle` has
+its functions for Paddle.
 """
 
 import importlib
@@ -55,7 +56,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> ModuleType:
-    # PyTorch takes seconds to import, and may be missing.
-    if name == "torch":
-        return importlib.import_module("idx.torch")
+    # These frameworks take seconds to import, and may be missing.
+    if name in ("paddle", "torch"):
+        return importlib.import_module(f"idx.{name}")
     raise AttributeError(f"module 'idx' has no attribute {name!r}")

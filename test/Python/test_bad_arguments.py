@@ -16,7 +16,9 @@ IDS, ROWS, COND = np.array([0, 3]), np.ones((2, 3), np.float32), X > 4
 FROZEN = np.broadcast_to(X, X.shape)
 
 TYPE_ERRORS = {
-    "'x' must be a NumPy, PyTorch, CuPy or JAX array, but is list": lambda: idx.gather([1], IDS),
+    "'x' must be a NumPy, PyTorch, CuPy, JAX or Paddle array, but is list": lambda: idx.gather(
+        [1], IDS
+    ),
     "'index' must be a NumPy": lambda: idx.gather(X, 1),
     "'index[1]' must be a NumPy": lambda: idx.gather(X, (IDS, None)),
     "'index' must hold integers, but holds float32": lambda: idx.gather(X, X),

@@ -44,7 +44,7 @@ def run(script):
 
 
 def test_no_framework_is_imported():
-    result = run("import idx, sys; print({'torch', 'jax', 'cupy'} & set(sys.modules))")
+    result = run("import idx, sys; print({'torch', 'jax', 'cupy', 'paddle'} & set(sys.modules))")
     assert result.stdout == "set()\n", result.stderr
 
 

@@ -17,6 +17,7 @@ _ARRAY_TYPES = {
     "torch": ("Tensor",),
     "cupy": ("ndarray",),
     "jax": ("Array",),
+    "paddle": ("Tensor",),
 }
 
 
@@ -30,5 +31,5 @@ def find(array: object, name: str) -> Adapter:
     if hasattr(type(array), "__dlpack__"):
         return OTHER_ADAPTER
     raise TypeError(
-        f"{name} must be a NumPy, PyTorch, CuPy or JAX array, but is {type(array).__name__}"
+        f"{name} must be a NumPy, PyTorch, CuPy, JAX or Paddle array, but is {type(array).__name__}"
     )

@@ -80,7 +80,7 @@ class OtherAdapter(NumPyAdapter):
     def check(self, array: Any, name: str, is_written: bool) -> Any:
         if hasattr(array, "__dlpack_device__") and array.__dlpack_device__()[0] not in _ON_HOST:
             raise TypeError(
-                f"{name} is not on the host, so it must be a PyTorch, CuPy or JAX array, "
+                f"{name} is not on the host, so it must be a PyTorch, CuPy, JAX or Paddle array, "
                 f"but is {type(array).__name__}; their from_dlpack converts it"
             )
         return array

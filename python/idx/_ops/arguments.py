@@ -12,7 +12,7 @@ import numpy as np
 from idx import _native
 from idx._frameworks.adapter import Shape
 
-# Results are of the caller's kind: a NumPy, PyTorch, CuPy or JAX array.
+# Results are of the caller's kind: a NumPy, PyTorch, CuPy, JAX or Paddle array.
 Array = TypeVar("Array")
 ShapeLike = Sequence[int] | int
 OutOfBounds = Literal["error", "clamp", "drop", "assume"]

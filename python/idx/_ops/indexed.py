@@ -54,8 +54,8 @@ def gather(
         An array like `x`, of the shape `x.shape[:axis] + I[batch_dims:] + x.shape[axis + K:]`.
 
     Raises:
-        IndexError: An index is out of range. PyTorch and CuPy arrays on a GPU raise
-            it later: in `synchronize`, or in a following call on the stream.
+        IndexError: An index is out of range. PyTorch, CuPy and Paddle arrays on a GPU
+            raise it later: in `synchronize`, or in a following call on the stream.
         ValueError: Shapes or options do not fit.
         TypeError: An argument or its elements have the wrong type.
 

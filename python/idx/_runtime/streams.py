@@ -10,7 +10,7 @@ from idx import _native
 
 
 def synchronize() -> None:
-    """Waits for the calls on PyTorch and CuPy arrays, and raises an error that they found.
+    """Waits for the calls on PyTorch, CuPy and Paddle arrays, and raises an error they found.
 
     It covers the streams on which this thread has called idx, and its current
     ones, and no other work. The error is then cleared. Calls on other arrays wait

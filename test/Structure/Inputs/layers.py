@@ -54,7 +54,9 @@ LIBRARY = {
 BACKEND = "idx/torch/backend"
 PACKAGE = {
     "idx": [],
-    "idx/torch/_ops": ["idx"],
+    "idx/_derivatives": ["idx"],
+    "idx/paddle": ["idx/_derivatives"],
+    "idx/torch/_ops": ["idx/_derivatives"],
     "idx/torch/scatter": ["idx/torch/_ops"],
     f"{BACKEND}/_report": [],
     f"{BACKEND}/_analysis": ["idx/torch/_ops", f"{BACKEND}/_report"],

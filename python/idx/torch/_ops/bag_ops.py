@@ -7,12 +7,15 @@ from typing import Any
 from torch import Tensor
 
 import idx
+from idx._derivatives import bags as rules
+from idx._derivatives.reductions import share
+from idx._derivatives.rows import Rows
 from idx._native import Op
 from idx._ops.arguments import get_reduction
 from idx.torch._ops import edge_ops, sparse
+from idx.torch._ops.arrays import ARRAYS
 from idx.torch._ops.inference import Symbols, describe
 from idx.torch._ops.library import define, differentiate
-from idx.torch._ops.reduction_gradients import Reduction, Rows, share
 from idx.torch._ops.reduction_ops import segment_ids
 from idx.torch._ops.shapes import REAL_FLOATS, check_one_device, widen
 
@@ -49,14 +52,12 @@ sparse_embedding_bag = define(f"sparse_embedding_bag{_SCHEMA}", _embedding_bag, 
 
 def find_edges(ids: Tensor, offsets: Tensor, padding_row: int) -> tuple[Tensor, Tensor]:
     """Returns the row and the bag of each id. Both are -1 if it is in no bag."""
-    rows, bags = ids.long(), segment_ids(offsets, ids.shape[0])
-    is_left_out = (bags < 0) | (bags >= offsets.shape[0] - 1) | (rows == padding_row)
-    return rows.masked_fill(is_left_out, -1), bags.masked_fill(is_left_out, -1)
+    segments: Tensor = segment_ids(offsets, ids.shape[0])
+    return rules.find_edges(ARRAYS, ids, segments, offsets.shape[0] - 1, padding_row)
 
 
-def address_rows(table: Tensor, index: Tensor) -> Rows:
-    addressed = (index.shape[0], *table.shape[1:])
-    return Rows(table.shape, addressed, [index], out_of_bounds="drop", wrap=False)
+def address_rows(table: Tensor, index: Tensor) -> Rows[Tensor]:
+    return rules.address_rows(ARRAYS, table, index)
 
 
 def differentiate_table(
@@ -70,7 +71,7 @@ def differentiate_table(
 
 def average(grad: Tensor, bags: Tensor) -> Tensor:
     """Turns the gradient of means into that of sums, in at least float32."""
-    return share(widen(grad), address_rows(grad, bags).count())
+    return share(ARRAYS, widen(grad), address_rows(grad, bags).count())
 
 
 def _save(ctx: Any, result: Tensor, table: Tensor, weights: Tensor | None, *arguments: Any) -> None:
@@ -109,7 +110,7 @@ def _differentiate(
     if result is not None:
         return _share_among_winners(widen(grad), table.detach(), result.detach(), rows, bags), None
     if table.dtype not in REAL_FLOATS or ctx.mode not in ("sum", "mean"):
-        return _differentiate_stored_rows(widen(grad), table, weights, rows, bags, ctx.mode)
+        return rules.Bags(ARRAYS, table, weights, rows, bags, ctx.mode).differentiate(grad)
     grad = average(grad, bags) if ctx.mode == "mean" else grad
     needs_table, needs_weights = ctx.needs_input_grad[:2]
     return (
@@ -118,35 +119,13 @@ def _differentiate(
     )
 
 
-def _weigh(rows: Tensor, weights: Tensor | None) -> Tensor:
-    return rows if weights is None else rows * weights.view(-1, *[1] * (rows.ndim - 1))
-
-
-def _describe_reduction(terms: Tensor, by_bag: Rows, mode: str) -> Reduction:
-    result = by_bag.reduce(None, terms.detach(), mode) if mode in ("max", "min") else None
-    return Reduction(by_bag, mode, False, None, terms, result)
-
-
-def _differentiate_stored_rows(
-    grad: Tensor, table: Tensor, weights: Tensor | None, rows: Tensor, bags: Tensor, mode: str
-) -> Gradients:
-    by_row = address_rows(table, rows)
-    gathered = widen(by_row.gather(table))
-    reduction = _describe_reduction(_weigh(gathered, weights), address_rows(grad, bags), mode)
-    _, of_terms = reduction.differentiate(grad, needs_dest=False)
-    of_table = by_row.sum(_weigh(of_terms, weights))
-    if weights is None:
-        return of_table, None
-    return of_table, (of_terms * gathered).unsqueeze(-1).flatten(1).sum(1)
-
-
 def _share_among_winners(
     grad: Tensor, table: Tensor, result: Tensor, rows: Tensor, bags: Tensor
 ) -> Tensor:
     ones = grad.new_ones(()).expand(table.shape)
     ties = edge_ops.sum_matches(ones, rows, bags, result.shape[0], table, result)
     of_table: Tensor = edge_ops.sum_matches(
-        share(grad, ties), bags, rows, table.shape[0], result, table
+        share(ARRAYS, grad, ties), bags, rows, table.shape[0], result, table
     )
     return of_table
 
@@ -160,13 +139,8 @@ def _tangent(
         if weights is None:
             return through_table
         return through_table + embedding_bag(table, tangents[1], *arguments)
-    rows, bags = find_edges(ids, offsets, padding_row)
-    gathered, moved = (widen(address_rows(table, rows).gather(x)) for x in (table, tangents[0]))
-    of_terms = _weigh(moved, weights)
-    if weights is not None:
-        of_terms = of_terms + _weigh(gathered, tangents[1])
-    reduction = _describe_reduction(_weigh(gathered, weights), address_rows(result, bags), mode)
-    return reduction.find_tangent(None, of_terms).to(result.dtype)
+    call = rules.Bags(ARRAYS, table, weights, *find_edges(ids, offsets, padding_row), mode)
+    return call.find_tangent(tangents[0], tangents[1], result)
 
 
 differentiate(embedding_bag, _save, _gradients, _tangent, saves_result=True)

@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from idx.torch._ops import bag_ops, edge_ops, gradient_ops, indexed_ops, reduction_ops, softmax_ops
+from idx.torch._ops.arrays import is_extreme
 from idx.torch._ops.library import Operator, vectorize
-from idx.torch._ops.reduction_gradients import is_extreme
 
 Named = dict[str, Any]
 # The results, and the mapped axis of all or of each.

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from idx.torch._ops import arguments, autocast, gradient_ops, indexed_ops
-from idx.torch._ops.arguments import Index, OutOfBounds, SliceItem
+from idx.torch._ops import autocast, gradient_ops, indexed_ops
+from idx.torch._ops.arguments import Index, OutOfBounds, SliceItem, checks
 from idx.torch._ops.library import call_outside_graphs
 
 
@@ -32,10 +32,10 @@ def gather(
     >>> x.grad.tolist()
     [[1.0, 1.0], [2.0, 2.0]]
     """
-    arguments.check_tensor(x, "x")
-    arguments.check_order(order)
-    addressing = arguments.addressing(axis, batch_dims, out_of_bounds, wrap)
-    result: Tensor = indexed_ops.gather(x, arguments.index_list(index), order, *addressing)
+    checks.check_tensor(x, "x")
+    checks.check_order(order)
+    addressing = checks.addressing(axis, batch_dims, out_of_bounds, wrap)
+    result: Tensor = indexed_ops.gather(x, checks.index_list(index), order, *addressing)
     return result
 
 
@@ -61,18 +61,18 @@ def scatter_add(
     >>> idx.torch.scatter_add((3,), torch.tensor([2, 0, 2]), torch.tensor([1.0, 2.0, 4.0]))
     tensor([2., 0., 5.])
     """
-    arguments.check_tensor(updates, "updates")
-    arguments.check_order(order)
+    checks.check_tensor(updates, "updates")
+    checks.check_order(order)
     if isinstance(dest, Tensor):
         dest, updates = autocast.promote_on_cuda(dest, updates)
-    start, shape = arguments.destination(dest)
+    start, shape = checks.destination(dest)
     result: Tensor = indexed_ops.scatter_add(
         start,
         updates,
         shape,
-        arguments.index_list(index),
+        checks.index_list(index),
         order,
-        *arguments.addressing(axis, batch_dims, out_of_bounds, wrap),
+        *checks.addressing(axis, batch_dims, out_of_bounds, wrap),
         bool(sorted),
         bool(unique),
         bool(relaxed),
@@ -94,13 +94,7 @@ def index_add(
     >>> idx.torch.index_add(torch.ones(3), 0, torch.tensor([1, 1]), torch.ones(2), alpha=2)
     tensor([1., 5., 1.])
     """
-    arguments.check_tensor(x, "x")
-    arguments.check_tensor(source, "source")
-    arguments.check_alike(x, source, "x", "source")
-    arguments.check_tensor(index, "index")
-    arguments.check_integer(dim, "dim")
-    if index.ndim > 1:
-        raise ValueError(f"index must be a vector, but has the shape {tuple(index.shape)}")
+    checks.check_index_add(x, dim, index, source)
     updates = source if alpha == 1 else source * alpha
     return scatter_add(x, index.reshape(-1), updates, dim, order=order)
 
@@ -124,9 +118,9 @@ def sort_indices(
     tensor([1., 0., 2.])
     """
     result: Tensor = indexed_ops.sort_indices(
-        arguments.index_list(index),
-        arguments.extents(shape, "shape"),
-        *arguments.addressing(axis, batch_dims, out_of_bounds, wrap),
+        checks.index_list(index),
+        checks.extents(shape, "shape"),
+        *checks.addressing(axis, batch_dims, out_of_bounds, wrap),
     )
     return result
 
@@ -150,12 +144,8 @@ def embedding(
     >>> weight.grad.tolist()
     [[0.0], [0.0], [2.0]]
     """
-    arguments.check_tensor(index, "index")
-    arguments.check_tensor(weight, "weight")
-    arguments.check_order(order)
-    if weight.ndim != 2:
-        raise ValueError(f"weight must be a matrix, but has the shape {tuple(weight.shape)}")
-    padding_row = arguments.padding_row(padding_idx, weight.shape[0])
+    checks.check_embedding(index, weight, order)
+    padding_row = checks.padding_row(padding_idx, weight.shape[0])
     operands = weight, index, order, padding_row
     result: Tensor = (
         call_outside_graphs(indexed_ops.sparse_embedding, *operands)
@@ -176,16 +166,16 @@ def index_put(x: Tensor, indices: Index, value: Tensor, accumulate: bool = False
     >>> value.grad
     tensor(2.)
     """
-    arguments.check_tensor(x, "x")
-    arguments.check_tensor(value, "value")
+    checks.check_tensor(x, "x")
+    checks.check_tensor(value, "value")
     x, value = autocast.promote_on_cuda(x, value)
-    arguments.check_alike(x, value, "x", "value")
-    parts = arguments.index_list(indices, "indices")
+    checks.check_alike(x, value, "x", "value")
+    parts = checks.index_list(indices, "indices")
     for part in parts:
         # PyTorch would read uint8 as a mask, and idx as integers.
         if part.dtype not in (torch.int32, torch.int64, torch.bool):
             raise TypeError(f"indices must be int32, int64 or bool, not {part.dtype}")
-        arguments.check_device(x, part, "x", "an index")
+        checks.check_device(x, part, "x", "an index")
     result: Tensor = gradient_ops.index_put(x, value, parts, bool(accumulate))
     return result
 
@@ -198,8 +188,8 @@ def strided_slice(x: Tensor, slices: SliceItem | tuple[SliceItem, ...]) -> Tenso
     >>> idx.torch.strided_slice(torch.arange(10).view(2, 5), (1, slice(None, None, -2)))
     tensor([9, 7, 5])
     """
-    arguments.check_tensor(x, "x")
-    bounds, dropped = arguments.slice_bounds(slices, x.shape)
+    checks.check_tensor(x, "x")
+    bounds, dropped = checks.slice_bounds(slices, x.shape)
     starts, stops, steps = ([axis[part] for axis in bounds] for part in range(3))
     result: Tensor = gradient_ops.strided_slice(x, starts, stops, steps)
     return result.squeeze(dropped) if dropped else result
@@ -213,12 +203,12 @@ def where(condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
     >>> y.grad
     tensor(2.)
     """
-    arguments.check_tensor(condition, "condition")
-    arguments.check_tensor(x, "x")
-    arguments.check_tensor(y, "y")
+    checks.check_tensor(condition, "condition")
+    checks.check_tensor(x, "x")
+    checks.check_tensor(y, "y")
     x, y = autocast.promote_like_where(x, y)
-    arguments.check_alike(x, y, "x", "y")
-    arguments.check_device(x, condition, "x", "condition")
+    checks.check_alike(x, y, "x", "y")
+    checks.check_device(x, condition, "x", "condition")
     if condition.dtype != torch.bool:
         raise TypeError(f"condition must be torch.bool, not {condition.dtype}")
     result: Tensor = gradient_ops.where(x, y, condition)

@@ -12,12 +12,14 @@ from torch import Tensor
 
 import idx
 from idx import _ops
+from idx._derivatives.reductions import EXTREMES, NONLINEAR, Reduction
+from idx._derivatives.rows import Rows
 from idx._native import Addressing, Destination, Op
 from idx._ops.arguments import get_reduction
+from idx.torch._ops.arrays import ARRAYS
 from idx.torch._ops.indexed_ops import ADDRESSING
 from idx.torch._ops.inference import Symbols, describe, describe_indices
 from idx.torch._ops.library import define, differentiate
-from idx.torch._ops.reduction_gradients import Reduction, Rows
 from idx.torch._ops.shapes import Shape, check_one_device
 
 _ARGUMENTS = (
@@ -48,9 +50,9 @@ class _Call(NamedTuple):
     def table(self) -> Shape:
         return tuple(self.shape) if self.dest is None else self.dest.shape
 
-    def describe(self, result: Tensor) -> Reduction:
+    def describe(self, result: Tensor) -> Reduction[Tensor]:
         addressing = self.axis, self.batch_dims, self.out_of_bounds, self.wrap
-        rows = Rows(self.table, self.updates.shape, self.indices, self.order, *addressing)
+        rows = Rows(ARRAYS, self.table, self.updates.shape, self.indices, self.order, *addressing)
         term = self.dest if self.include_self else None
         return Reduction(rows, self.reduce, term is not None, term, self.updates, result)
 
@@ -102,8 +104,8 @@ scatter_reduce_with_arg = define(
 
 def _save(ctx: Any, results: Any, *arguments: Any) -> None:
     whole = _Call(*arguments).describe(results if isinstance(results, Tensor) else results[0])
-    is_extreme = whole.reduce in ("max", "min")
-    terms = (whole.dest, whole.updates) if is_extreme or whole.reduce == "prod" else (None, None)
+    is_extreme = whole.reduce in EXTREMES
+    terms = (whole.dest, whole.updates) if whole.reduce in NONLINEAR else (None, None)
     rows = whole.rows
     ctx.save_for_backward(*terms, whole.result if is_extreme else None, rows.order, *rows.index)
     ctx.rows, ctx.kind = replace(rows, index=(), order=None), (whole.reduce, whole.include_self)

@@ -7,10 +7,10 @@ from typing import Any
 
 from torch import Tensor
 
-from idx.torch._ops import arguments, autocast, bag_ops, reduction_ops, softmax_ops
-from idx.torch._ops.arguments import Index, OutOfBounds, Reduce
+from idx._derivatives.checks import normalize_axis
+from idx.torch._ops import autocast, bag_ops, reduction_ops, softmax_ops
+from idx.torch._ops.arguments import Index, OutOfBounds, Reduce, checks
 from idx.torch._ops.library import call_outside_graphs
-from idx.torch._ops.shapes import normalize_axis
 
 
 def scatter_reduce(
@@ -40,23 +40,23 @@ def scatter_reduce(
     >>> updates.grad.tolist()
     [0.5, 0.5, 0.0]
     """
-    arguments.check_tensor(updates, "updates")
-    arguments.check_order(order)
+    checks.check_tensor(updates, "updates")
+    checks.check_order(order)
     if isinstance(dest, Tensor):
         dest, updates = autocast.promote_on_cuda(dest, updates)
-    start, shape = arguments.destination(dest)
+    start, shape = checks.destination(dest)
     op = reduction_ops.scatter_reduce_with_arg if return_arg else reduction_ops.scatter_reduce
     return op(
         start,
         updates,
         shape,
-        arguments.index_list(index),
+        checks.index_list(index),
         order,
-        *arguments.addressing(axis, batch_dims, out_of_bounds, wrap),
+        *checks.addressing(axis, batch_dims, out_of_bounds, wrap),
         bool(sorted),
         bool(unique),
         bool(relaxed),
-        arguments.reduction(reduce, "reduce"),
+        checks.reduction(reduce, "reduce"),
         bool(include_self),
     )
 
@@ -67,10 +67,7 @@ def segment_reduce(updates: Tensor, offsets: Tensor, reduce: Reduce, axis: int =
     >>> idx.torch.segment_reduce(torch.tensor([1.0, 5.0, 2.0]), torch.tensor([0, 2, 2, 3]), "mean")
     tensor([3., 0., 2.])
     """
-    arguments.check_tensor(updates, "updates")
-    arguments.check_tensor(offsets, "offsets")
-    arguments.check_device(updates, offsets, "updates", "offsets")
-    arguments.check_integer(axis, "axis")
+    checks.check_segments(updates, offsets, axis)
     axis = normalize_axis(axis, updates.ndim)
     ids = reduction_ops.segment_ids(offsets, updates.shape[axis])
     shape = (*updates.shape[:axis], offsets.shape[0] - 1, *updates.shape[axis + 1 :])
@@ -78,13 +75,6 @@ def segment_reduce(updates: Tensor, offsets: Tensor, reduce: Reduce, axis: int =
         shape, ids, updates, reduce, axis, out_of_bounds="drop", wrap=False, sorted=True
     )
     return rows
-
-
-def _check_logits(logits: Tensor, index: Tensor, size: int, axis: int) -> None:
-    arguments.check_tensor(logits, "logits")
-    arguments.check_tensor(index, "index")
-    arguments.extents([size], "size")
-    arguments.check_axis_count(axis, "axis")
 
 
 def scatter_softmax(
@@ -95,7 +85,7 @@ def scatter_softmax(
     >>> idx.torch.scatter_softmax(torch.tensor([800.0, 1.0, 800.0]), torch.tensor([1, 0, 1]), 2)
     tensor([0.5000, 1.0000, 0.5000])
     """
-    _check_logits(logits, index, size, axis)
+    checks.check_logits(logits, index, size, axis)
     shares: Tensor = softmax_ops.softmax(logits, index, size, axis, bool(log))
     return shares
 
@@ -106,7 +96,7 @@ def scatter_logsumexp(logits: Tensor, index: Tensor, size: int, axis: int = 0) -
     >>> idx.torch.scatter_logsumexp(torch.tensor([0.0, 0.0]), torch.tensor([1, 1]), 2)
     tensor([  -inf, 0.6931])
     """
-    _check_logits(logits, index, size, axis)
+    checks.check_logits(logits, index, size, axis)
     rows: Tensor = softmax_ops.logsumexp(logits, index, size, axis)
     return rows
 
@@ -130,13 +120,9 @@ def embedding_bag(
     >>> idx.torch.embedding_bag(table, ids, torch.tensor([0, 2, 3]), "mean").tolist()
     [[2.0], [5.0]]
     """
-    arguments.check_tensor(table, "table")
-    arguments.check_tensor(ids, "ids")
-    arguments.check_tensor(offsets, "offsets")
-    if weights is not None:
-        arguments.check_tensor(weights, "weights")
-    padding_row = arguments.padding_row(padding_idx, table.shape[0] if table.ndim else 0)
-    operands = table, weights, ids, offsets, arguments.reduction(mode, "mode"), padding_row
+    checks.check_bags(table, ids, offsets, weights)
+    padding_row = checks.padding_row(padding_idx, table.shape[0] if table.ndim else 0)
+    operands = table, weights, ids, offsets, checks.reduction(mode, "mode"), padding_row
     bags: Tensor = (
         call_outside_graphs(bag_ops.sparse_embedding_bag, *operands)
         if sparse

@@ -2,16 +2,18 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """The operators for a softmax and a logsumexp among the logits of each row."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from torch import Tensor
 
 import idx
+from idx._derivatives import softmax as rules
 from idx._native import Op
+from idx.torch._ops.arrays import ARRAYS
 from idx.torch._ops.inference import Symbols, describe
 from idx.torch._ops.library import define, differentiate
-from idx.torch._ops.reduction_gradients import Rows
-from idx.torch._ops.shapes import Shape, check_one_device, widen
+from idx.torch._ops.shapes import Shape, check_one_device
 
 _ARGUMENTS = "Tensor logits, Tensor index, SymInt size, int axis"
 
@@ -41,13 +43,6 @@ logsumexp = define(
 )
 
 
-def _find_rows(logits: Tensor, index: Tensor, size: int, axis: int) -> Rows:
-    axis += logits.ndim if axis < 0 else 0
-    table = (*logits.shape[:axis], size, *logits.shape[axis + index.ndim :])
-    # The forward pass has reported the bad indices.
-    return Rows(table, logits.shape, [index], axis=axis, out_of_bounds="drop")
-
-
 def _save_softmax(ctx: Any, result: Tensor, _logits: Tensor, index: Tensor, *options: Any) -> None:
     ctx.save_for_backward(result, index)
     ctx.size, ctx.axis, ctx.is_log = options
@@ -55,10 +50,8 @@ def _save_softmax(ctx: Any, result: Tensor, _logits: Tensor, index: Tensor, *opt
 
 def _softmax_gradients(ctx: Any, grad: Tensor) -> tuple[Tensor]:
     result, index = ctx.saved_tensors
-    rows = _find_rows(result, index, ctx.size, ctx.axis)
-    shares = widen(result).exp() if ctx.is_log else widen(result)
-    of_logs = widen(grad) if ctx.is_log else grad * shares
-    return ((of_logs - shares * rows.gather(rows.sum(of_logs))).to(grad.dtype),)
+    rows = rules.find_rows(ARRAYS, result, index, ctx.size, ctx.axis)
+    return (rules.differentiate_softmax(rows, grad, result, ctx.is_log),)
 
 
 def _save_logsumexp(ctx: Any, logits: Tensor, index: Tensor, *options: Any) -> None:
@@ -67,21 +60,19 @@ def _save_logsumexp(ctx: Any, logits: Tensor, index: Tensor, *options: Any) -> N
 
 
 def _logsumexp_gradients(ctx: Any, grad: Tensor) -> tuple[Tensor]:
-    # Subtracting the result from the logits would lose their last digits.
     arguments = (*ctx.saved_tensors, *ctx.options)
-    return (_find_rows(*arguments).gather(grad) * softmax(*arguments, False),)
+    rows = rules.find_rows(ARRAYS, *arguments)
+    return (rules.differentiate_logsumexp(rows, grad, softmax(*arguments, False)),)
 
 
-def _softmax_tangent(tangents: Any, result: Tensor, *arguments: Any) -> Tensor:
-    rows, is_log = _find_rows(*arguments[:4]), arguments[4]
-    shares = widen(result).exp() if is_log else widen(result)
-    of_logs: Tensor = tangents[0] - rows.gather(rows.sum(shares * tangents[0]))
-    return (of_logs if is_log else shares * of_logs).to(result.dtype)
+def _softmax_tangent(tangents: Sequence[Tensor], result: Tensor, *arguments: Any) -> Tensor:
+    rows = rules.find_rows(ARRAYS, *arguments[:4])
+    return rules.find_softmax_tangent(rows, tangents[0], result, arguments[4])
 
 
-def _logsumexp_tangent(tangents: Any, result: Tensor, *arguments: Any) -> Tensor:
-    terms = widen(softmax(*arguments, False)) * tangents[0]
-    return _find_rows(*arguments).sum(terms).to(result.dtype)
+def _logsumexp_tangent(tangents: Sequence[Tensor], _result: Tensor, *arguments: Any) -> Tensor:
+    shares: Tensor = softmax(*arguments, False)
+    return rules.find_logsumexp_tangent(rules.find_rows(ARRAYS, *arguments), tangents[0], shares)
 
 
 differentiate(softmax, _save_softmax, _softmax_gradients, _softmax_tangent, saves_result=True)

@@ -9,20 +9,20 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from idx.torch._ops.arguments import check_alike, check_device, check_integer, check_tensor
+from idx.torch._ops.arguments import checks
 from idx.torch._ops.shapes import REAL_FLOATS, Shape
 
 
 def check_index(src: Tensor, index: Tensor, name: str = "index") -> None:
-    check_tensor(src, "src")
-    check_tensor(index, name)
+    checks.check_tensor(src, "src")
+    checks.check_tensor(index, name)
     if index.dtype not in (torch.int32, torch.int64):
         raise TypeError(f"{name} must be torch.int64 or torch.int32, not {index.dtype}")
-    check_device(src, index, "src", name)
+    checks.check_device(src, index, "src", name)
 
 
 def check_floats(src: Tensor) -> None:
-    check_tensor(src, "src")
+    checks.check_tensor(src, "src")
     if src.dtype not in REAL_FLOATS:
         raise TypeError(f"src must hold real floats of 16 bits or more, not {src.dtype}")
 
@@ -46,8 +46,8 @@ def check_out(out: Tensor | None, src: Tensor, dim: int, extent: int | None = No
     """`out` has the shape of `src`, but along `dim` it has `extent`, or any if that is None."""
     if out is None:
         return
-    check_tensor(out, "out")
-    check_alike(src, out, "src", "out")
+    checks.check_tensor(out, "out")
+    checks.check_alike(src, out, "src", "out")
     if out.ndim != src.ndim or resize(out.shape, dim, 0) != resize(src.shape, dim, 0):
         raise ValueError(
             f"out must have the shape of src, {tuple(src.shape)}, on all axes but {dim}, "
@@ -66,7 +66,7 @@ def resize(shape: Shape, dim: int, extent: int) -> Shape:
 
 
 def find_axis(dim: int, data: Tensor, name: str = "src") -> int:
-    check_integer(dim, "dim")
+    checks.check_integer(dim, "dim")
     if not -data.ndim <= dim < data.ndim:
         raise ValueError(f"dim {dim} is out of range for {name} of the shape {tuple(data.shape)}")
     return dim % data.ndim
@@ -91,7 +91,7 @@ def find_size(index: Tensor, dim: int, out: Tensor | None, dim_size: int | None)
     # Programs often pass `index.max() + 1` as it is.
     if isinstance(dim_size, (Tensor, np.integer)) and math.prod(dim_size.shape) == 1:
         dim_size = dim_size.item()
-    check_integer(dim_size, "dim_size")
+    checks.check_integer(dim_size, "dim_size")
     if dim_size < 0:
         raise ValueError(f"dim_size must not be negative, but is {dim_size}")
     return dim_size

@@ -4,7 +4,7 @@
 
 from torch import Tensor
 
-from idx.torch._ops.arguments import check_tensor
+from idx.torch._ops.arguments import checks
 from idx.torch.scatter import _operands
 
 
@@ -14,7 +14,7 @@ def broadcast(src: Tensor, other: Tensor, dim: int) -> Tensor:
     >>> broadcast(torch.tensor([4, 7]), torch.empty(2, 3), 0).tolist()
     [[4, 4, 4], [7, 7, 7]]
     """
-    check_tensor(src, "src")
-    check_tensor(other, "other")
+    checks.check_tensor(src, "src")
+    checks.check_tensor(other, "other")
     dim = _operands.find_axis(dim, other, "other")
     return _operands.align(src, other.shape, dim, "src", "other").expand(other.shape)

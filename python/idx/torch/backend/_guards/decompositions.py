@@ -14,8 +14,9 @@ import torch
 from torch import Tensor
 from torch._inductor.decomposition import select_decomp_table
 
+from idx._derivatives.checks import normalize_axis
 from idx.torch._ops.library import Operator
-from idx.torch._ops.shapes import check_shape, normalize_axis
+from idx.torch._ops.shapes import check_shape
 from idx.torch.backend._analysis.graph import aten
 from idx.torch.backend._analysis.scatters import takes_embedding_backward
 
