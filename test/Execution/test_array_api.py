@@ -190,6 +190,7 @@ def test_changing_bounds_stop_recompiling(api, count_compilations):
     assert count_compilations() <= 3
 
 
+@pytest.mark.quick_cases(width=[16, 2])
 @pytest.mark.targets("cuda-sim", "cuda")
 @pytest.mark.parametrize(("count", "width"), [(200, 16), (60_000, 8), (60_000, 2)])
 def test_earlier_calls_do_not_change_the_bits_of_a_sum(api, count_compilations, count, width):

@@ -21,10 +21,10 @@ def test_forms(runner, kernel, form):
     runner.check(KERNELS[kernel](11, 16, "f32"), form)
 
 
+@pytest.mark.covering("kernel", "form")
 @pytest.mark.quick_cases(
     target=["cuda-sim", "cuda"], layout=["misaligned", "transposed", "reversed"]
 )
-@pytest.mark.covering("layout", "form")
 @pytest.mark.parametrize("layout", LAYOUTS)
 @pytest.mark.parametrize("form", [STATIC, STRIDED], ids=str)
 @pytest.mark.parametrize("kernel", KERNELS)
@@ -44,6 +44,7 @@ def test_a_plain_memref_need_not_be_aligned(runner, kernel, layout):
         runner.check(case, MEMREF, layout={operand: layout})
 
 
+@pytest.mark.quick_cases(element=["bf16", "complex<f64>"])
 @pytest.mark.quick_cases(
     target=["cuda-sim", "cuda"], layout=["misaligned", "transposed", "reversed"]
 )

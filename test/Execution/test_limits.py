@@ -27,6 +27,7 @@ def spread_out(values):
     return view
 
 
+@pytest.mark.quick_cases(name=["gather", "scatter", "gather-columns"])
 @pytest.mark.targets("cpu", "cuda-sim")
 @pytest.mark.parametrize("name", KERNELS)
 def test_offsets_past_32_bits(runner, name):

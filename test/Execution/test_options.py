@@ -19,6 +19,7 @@ def test_index_width_and_grid_size(runner, kernel, options):
     runner.check(KERNELS[kernel](1031, 36, "f32"), MEMREF, options=options)
 
 
+@pytest.mark.quick_cases(kernel=["gather", "scatter"])
 @pytest.mark.parametrize("kernel", BASIC_KERNELS)
 def test_a_small_grid_with_dynamic_extents(runner, kernel):
     for shape in [(1031, 36), (3, 9001), (9001, 1)]:

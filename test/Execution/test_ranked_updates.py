@@ -33,6 +33,7 @@ def check(runner, g, sums, options=""):
     return [bits for bits in (32, 64) if f"scatter_add_ranked_x1_i{bits}" in kernels]
 
 
+@pytest.mark.quick_cases(index=["i64", "i8"])
 @pytest.mark.covering("index", "options")
 @pytest.mark.parametrize("options", ["", "index-bits=64"])
 @pytest.mark.parametrize(
@@ -90,6 +91,7 @@ def test_counts(runner, count, has_weights):
     assert 32 not in check(runner, g, sums)
 
 
+@pytest.mark.quick_cases(options=["index-bits=64"])
 @pytest.mark.parametrize("options", ["", "index-bits=64"])
 def test_static_extents_let_any_arithmetic_narrow_the_indices(runner, options):
     g = Graph()
@@ -136,6 +138,7 @@ def test_indices_of_an_axis_longer_than_32_bits_stay_whole(runner):
     assert_same(sums, array([[1, 2], [0, 0], [0, 0]]))
 
 
+@pytest.mark.covering("width", "dynamic")
 @pytest.mark.parametrize("dynamic", [False, True])
 @pytest.mark.parametrize("width", [64, 100, 131])
 def test_a_table_that_outgrows_the_cache_is_read_in_slices(runner, width, dynamic):

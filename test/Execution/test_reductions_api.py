@@ -95,6 +95,7 @@ def test_an_id_does_not_wrap(on):
         on(idx.embedding_bag)(data((5, 2)), ids([1, -1]), ids([0, 2]))
 
 
+@pytest.mark.quick_cases(element=["bf16"], target=["cuda-sim"])
 @pytest.mark.parametrize(("element", "error"), [("bf16", 2**-7), ("f32", 1e-5), ("f64", 1e-13)])
 def test_softmax_and_logsumexp(on, element, error):
     logits, index = array(noise((2, 70, 3), "f64") * 4, element), indices((70,), 6)

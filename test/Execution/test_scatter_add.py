@@ -43,6 +43,7 @@ def test_types_that_cannot_be_summed(runner, element):
         runner.program(scatter_add((3,), ids([0]), bits((1,), element)))
 
 
+@pytest.mark.covering("name", "form")
 @mostly_static
 @pytest.mark.parametrize(
     ("form", "relaxed"), [(STATIC, False), (STATIC, True), (DYNAMIC, False)], ids=str
@@ -87,7 +88,7 @@ DISTRIBUTIONS = {
 }
 
 
-@pytest.mark.covering("zero_init", "distribution")
+@pytest.mark.covering("zero_init", "distribution", "width")
 @pytest.mark.parametrize("distribution", DISTRIBUTIONS)
 @pytest.mark.parametrize("width", [1, 12])
 @pytest.mark.parametrize(("zero_init", "relaxed"), [(False, False), (True, False), (True, True)])

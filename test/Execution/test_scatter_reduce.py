@@ -31,6 +31,7 @@ def make(kind, shape, index, element="f32", start="self", **clauses):
     return scatter_reduce(kind, dest, index, updates, **clauses)
 
 
+@pytest.mark.covering("kind", "start")
 @pytest.mark.parametrize("start", STARTS)
 @pytest.mark.parametrize("kind", KINDS)
 def test_kinds(runner, kind, start):
@@ -159,6 +160,7 @@ def test_the_last_row_is_not_torn(runner):
     runner.check(scatter_reduce("last", (1, 100), ids([0] * 1000), bits((1000, 100))))
 
 
+@pytest.mark.quick_cases(kind=["max"])
 @pytest.mark.covering("kind", "dynamic")
 @pytest.mark.parametrize("dynamic", [False, True])
 @pytest.mark.parametrize("kind", ["mean", "max", "last"])

@@ -51,6 +51,7 @@ def test_element_types(runner, strategy, element):
         check_forced(runner, strategy, case)
 
 
+@pytest.mark.covering("strategy", "zero_init")
 @pytest.mark.parametrize("zero_init", [False, True])
 @each_strategy
 def test_dynamic_extents_and_strides(runner, strategy, zero_init):
@@ -144,6 +145,7 @@ def test_atomics_need_a_relaxed_float_sum(runner, strategy):
         runner.program(scatter_add((3,), ids([0, 0]), data((2,))), options=forcing(strategy))
 
 
+@pytest.mark.quick_cases(zero_init=[True])
 @pytest.mark.parametrize("zero_init", [False, True])
 def test_a_dynamic_program_chooses_as_a_static_one_does(runner, zero_init):
     shapes = [((1, 9, 16), 30), ((1, 90, 32), 3000), ((200, 30, 1), 500), ((1, 9, 1), 9000)]

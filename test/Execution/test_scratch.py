@@ -82,6 +82,7 @@ def test_results_are_not_scratch(runner):
     assert returned == runner.program(case, MEMREF, options).scratch_bytes(*operands) > 0
 
 
+@pytest.mark.quick_cases(element=["f32"])
 @pytest.mark.covering("element", "relaxed")
 @pytest.mark.parametrize("relaxed", [False, True])
 @pytest.mark.parametrize("element", ["bf16", "f32"])

@@ -206,7 +206,7 @@ def test_other_errors_fail_an_assertion(linalg, name):
         linalg.run(case, DYNAMIC)
 
 
-@pytest.mark.covering("kind", "element", "form")
+@pytest.mark.covering("kind", "element", "form", "exclude_self")
 @pytest.mark.parametrize("form", [STATIC, DYNAMIC, STRIDED], ids=str)
 @pytest.mark.parametrize("element", ["f16", "ui8"])
 @pytest.mark.parametrize("exclude_self", [False, True])

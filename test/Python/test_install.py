@@ -88,7 +88,7 @@ def test_install(tmp_path, clone, source):
     assert output.endswith("idx.torch.backend:compile_graph\n")
 
 
-@pytest.mark.quick_cases(package=["MLIR"])
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("package", "advice"), [("MLIR", "libmlir-22-dev"), ("ZLIB", "zlib1g-dev")]
 )

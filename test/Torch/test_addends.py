@@ -124,6 +124,7 @@ def test_a_tied_gradient_is_summed_in_place(device, monkeypatch):
     assert calls == ["fused_scatter_add_"] * 2
 
 
+@pytest.mark.slow
 def test_inductor_overwrites_no_addend_that_is_still_needed(device):
     def model(x, index, updates):
         saved, own = x.exp(), x.cos()

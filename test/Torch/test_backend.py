@@ -135,6 +135,7 @@ def test_users_pass_still_runs(monkeypatch):
     assert calls == ["scatter_add"] * 2
 
 
+@pytest.mark.slow
 def test_users_partitioner_still_runs():
     from torch._functorch.partitioners import min_cut_rematerialization_partition
     from torch._inductor.custom_graph_pass import CustomPartitionerFn
@@ -166,6 +167,7 @@ def test_unknown_option():
         torch.compile(add_rows, backend="idx", options={"fastest": True})(*rows_to_add())
 
 
+@pytest.mark.slow
 def test_entry_point_needs_no_import(tmp_path):
     """The other tests import idx.torch first. Here Dynamo does, as for an installed package."""
     metadata = tmp_path / "idx-0.dist-info"

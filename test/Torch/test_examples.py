@@ -43,7 +43,7 @@ def assert_same_gradients(actual, expected, leaves):
     )
 
 
-@pytest.mark.quick_cases(name=["moe_combine"])
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["graph_network", "embedding_padding", "moe_combine"])
 def test_script_learns(name):
     first, *_, last = losses(run_script(name))

@@ -175,6 +175,7 @@ def test_second_derivatives_of_conventions(name, device):
     assert gradgradcheck(function, copy_to(device, inputs))
 
 
+@pytest.mark.quick_cases(name=["gather-order", "put-broadcast"])
 @pytest.mark.parametrize(
     "name",
     [

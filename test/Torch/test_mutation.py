@@ -49,6 +49,7 @@ def test_reads(name, device):
     assert_same(interpret(model)[0], model, operands(), device)
 
 
+@pytest.mark.quick_cases(dynamic=[False])
 @pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
 def test_with_inductors_code(dynamic, device):
     model = then_overwriting(lambda *inputs: tuple(read(*inputs) for read in READS.values()))

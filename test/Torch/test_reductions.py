@@ -210,6 +210,7 @@ def test_masked_logits_give_no_nan(device):
         assert find_gradient(function, logits, device) == pytest.approx(expected)
 
 
+@pytest.mark.covering("mode", "is_weighted")
 @pytest.mark.parametrize("is_weighted", [False, True])
 @pytest.mark.parametrize("mode", KINDS)
 def test_embedding_bag(mode, is_weighted, device):

@@ -79,6 +79,7 @@ def test_negative_index_in_a_sum(name, device):
         idx.synchronize()
 
 
+@pytest.mark.quick_cases(dynamic=[True])
 @pytest.mark.parametrize("dynamic", [False, True], ids=["static", "dynamic"])
 def test_negative_index_in_inductors_kernels(dynamic):
     """One graph has all the ops, each with its own index."""
