@@ -103,18 +103,19 @@ def differentiate(
             return tangent(tangents, *_restore_primals(ctx))
 
     methods = {method.__name__: staticmethod(method) for method in (forward, backward, jvp)}
-    function: Any = type(f"Idx{name.title().replace('_', '')}", (torch.autograd.Function,), methods)
-    # The dispatcher has already picked one transform, where `Function.apply` would pick anew.
-    apply = super(torch.autograd.Function, function).apply
+    title = f"Idx{name.title().replace('_', '')}"
+    function: Any = type(title, (torch.autograd.Function,), methods)
+    # The dispatcher has already picked one transform, where a `Function` would pick anew.
+    transformed: Any = type(title, (torch.autograd.function._SingleLevelFunction,), methods)
 
     def kernel(keys: DispatchKeySet, *arguments: Any) -> Any:
         if forward_ad._current_level >= 0 or (
             torch.is_grad_enabled() and torch._C._any_requires_grad(*arguments)
         ):
             if not _is_transformed():
-                return apply(*arguments)
+                return function.apply(*arguments)
             with enable_single_level_autograd_function():
-                return apply(*arguments)
+                return transformed.apply(*arguments)
         # A second dispatch would convert every argument twice more, which doubles a small call.
         if _is_plain(keys.raw_repr()):
             return own_kernel(*arguments)

@@ -13,9 +13,10 @@ def assemble(rows: Tensor, sums: Tensor, shape: Shape) -> Tensor:
     """`rows` ascend and differ."""
     # Autograd rebuilds a gradient whose indices are contiguous, and forgets that it is coalesced.
     strided = torch.stack([rows, rows], 1).T[:1]
-    return torch.sparse_coo_tensor(
-        strided, sums, tuple(shape), is_coalesced=True, check_invariants=False
-    )
+    # The public constructor would warn that it checks nothing.
+    construct = torch.ops.aten._sparse_coo_tensor_unsafe
+    gradient: Tensor = construct(strided, sums, shape, is_coalesced=True)
+    return gradient
 
 
 def sum_rows(grad: Tensor, index: Tensor, padding_row: int, shape: Shape) -> Tensor:
