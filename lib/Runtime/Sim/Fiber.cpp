@@ -16,30 +16,43 @@
 
 #include "Runtime/Sim/Fiber.h"
 
-#include <ucontext.h>
-
 using namespace idxrt;
 
-void Fiber::start() {
+void Fiber::prepare(ucontext_t &context) {
   stack.reset(new char[kStackBytes]);
-  ucontext_t context;
   getcontext(&context);
   context.uc_stack.ss_sp = stack.get();
   context.uc_stack.ss_size = kStackBytes;
   context.uc_link = nullptr;
   makecontext(&context, body, 0);
-  setcontext(&context);
 }
+
+// AddressSanitizer takes a `_longjmp` to unwind one stack.
+#ifdef __SANITIZE_ADDRESS__
+
+void Fiber::resume() {
+  if (!stack)
+    prepare(own);
+  swapcontext(&caller, &own);
+}
+
+void Fiber::yield() { swapcontext(&own, &caller); }
+
+#else
 
 void Fiber::resume() {
   if (_setjmp(caller))
     return;
   if (stack)
     _longjmp(own, 1);
-  start();
+  ucontext_t context;
+  prepare(context);
+  setcontext(&context);
 }
 
 void Fiber::yield() {
   if (!_setjmp(own))
     _longjmp(caller, 1);
 }
+
+#endif

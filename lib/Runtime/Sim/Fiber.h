@@ -11,6 +11,7 @@
 
 #include <csetjmp>
 #include <memory>
+#include <ucontext.h>
 
 namespace idxrt {
 
@@ -26,13 +27,19 @@ public:
 private:
   static constexpr size_t kStackBytes = 64 << 10;
 
-  void start();
+  /// Makes the stack, and a `context` that runs the body on it.
+  void prepare(ucontext_t &context);
 
   void (*body)();
   /// Null until it starts.
   std::unique_ptr<char[]> stack;
+#ifdef __SANITIZE_ADDRESS__
+  ucontext_t own{};
+  ucontext_t caller{};
+#else
   std::jmp_buf own{};
   std::jmp_buf caller{};
+#endif
 };
 
 } // namespace idxrt
