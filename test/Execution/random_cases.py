@@ -148,6 +148,16 @@ def _can_sum(strategy, element):
     return strategy not in ATOMIC or element in FLOATS or np.iinfo(SUMMED[element]).bits >= 32
 
 
+def _is_too_large(strategy, geometry, element):
+    """By the limits in docs/scatter.md."""
+    count, size = math.prod(geometry.index), np.dtype(SUMMED[element]).itemsize
+    return {
+        "replicated": math.prod(geometry.batch + geometry.rows) > 256,
+        "scan": count > (4096 if element in ("f16", "bf16") else 65_536),
+        "staged": count * math.prod(geometry.inner) * size > 64 << 10,
+    }.get(strategy, False)
+
+
 def _scatter_add(forced=None):
     at = draw_addressing(large=_sometimes_large("staged", "long-runs") or _sometimes_large())
     while not _can_sum(forced, element := _element(sums=True)):
@@ -159,10 +169,7 @@ def _scatter_add(forced=None):
     def make(updates, dest=geometry.table):
         return cases.scatter_add(dest, at.indices, updates, order, relaxed=relaxed, **at.clauses)
 
-    taken = forced
-    slab_bytes = math.prod(geometry.index + geometry.inner) * np.dtype(SUMMED[element]).itemsize
-    if forced == "staged" and slab_bytes > 64 << 10:
-        taken = "sorted"
+    taken = "sorted" if _is_too_large(forced, geometry, element) else forced
     if not forced and at.clauses["unique"] and at.clauses["out_of_bounds"] != "clamp":
         taken = "direct"
     shapes = [geometry.addressed] if zero_init else [geometry.addressed, geometry.table]
