@@ -184,3 +184,12 @@ def test_entry_point_needs_no_import(tmp_path):
         text=True,
     )
     assert process.stdout == "compile_graph\n", process.stderr
+
+
+@pytest.mark.parametrize("source", ["_derivatives/bags.py", "_ops/terms.py", "torch/_ops/masks.py"])
+def test_the_cache_key_covers_what_a_graph_is_traced_from(source, monkeypatch):
+    from idx.torch.backend._inductor import _source_digest
+
+    before, read = _source_digest.__wrapped__(), Path.read_bytes
+    monkeypatch.setattr(Path, "read_bytes", lambda path: read(path) + b"#" * path.match(source))
+    assert _source_digest.__wrapped__() != before

@@ -19,7 +19,6 @@ from torch._inductor.custom_graph_pass import CustomGraphPass, CustomPartitioner
 from torch.fx import Graph, GraphModule
 
 from idx._native import ELEMENTS, TermKind
-from idx._ops import terms
 from idx.torch.backend._decompositions import Decompositions
 from idx.torch.backend._guards.negative_indices import refuse_negative_indices
 from idx.torch.backend._guards.overlap import refuse_overlap
@@ -62,7 +61,7 @@ _REWRITES: dict[str, Rewrite] = {_JOINT_SLOT: _start, "post_grad_custom_pre_pass
 @functools.cache
 def _source_digest() -> str:
     """Covers all that decides what a rewritten graph holds, and what its numbers mean."""
-    sources = [*sorted(Path(__file__).parents[1].rglob("*.py")), Path(terms.__file__)]
+    sources = sorted(Path(__file__).resolve().parents[2].rglob("*.py"))
     codes = repr((ELEMENTS, {kind.name: kind.value for kind in TermKind})).encode()
     return hashlib.sha256(b"".join([codes, *map(Path.read_bytes, sources)])).hexdigest()
 
