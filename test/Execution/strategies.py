@@ -11,9 +11,10 @@ from sources import MEMREF
 
 _LIST = Path(__file__).resolve().parents[2] / "lib/Conversion/IdxToGPU/Scatter/Strategies.def"
 _NAMES = re.findall(r"strategy\((\w+)\)", _LIST.read_text().lower())
+_UNFORCIBLE = ("direct", "pairs")
 
 ATOMIC = ("atomic", "cached")
-REPRODUCIBLE = tuple(name for name in reversed(_NAMES) if name not in ("direct", *ATOMIC))
+REPRODUCIBLE = tuple(name for name in reversed(_NAMES) if name not in _UNFORCIBLE + ATOMIC)
 STRATEGIES = REPRODUCIBLE + ATOMIC
 
 

@@ -39,14 +39,11 @@ static SmallVector<Candidate> findCandidates(const ScatterDescription &scatter,
         ->findLack(scatter.combiner, scatter.getScalarType(), scatter.isRelaxed)
         .empty();
   };
-  if (scatter.combiner.mixesParts()) {
-    offer(&getPairsStrategy(), true);
-    return candidates;
-  }
   const ScatterStrategy *forced = findScatterStrategy(options.scatterStrategy);
-  bool onlyStores =
-      scatter.hasEqualUpdates || isa<ScatterOp>(scatter.addressing.op);
-  if (forced && suits(forced) && !onlyStores) {
+  bool hasChoice = !scatter.hasEqualUpdates &&
+                   !isa<ScatterOp>(scatter.addressing.op) &&
+                   !scatter.combiner.mixesParts();
+  if (forced && suits(forced) && hasChoice) {
     offer(forced, true);
     offer(getScatterStrategies().back(), true);
     return candidates;

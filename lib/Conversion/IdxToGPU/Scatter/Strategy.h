@@ -85,9 +85,6 @@ public:
 #define IDX_SCATTER_STRATEGY(Name) const ScatterStrategy &get##Name##Strategy();
 #include "Conversion/IdxToGPU/Scatter/Strategies.def"
 
-/// The only one for a combiner that mixes parts. It is in no list.
-const ScatterStrategy &getPairsStrategy();
-
 /// Returns all strategies, in order of preference.
 ArrayRef<const ScatterStrategy *> getScatterStrategies();
 

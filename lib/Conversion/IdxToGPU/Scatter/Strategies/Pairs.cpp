@@ -70,7 +70,13 @@ static void multiplyRun(Kernel &kernel, const ScatterDescription &scatter,
 namespace {
 class PairsStrategy final : public ScatterStrategy {
   StringRef getName() const override { return "pairs"; }
+  bool isForcible() const override { return false; }
   bool usesOrder() const override { return true; }
+
+  StringRef findLack(Combiner combiner, Type scalarType,
+                     bool isRelaxed) const override {
+    return combiner.mixesParts() ? "" : "a product of complex numbers";
+  }
 
   Bool isCheapest(const ScatterDescription &scatter,
                   const DeviceInfo &device) const override {
