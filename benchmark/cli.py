@@ -10,6 +10,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from benchmark import chart, report, workload_file
+from benchmark.choices import choose
 from benchmark.results import DETERMINISTIC_PEERS, STRATEGIES, Result
 from benchmark.workloads import Workload
 
@@ -23,23 +24,12 @@ _PEER_CHOICES = {
 
 
 def _peers(text: str) -> tuple[str, ...]:
-    chosen = [] if text == "none" else text.split(",")
-    for name in chosen:
-        if name not in _PEER_CHOICES:
-            raise argparse.ArgumentTypeError(
-                f"unknown peer '{name}'; give some of {','.join(_PEER_CHOICES)}, or none"
-            )
-    return tuple(peer for name, peers in _PEER_CHOICES.items() if name in chosen for peer in peers)
+    chosen = choose([] if text == "none" else text.split(","), _PEER_CHOICES, "peer", "none")
+    return tuple(peer for name in chosen for peer in _PEER_CHOICES[name])
 
 
 def _strategies(text: str) -> tuple[str, ...]:
-    chosen = STRATEGIES if text == "all" else text.split(",")
-    for name in chosen:
-        if name not in STRATEGIES:
-            raise argparse.ArgumentTypeError(
-                f"unknown strategy '{name}'; give some of {','.join(STRATEGIES)}, or all"
-            )
-    return tuple(name for name in STRATEGIES if name in chosen)
+    return choose(STRATEGIES if text == "all" else text.split(","), STRATEGIES, "strategy", "all")
 
 
 def _parser() -> argparse.ArgumentParser:

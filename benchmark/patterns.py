@@ -13,17 +13,12 @@ from pathlib import Path
 import torch
 
 from benchmark import pattern_file, pattern_results, pattern_runner, workload_file
+from benchmark.choices import choose
 from benchmark.pattern_results import MODES, Result
 
 
 def _modes(text: str) -> tuple[str, ...]:
-    chosen = text.split(",")
-    for name in chosen:
-        if name not in MODES:
-            raise argparse.ArgumentTypeError(
-                f"unknown mode '{name}'; give some of {','.join(MODES)}"
-            )
-    return tuple(mode for mode in MODES if mode in chosen)
+    return choose(text.split(","), MODES, "mode")
 
 
 def _parser() -> argparse.ArgumentParser:

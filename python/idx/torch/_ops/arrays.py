@@ -10,7 +10,7 @@ from torch import Tensor
 from idx._derivatives.arrays import Addressing, Arrays
 from idx.torch._ops import indexed_ops
 from idx.torch._ops.library import define
-from idx.torch._ops.shapes import Shape
+from idx.torch._ops.shapes import Shape, widen
 
 _NO_PROMISES = (False, False, False)
 _DTYPES = {name: getattr(torch, name) for name in ("int32", "int64", "float32", "float64")}
@@ -62,8 +62,7 @@ class _TorchArrays:
         return x.to(dtype=_DTYPES[element])
 
     def widen(self, x: Tensor, element: str = "float32") -> Tensor:
-        dtype = _DTYPES[element]
-        return x if x.dtype == dtype else x.to(torch.promote_types(x.dtype, dtype))
+        return widen(x, _DTYPES[element])
 
     def divide_by_counts(self, x: Tensor, counts: Tensor) -> Tensor:
         return x / counts.clamp(min=1)

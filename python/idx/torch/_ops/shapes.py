@@ -23,9 +23,9 @@ def is_element(dtype: torch.dtype) -> bool:
     return get_element_name(dtype) in ELEMENTS
 
 
-def widen(x: Tensor) -> Tensor:
-    """Returns `x` in the type in which idx computes it."""
-    return x.to(torch.promote_types(x.dtype, torch.float32))
+def widen(x: Tensor, least: torch.dtype = torch.float32) -> Tensor:
+    """Gives `x` at least that precision; by default, the one in which idx computes it."""
+    return x if x.dtype == least else x.to(torch.promote_types(x.dtype, least))
 
 
 def is_integer(dtype: torch.dtype) -> bool:

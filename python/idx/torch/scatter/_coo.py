@@ -23,9 +23,8 @@ def segment_coo(
     """
     check_reduce(reduce, _reductions.SEGMENT_REDUCTIONS)
     if reduce in ("min", "max"):
-        return (segment_min_coo if reduce == "min" else segment_max_coo)(src, index, out, dim_size)[
-            0
-        ]
+        find_extreme = segment_min_coo if reduce == "min" else segment_max_coo
+        return find_extreme(src, index, out, dim_size)[0]
     return (segment_mean_coo if reduce == "mean" else segment_sum_coo)(src, index, out, dim_size)
 
 

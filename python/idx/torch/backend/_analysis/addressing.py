@@ -44,6 +44,10 @@ class Addressing:
         return index_shape([value(index) for index in self.index])
 
 
+def is_mask(index: Node | None) -> bool:
+    return index is not None and value(index).dtype in (torch.bool, torch.uint8)
+
+
 def along_axis(index: Node, axis: int) -> Addressing:
     """For `index_add` and `embedding`."""
     return Addressing([skip_idle_views(index)], axis, wrap=False)
@@ -56,7 +60,7 @@ def advanced(indices: Sequence[Node | None], rank: int) -> Addressing:
     """
     axes = [axis for axis, index in enumerate(indices) if index is not None]
     present = [skip_idle_views(index) for index in indices if index is not None]
-    if any(value(index).dtype in (torch.bool, torch.uint8) for index in present):
+    if any(map(is_mask, present)):
         raise Unsuitable("it is indexed by a mask")
     if not axes:
         raise Unsuitable("it has no index")

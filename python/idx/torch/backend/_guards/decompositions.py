@@ -16,7 +16,7 @@ from torch._inductor.decomposition import select_decomp_table
 
 from idx._derivatives.checks import normalize_axis
 from idx.torch._ops.library import Operator
-from idx.torch._ops.shapes import check_shape
+from idx.torch._ops.shapes import check_shape, widen
 from idx.torch.backend._analysis.graph import aten
 from idx.torch.backend._analysis.scatters import takes_embedding_backward
 
@@ -147,8 +147,7 @@ def _embedding_backward(
     counts = index.new_zeros(rows).index_put((index,), torch.ones_like(index), accumulate=True)
     frequency = aten.index(counts, [index]).unsqueeze(-1)
     # In 16 bits the quotients could underflow, and so could the undivided sum overflow.
-    wide = grad.to(torch.promote_types(grad.dtype, torch.float32))
-    return op(wide / frequency, index, rows, padding_row, False).to(grad.dtype)
+    return op(widen(grad) / frequency, index, rows, padding_row, False).to(grad.dtype)
 
 
 DECOMPOSITIONS: dict[Operator, Callable[..., Any]] = {

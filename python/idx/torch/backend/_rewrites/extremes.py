@@ -42,13 +42,14 @@ def pin_terms(scatter: Scatter) -> None:
         return
     if scatter.dest and _is_compared(scatter.dest):
         _pin(scatter.dest)
-    if _is_compared(scatter.updates):
-        tree = find_tree(scatter, scatter.updates)
-        is_exact = tree and all(map(_is_exact, tree.expression.walk()))
-        for array in (
-            [read.array for read in tree.reads] if tree and is_exact else [scatter.updates]
-        ):
-            _pin(array)
+    if not _is_compared(scatter.updates):
+        return
+    tree = find_tree(scatter, scatter.updates)
+    if tree and all(map(_is_exact, tree.expression.walk())):
+        for read in tree.reads:
+            _pin(read.array)
+    else:
+        _pin(scatter.updates)
 
 
 def _pin(node: Node) -> None:

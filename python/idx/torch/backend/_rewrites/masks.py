@@ -9,14 +9,14 @@ from torch.fx import Node
 
 from idx.torch._ops import gradient_ops
 from idx.torch.backend._analysis import collisions
-from idx.torch.backend._analysis.addressing import Unsuitable
+from idx.torch.backend._analysis.addressing import Unsuitable, is_mask
 from idx.torch.backend._analysis.graph import CONVERT, Builder, arguments, aten, is_one, value
 from idx.torch.backend._analysis.scatters import check_data, updates_an_input
 from idx.torch.backend._report import Decision, decide, get_name
 
 
 def is_masked_put(node: Node) -> bool:
-    return node.target == aten.index_put.default and any(map(_is_mask, arguments(node)["indices"]))
+    return node.target == aten.index_put.default and any(map(is_mask, arguments(node)["indices"]))
 
 
 def replace_put(node: Node) -> Decision:
@@ -32,10 +32,6 @@ def replace_put(node: Node) -> Decision:
     return decision
 
 
-def _is_mask(index: Node | None) -> bool:
-    return index is not None and value(index).dtype in (torch.bool, torch.uint8)
-
-
 def _emit(node: Node) -> Node:
     given, build = arguments(node), Builder(node)
     dest, source, accumulate = given["self"], given["values"], given["accumulate"]
@@ -43,7 +39,7 @@ def _emit(node: Node) -> Node:
     # Inductor makes a `where` of one value, and writes an input without a copy.
     if len(present) == 1 and (is_one(value(source).numel()) or updates_an_input(node)):
         raise Unsuitable(collisions.NO_DUPLICATES)
-    if any(_is_mask(index) and not value(index).ndim for index in present):
+    if any(is_mask(index) and not value(index).ndim for index in present):
         raise Unsuitable("its mask has no axes")
     check_data(
         value(dest), value(source), list(map(value, present)), "sum" if accumulate else "last"
@@ -52,7 +48,7 @@ def _emit(node: Node) -> Node:
     axes = _list_addressed_axes(given["indices"])
     others = [axis for axis in range(value(dest).ndim) if axis not in axes]
     if axes[0] and axes[-1] - axes[0] + 1 == len(axes):
-        rank = max(1 if _is_mask(index) else value(index).ndim for index in present)
+        rank = max(1 if is_mask(index) else value(index).ndim for index in present)
         source = _move_to_front(build, source, range(axes[0], axes[0] + rank), rank + len(others))
     indices = [
         build.call(CONVERT, i, torch.bool) if value(i).dtype == torch.uint8 else i for i in present
@@ -65,9 +61,7 @@ def _emit(node: Node) -> Node:
 def _list_addressed_axes(indices: Sequence[Node | None]) -> list[int]:
     is_addressed: list[bool] = []
     for index in indices:
-        is_addressed += [index is not None] * (
-            value(index).ndim if index and _is_mask(index) else 1
-        )
+        is_addressed += [index is not None] * (value(index).ndim if index and is_mask(index) else 1)
     return [axis for axis, holds in enumerate(is_addressed) if holds]
 
 
