@@ -78,22 +78,31 @@ Value RuntimeCalls::getSlot(ImplicitLocOpBuilder &b, StringRef key,
   return LLVM::AddressOfOp::create(b, global);
 }
 
-Value RuntimeCalls::reserveWords(ImplicitLocOpBuilder &b, size_t count) {
+static LLVM::AllocaOp allocateEmpty(ImplicitLocOpBuilder &b) {
+  return LLVM::AllocaOp::create(b, b.getType<LLVM::LLVMPointerType>(),
+                                b.getI64Type(),
+                                LLVM::ConstantOp::create(b, b.getI64Type(), 0));
+}
+
+/// Gives `area` at least `count` words, and returns how many it had.
+static size_t grow(LLVM::AllocaOp area, size_t count) {
+  auto size = area.getArraySize().getDefiningOp<LLVM::ConstantOp>();
+  size_t before = cast<IntegerAttr>(size.getValue()).getInt();
+  size.setValueAttr(IntegerAttr::get(size.getType(), std::max(before, count)));
+  return before;
+}
+
+RuntimeCalls::Frame &RuntimeCalls::getFrame(ImplicitLocOpBuilder &b) {
   Region *body = b.getInsertionBlock()->getParent();
   while (!isa<FunctionOpInterface>(body->getParentOp()))
     body = body->getParentRegion();
 
-  LLVM::AllocaOp &area = stackAreas[body];
-  if (!area) {
+  Frame &frame = frames[body];
+  if (!frame.words) {
     auto top = ImplicitLocOpBuilder::atBlockBegin(b.getLoc(), &body->front());
-    area = LLVM::AllocaOp::create(
-        top, b.getType<LLVM::LLVMPointerType>(), b.getI64Type(),
-        LLVM::ConstantOp::create(top, b.getI64Type(), 0));
+    frame.words = allocateEmpty(top);
   }
-  auto size = area.getArraySize().getDefiningOp<LLVM::ConstantOp>();
-  size.setValueAttr(b.getI64IntegerAttr(
-      std::max<int64_t>(cast<IntegerAttr>(size.getValue()).getInt(), count)));
-  return area;
+  return frame;
 }
 
 Value idx::getWordAddress(ImplicitLocOpBuilder &b, Value base,
@@ -104,18 +113,25 @@ Value idx::getWordAddress(ImplicitLocOpBuilder &b, Value base,
 }
 
 Value RuntimeCalls::storeWords(ImplicitLocOpBuilder &b, ValueRange values) {
-  Value area = reserveWords(b, values.size());
+  LLVM::AllocaOp words = getFrame(b).words;
+  grow(words, values.size());
   for (auto [position, value] : llvm::enumerate(values))
-    LLVM::StoreOp::create(b, value, getWordAddress(b, area, position));
-  return area;
+    LLVM::StoreOp::create(b, value, getWordAddress(b, words, position));
+  return words;
 }
 
 Value RuntimeCalls::storePointersTo(ImplicitLocOpBuilder &b,
                                     ValueRange values) {
-  Value area = reserveWords(b, 2 * values.size());
-  SmallVector<Value> words;
-  for (size_t position : llvm::seq(values.size()))
-    words.push_back(getWordAddress(b, area, values.size() + position));
-  llvm::append_range(words, values);
-  return storeWords(b, words);
+  Value words = storeWords(b, values);
+  LLVM::AllocaOp &pointers = getFrame(b).pointers;
+  ImplicitLocOpBuilder top(b.getLoc(), b.getContext());
+  top.setInsertionPointAfterValue(pointers ? pointers : words);
+  if (!pointers)
+    pointers = allocateEmpty(top);
+  for (size_t position = grow(pointers, values.size());
+       position < values.size(); ++position) {
+    Value word = getWordAddress(top, words, position);
+    LLVM::StoreOp::create(top, word, getWordAddress(top, pointers, position));
+  }
+  return pointers;
 }

@@ -47,8 +47,15 @@ public:
   LLVM::LLVMFuncOp addFunction(Location loc, LLVM::LLVMFunctionType type);
 
 private:
+  /// What the calls of one function share, which keeps its frame small.
+  struct Frame {
+    LLVM::AllocaOp words;
+    /// The address of each word. The entry block lists them once for all calls.
+    LLVM::AllocaOp pointers;
+  };
+
   std::string getFreeName(StringRef suffix);
-  Value reserveWords(ImplicitLocOpBuilder &b, size_t count);
+  Frame &getFrame(ImplicitLocOpBuilder &b);
 
   /// Inserts at the start of the module.
   OpBuilder getModuleBuilder();
@@ -59,8 +66,7 @@ private:
   llvm::StringMap<LLVM::LLVMFuncOp> functions;
   DenseMap<StringAttr, LLVM::GlobalOp> strings;
   llvm::StringMap<LLVM::GlobalOp> slots;
-  /// One area for each function keeps its frame small.
-  DenseMap<Region *, LLVM::AllocaOp> stackAreas;
+  DenseMap<Region *, Frame> frames;
 };
 
 /// Returns the address of the word `position` of the array at `base`.
