@@ -320,13 +320,16 @@ static cudaError_t launchSort(const SortRows &sort, RecentSorts recent,
                          << problem.digitBits;
   if (!workspace.memory) {
     workspace.size = numSpare * sizeof(Value) +
-                     (numSpare + numCounts + numTileCounts) * sizeof(Key);
+                     (numSpare + numCounts + numTileCounts) * sizeof(Key) +
+                     sizeof(uint32_t);
     return cudaSuccess;
   }
   problem.spare.values = static_cast<Value *>(workspace.memory);
   problem.spare.keys = reinterpret_cast<Key *>(problem.spare.values + numSpare);
   problem.counts = problem.spare.keys + numSpare;
   problem.tileCounts = problem.counts + numCounts;
+  problem.nextTile =
+      reinterpret_cast<uint32_t *>(problem.tileCounts + numTileCounts);
 
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;

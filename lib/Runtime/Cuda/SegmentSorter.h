@@ -46,6 +46,8 @@ struct Problem {
   Key *counts;
   /// `[tiles, digits]`: how often its segment has each digit before a tile.
   Key *tileCounts;
+  /// The first tile that no block has taken in this pass.
+  uint32_t *nextTile;
   Key *runs;
   Key numRuns;
   /// The `Progress` of the blocks.
@@ -82,6 +84,7 @@ public:
     Key digitStarts[kMostDigits];
     /// For each digit, its pairs' ranks less their places in the sorted tile.
     Key rankOffsets[kMostDigits];
+    uint32_t nextTile;
   };
 
   /// With `movesPositions`, those stand in for the values until `keep`.
@@ -106,6 +109,8 @@ public:
     for (int digit = threadIdx.x; digit < numDigits; digit += kThreads)
       shared.histogram[digit] = 0;
     __syncthreads();
+    if (segment.number == 0 && threadIdx.x == 0)
+      *problem.nextTile = problem.numSegments;
     bool descends = false;
     auto tally = [&](Key, Key key) {
       atomicAdd(&shared.histogram[digits.Digit(key)], 1);
@@ -158,9 +163,8 @@ public:
     }
   }
 
-  /// Moves a share of the tiles to their ranks by this pass's digit. Blocks
-  /// take neighbouring tiles at the same time, so that their stores meet in the
-  /// cache.
+  /// Moves tiles to their ranks by this pass's digit. Blocks draw them in
+  /// order, so that the stores of neighbouring tiles meet in the cache.
   __device__ void move() {
     Key starts[kDigitsPerThread] = {};
     forEachOwnDigit([&](int slot, int digit) {
@@ -169,9 +173,8 @@ public:
     Scan(shared.scan).ExclusiveSum(starts, starts);
     forEachOwnDigit(
         [&](int slot, int digit) { shared.digitStarts[digit] = starts[slot]; });
-    for (Key tile = segment.number; tile * kTileSize < problem.count;
-         tile += problem.numSegments)
-      moveTile(tile);
+    for (Key tile = segment.number; tile * kTileSize < problem.count;)
+      tile = moveTile(tile);
   }
 
   /// Notes the runs that begin or end in the segment of the sorted `keys`.
@@ -342,8 +345,9 @@ private:
            (isFirst ? 0 : getTileCounts(tile)[digit]);
   }
 
-  /// Sorts a tile in shared memory first, so that its stores coalesce.
-  __device__ void moveTile(Key tile) {
+  /// Sorts a tile in shared memory first, so that its stores coalesce. Returns
+  /// the next one for this block.
+  __device__ Key moveTile(Key tile) {
     Key first = tile * kTileSize;
     int size = min(problem.count - first, kTileSize);
     // Each warp has a stretch of the tile. Padding sorts last.
@@ -354,12 +358,15 @@ private:
     for (int slot = 0; slot < kPairsPerThread; ++slot)
       keys[slot] =
           slot * kLanes < size - own ? ownKeys[slot * kLanes] : ~Key{0};
+    if (threadIdx.x == 0)
+      shared.nextTile = atomicAdd(problem.nextTile, 1);
     // The last tile's offsets were read two barriers ago.
     forEachOwnDigit([&](int, int digit) {
       shared.rankOffsets[digit] = getFirstRank(tile, digit);
     });
     __syncthreads();
 
+    Key next = shared.nextTile;
     int places[kPairsPerThread];
     int starts[kDigitsPerThread];
     Rank(shared.rank).RankKeys(keys, places, digits, starts);
@@ -395,6 +402,7 @@ private:
     for (int slot = 0; slot < kPairsPerThread; ++slot)
       if (int place = slot * kThreads + threadIdx.x; place < size)
         to.values[targets[slot]] = shared.values[place];
+    return next;
   }
 
   const Problem<Key, Value> &problem;
