@@ -110,3 +110,13 @@ def test_the_fullest_bucket_does_not_overflow(runner, sign):
     expected = np.zeros(ROWS, np.float32)
     expected[0] = count * term
     assert_same(run_forced(runner, "binned", case, DYNAMIC_MEMREF), expected)
+
+
+@pytest.mark.large
+def test_enough_tiles_for_the_blocks_to_keep_pace(runner):
+    count, rows = 2**27 + 77, 1_400_000
+    index = rng.integers(rows, size=count, dtype=np.int32)
+    index[: count // 50] = 300 * 32  # A crowded bucket in the second launch.
+    updates = rng.integers(-3, 4, count, dtype=np.int8).astype(np.float32)
+    sums = run_forced(runner, "binned", scatter_add((rows,), index, updates))
+    assert_same(sums, np.bincount(index, updates, rows).astype(np.float32))

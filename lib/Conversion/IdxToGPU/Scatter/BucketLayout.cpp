@@ -30,7 +30,13 @@ BucketLayout::BucketLayout(const ScatterDescription &scatter)
                          kBucketsPerWave)),
       bucketSize(ceilDiv(numElements, numBuckets << kDealBits) << kDealBits),
       mostUpdates(umax(udiv(numUpdates, 128), umax(bucketSize * 32, 1 << 15))),
-      mostCrowded(udiv(numUpdates, mostUpdates + 1)) {}
+      mostCrowded(udiv(numUpdates, mostUpdates + 1)) {
+  // Short pieces share sectors with those of other buckets. Over this many
+  // tiles, their readers drift further apart than the cache reaches.
+  Bool keepsPace = ule(1 << 14, numTiles) & ult(kBucketsPerWave, numBuckets);
+  stretch = select(keepsPace, 2048, numTiles);
+  bucketsPerLaunch = select(keepsPace, kBucketsPerWave, numBuckets);
+}
 
 Bool BucketLayout::fits() const {
   return ule(numBuckets, kMostBuckets) &

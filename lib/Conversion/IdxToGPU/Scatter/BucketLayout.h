@@ -39,6 +39,10 @@ struct BucketLayout {
   /// so that the bins of the crowded take less memory than their updates.
   Int mostUpdates;
   Int mostCrowded;
+  /// How many tiles the threads of a block read before they wait for each
+  /// other, and how many buckets the blocks sum before they do.
+  Int stretch;
+  Int bucketsPerLaunch;
 };
 
 /// The crowded buckets, numbered in any order.

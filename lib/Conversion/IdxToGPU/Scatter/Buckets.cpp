@@ -246,17 +246,19 @@ private:
 
   /// Neighbouring teams take neighbouring tiles, as do the other blocks at the
   /// time, so what one of them fetches serves others.
-  void addEvenPieces(Int bucket, TermCallback add) const {
+  void addEvenPieces(Int bucket, Int firstTile, Int endTile,
+                     TermCallback add) const {
     Int numTeams =
         kernel.onHost([&] { return lshr(kernel.getNumThreads(), teamBits); });
     auto fetch = [&](Int tile) {
       return loadPiece(bucket, umin(tile, layout.numTiles - 1));
     };
     // The state is what is left of a piece, the next tile, and its piece.
+    Int own = firstTile + getTeam();
     emitWhile(
-        b, kernel.getIndexType(), {0, 0, getTeam(), fetch(getTeam())},
+        b, kernel.getIndexType(), {0, 0, own, fetch(own)},
         [&](ArrayRef<Int> at) {
-          return ult(at[0], at[1]) | ult(at[2], layout.numTiles);
+          return ult(at[0], at[1]) | ult(at[2], endTile);
         },
         [&](ArrayRef<Int> at) {
           Bool goesOn = ult(at[0], at[1]);
@@ -307,9 +309,17 @@ private:
     auto add = [&](Int key, Value value) {
       addTerm(key, value, band, getAmount);
     };
+    auto addStretch = [&](Int first) {
+      addEvenPieces(bucket, first,
+                    umin(first + layout.stretch, layout.numTiles), add);
+      kernel.barrier();
+    };
     emitIf(
         isUneven(), [&] { addUnevenPieces(bucket, add); },
-        [&] { addEvenPieces(bucket, add); });
+        [&] {
+          emitFor(b, kernel.getIndexType(), 0, layout.numTiles, layout.stretch,
+                  addStretch);
+        });
   }
 
   /// Adds the limbs to the totals of the bands above. From the highest down,
@@ -389,21 +399,28 @@ void kernels::sumBuckets(const ScatterJob &job, const BucketLayout &layout,
   plan.limitBlocks(BucketLayout::kBucketsPerWave);
   plan.itemsAreTiles = true;
   plan.keepResident(2, lowering.options.device);
-  lowering.launch(
-      "buckets", plan, variant, layout.numBuckets, [&](Kernel &kernel) {
-        BucketBlock block(kernel, sums, tiles, totals);
-        kernel.forEachTile([&](Int bucket) {
-          Bool isCrowded = ult(layout.mostUpdates, block.count(bucket));
-          emitIf(kernel.getThreadId() == 0,
-                 [&] { crowded.note(kernel, bucket, isCrowded); });
-          emitIf(
-              isCrowded,
-              [&] {
-                kernel.barrier();
-                prepare(kernel, crowded.getNumber(kernel, bucket));
-              },
-              [&] { block.sum(bucket); });
-        });
-      });
+  auto sumBucket = [&](Kernel &kernel, BucketBlock &block, Int bucket) {
+    Bool isCrowded = ult(layout.mostUpdates, block.count(bucket));
+    emitIf(kernel.getThreadId() == 0,
+           [&] { crowded.note(kernel, bucket, isCrowded); });
+    emitIf(
+        isCrowded,
+        [&] {
+          kernel.barrier();
+          prepare(kernel, crowded.getNumber(kernel, bucket));
+        },
+        [&] { block.sum(bucket); });
+  };
+  auto launch = [&](Int first) {
+    lowering.launch("buckets", plan, variant, layout.bucketsPerLaunch,
+                    [&](Kernel &kernel) {
+                      BucketBlock block(kernel, sums, tiles, totals);
+                      kernel.forEachTile([&](Int number) {
+                        sumBucket(kernel, block, number + first);
+                      });
+                    });
+  };
+  emitFor(lowering.b, lowering.b.getIndexType(), 0, layout.numBuckets,
+          layout.bucketsPerLaunch, launch);
   totals.free(lowering.b);
 }
