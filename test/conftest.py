@@ -9,6 +9,8 @@ import pytest
 
 # Keeps the tests, and the processes that they start, out of the user's disk cache.
 os.environ["IDX_CACHE_DIR"] = ""
+# JAX would take most of a GPU in each worker.
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 
 pytest_plugins = ["Selection.devices", "Selection.length"]
 

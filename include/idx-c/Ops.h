@@ -138,7 +138,8 @@ typedef enum IdxTermKind {
 
   /// One operand, which broadcasts.
   IdxTermRead = 0,
-  /// A table and `numIndices` indices, as for `IdxGather`.
+  /// A table and `numIndices` indices, as for `IdxGather`. In a scatter, none
+  /// stands for its own, which spares a GPU reading them again.
   IdxTermGather = 1,
   /// One operand among zeros, as for `IdxStridedSliceGrad`.
   IdxTermSliceGrad = 2,

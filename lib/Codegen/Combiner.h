@@ -28,6 +28,8 @@ public:
   /// Returns whether it only adds to the destination.
   bool isSum() const { return kind == CombinerKind::Sum && includesSelf; }
   bool isMean() const { return kind == CombinerKind::Mean; }
+  bool isMax() const { return kind == CombinerKind::Max; }
+  bool isMin() const { return kind == CombinerKind::Min; }
 
   /// Returns whether the result is the last term, whatever came before it.
   bool overwrites() const { return kind == CombinerKind::Last; }

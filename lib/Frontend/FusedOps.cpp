@@ -105,12 +105,15 @@ static void emitMap(FunctionBuilder &b, ArrayRef<IdxTerm> terms,
 
 Error frontend::addExpression(CallPlanner &planner, ArrayRef<IdxTerm> terms,
                               ArrayRef<const Array *> inputs,
-                              const Array &result) {
+                              const Array &result,
+                              ArrayRef<const Array *> ownIndices) {
   Arrays reads;
   for (const IdxTerm &term : llvm::make_filter_range(terms, isRead)) {
-    Expected<const Array &> read =
-        addRead(planner, term, inputs.take_front(countOperands(term)), result,
-                /*isAlone=*/terms.size() == 1);
+    Arrays operands(inputs.take_front(countOperands(term)));
+    if (term.kind == IdxTermGather && term.numIndices == 0)
+      llvm::append_range(operands, ownIndices);
+    Expected<const Array &> read = addRead(planner, term, operands, result,
+                                           /*isAlone=*/terms.size() == 1);
     if (!read)
       return read.takeError();
     reads.push_back(&*read);
@@ -183,10 +186,11 @@ Error frontend::planFusedScatter(CallPlanner &planner,
 
   return finishScatter(
       planner, op, hasDest ? &planner.takeOperand("dest") : nullptr,
-      [&](ArrayRef<int64_t> shape) -> Expected<const Array &> {
+      [&](const Indexing &rows) -> Expected<const Array &> {
         const Array &updates =
-            planner.addTemporary(getValueElement(*terms), shape);
-        if (Error error = addExpression(planner, *terms, *inputs, updates))
+            planner.addTemporary(getValueElement(*terms), rows.addressedShape);
+        if (Error error =
+                addExpression(planner, *terms, *inputs, updates, rows.indices))
           return error;
         return updates;
       });

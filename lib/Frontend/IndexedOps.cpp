@@ -189,7 +189,7 @@ Error frontend::addScatter(CallPlanner &planner, const IdxScatterReduce &op,
 
 Error frontend::finishScatter(
     CallPlanner &planner, const IdxScatterReduce &op, Array *dest,
-    function_ref<Expected<const Array &>(ArrayRef<int64_t>)> getUpdates) {
+    function_ref<Expected<const Array &>(const Indexing &)> getUpdates) {
   const IdxDestination &destination = op.destination;
   if (!dest && destination.inPlace)
     return refuse(IdxStatusInvalidArgument,
@@ -211,7 +211,7 @@ Error frontend::finishScatter(
     return rows.takeError();
   planner.addWidths(rows->getRowShape());
 
-  Expected<const Array &> updates = getUpdates(rows->addressedShape);
+  Expected<const Array &> updates = getUpdates(*rows);
   if (!updates)
     return updates.takeError();
   if (Error error = dest ? checkSameElement(*dest, *updates) : Error::success())
@@ -241,7 +241,7 @@ Error frontend::planOp(CallPlanner &planner, const IdxScatterReduce &op) {
   const Array &updates = planner.takeOperand("updates");
   return finishScatter(
       planner, op, dest,
-      [&](ArrayRef<int64_t>) -> Expected<const Array &> { return updates; });
+      [&](const Indexing &) -> Expected<const Array &> { return updates; });
 }
 
 Error frontend::planOp(CallPlanner &planner, const IdxScatterAdd &op) {

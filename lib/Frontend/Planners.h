@@ -66,14 +66,16 @@ Error addScatter(CallPlanner &planner, const IdxScatterReduce &op,
 /// array of the addressed shape.
 Error finishScatter(
     CallPlanner &planner, const IdxScatterReduce &op, Array *dest,
-    function_ref<Expected<const Array &>(ArrayRef<int64_t>)> getUpdates);
+    function_ref<Expected<const Array &>(const Indexing &)> getUpdates);
 
 /// Plans a scatter that has an expression.
 Error planFusedScatter(CallPlanner &planner, const IdxScatterReduce &op);
 
-/// Computes `terms` into `result`, as ops that the compiler fuses.
+/// Computes `terms` into `result`, as ops that the compiler fuses. A gather
+/// without indices takes `ownIndices`.
 Error addExpression(CallPlanner &planner, ArrayRef<IdxTerm> terms,
-                    ArrayRef<const Array *> inputs, const Array &result);
+                    ArrayRef<const Array *> inputs, const Array &result,
+                    ArrayRef<const Array *> ownIndices = {});
 
 void addSegmentIds(CallPlanner &planner, const Array &offsets,
                    const Array &ids);

@@ -11,7 +11,7 @@ from sources import MEMREF
 
 _LIST = Path(__file__).resolve().parents[2] / "lib/Conversion/IdxToGPU/Scatter/Strategies.def"
 _NAMES = re.findall(r"strategy\((\w+)\)", _LIST.read_text().lower())
-_UNFORCIBLE = ("direct", "pairs")
+_UNFORCIBLE = ("direct", "extreme", "pairs")
 
 ATOMIC = ("atomic", "cached")
 REPRODUCIBLE = tuple(name for name in reversed(_NAMES) if name not in _UNFORCIBLE + ATOMIC)

@@ -5,7 +5,7 @@
 import numpy as np
 import pytest
 
-from arrays import INT64_MAX, INT64_MIN, array, assert_same, data, ids, indices, lay_out
+from arrays import INT64_MAX, INT64_MIN, array, assert_same, data, ids, indices, lay_out, rng
 from graphs import Graph
 from strategies import forcing
 
@@ -144,3 +144,35 @@ def test_indices_of_an_axis_longer_than_32_bits_stay_whole(runner):
 def test_a_table_that_outgrows_the_cache_is_read_in_slices(runner, width, dynamic):
     g = Graph(dynamic)
     check(runner, g, messages(g, indices((900,), 20), weights=(900,), width=width), "l2-bytes=4096")
+
+
+@pytest.mark.covering("prepared", "dynamic", "has_full_operand")
+@pytest.mark.parametrize("has_full_operand", [False, True])
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize("prepared", [False, True])
+def test_weights_for_each_head(runner, prepared, dynamic, has_full_operand):
+    g = Graph(dynamic)
+    rows = g.gather(g.input(data((20, 3, 40), limit=5)), g.input(indices((900,), 20)))
+    rows = g.binary("mul", rows, g.input(data((900, 3), limit=2)))
+    if has_full_operand:
+        rows = g.binary("add", rows, g.input(data((900, 3, 40))))
+    targets = g.input(indices((900,), 30))
+    sums = g.scatter((30, 3, 40), targets, rows, order=prepared and g.sort(targets, 30))
+    assert 32 in check(runner, g, sums, "l2-bytes=8192")
+
+
+@pytest.mark.covering("prepared", "rows", "flags")
+@pytest.mark.parametrize("flags", [{}, {"no_wrap": True}], ids=str)
+@pytest.mark.parametrize("rows", [20, 23, 17])
+@pytest.mark.parametrize("prepared", [False, True])
+def test_a_gather_at_the_rows_of_the_scatter(runner, prepared, rows, flags):
+    """An index that wraps picks the scatter's row only in a table with as many."""
+    g = Graph()
+    index = rng.integers(0 if prepared and flags else -25, 25, 900)
+    targets = g.input(ids(index))
+    terms = g.binary(
+        "mul", g.gather(g.input(data((rows, 8))), targets, **DROP), g.input(data((900, 8)))
+    )
+    sums = g.scatter((20, 8), targets, terms, prepared and g.sort(targets, 20), **DROP, **flags)
+    copies = check(runner, g, sums, "l2-bytes=4096")
+    assert bool(copies) == (rows != 20 and not flags)

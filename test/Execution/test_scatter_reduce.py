@@ -223,6 +223,33 @@ def test_sparse_updates_of_a_large_table(runner, kind):
 
 
 @on_gpu_targets
+@pytest.mark.covering("kind", "element", "start")
+@pytest.mark.parametrize("start", STARTS)
+@pytest.mark.parametrize("element", ["f32", "f16", "bf16"])
+@pytest.mark.parametrize("kind", ["max", "min"])
+def test_narrow_extremes_take_atomics(runner, kind, element, start):
+    rows, count = 40_000, 60_000
+    case = make(kind, (2, rows, 2), indices((count,), rows), element, start, axis=1, arg=False)
+    special = array([nan, -nan, inf, -inf, 0.0, -0.0, 1e-40, -1e-7], element)
+    case.inputs[0][:] = np.where(
+        rng.random((2, count, 2)) < 0.5, rng.choice(special, (2, count, 2)), case.inputs[0]
+    )
+    assert "strategy = extreme" in runner.program(case, STATIC, "print-plan").diagnostics
+    (result,), (expected,) = runner.run(case), case.expected()
+    np.testing.assert_array_equal(result.astype(np.float32), expected.astype(np.float32))
+    assert (np.signbit(result) == np.signbit(expected))[expected == 0].all()
+
+
+@on_gpu_targets
+@pytest.mark.parametrize("mode", ["error", "drop", "clamp"])
+def test_bad_indices_among_atomic_extremes(runner, mode):
+    index = indices((60_000,), 50)
+    index[777] = 99
+    case = make("max", (50,), index, start="no-self", arg=False, out_of_bounds=mode)
+    runner.check(case, DYNAMIC, index_error="index 99 " if mode == "error" else None)
+
+
+@on_gpu_targets
 @pytest.mark.quick_cases(kind=["mean"])
 @pytest.mark.parametrize("kind", ["mean", "prod"])
 def test_the_bits_depend_on_nothing_but_the_values(runner, kind):

@@ -1,13 +1,12 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""idx.segment_ids, idx.segment_offsets and idx.sum_to."""
+"""idx.segment_ids and idx.segment_offsets."""
 
 import numpy as np
 import pytest
 
-from arrays import INTEGERS, assert_same, data, ids, indices, rng
-from cases import segment_ids, segment_offsets, sum_to
-from graphs import Graph
+from arrays import INTEGERS, ids, indices, rng
+from cases import segment_ids, segment_offsets
 from sources import DYNAMIC, STRIDED
 
 
@@ -43,25 +42,3 @@ def test_bad_offsets(runner, offsets, message):
 def test_no_offsets(runner):
     with pytest.raises(ValueError, match="at least one offset"):
         runner.run(segment_ids(ids([], "i32"), 5), DYNAMIC)
-
-
-@pytest.mark.parametrize("element", ["bf16", "i32", "complex<f32>"])
-def test_sums(runner, element):
-    for shape in [(5, 1), (1, 70), (1, 1), (5, 70)]:
-        runner.check(sum_to(data((5, 70), element), shape), DYNAMIC)
-    runner.check(sum_to(data((5, 0), element), (5, 1)), DYNAMIC)
-
-
-@pytest.mark.targets("cpu", "cuda-sim", "cuda")
-@pytest.mark.parametrize("width", [3, 128])
-def test_a_dot_product_of_gathered_rows_stores_none(runner, width):
-    g = Graph()
-    x = g.input(data((9, width), limit=9))
-    lhs, rhs = (g.gather(x, g.input(indices((50,), 9))) for _ in range(2))
-    dots = g.sum_to(g.binary("mul", lhs, rhs), (50, 1))
-    program = runner.compile(g.source([dots]))
-    assert dict(program.stages)["idx-bufferize"].count("memref.alloc") == 1
-    assert_same(program(*g.arguments), dots.value)
-    g.arguments[2][7] = 9
-    with pytest.raises(IndexError, match="index 9 "):
-        program(*g.arguments)

@@ -8,6 +8,7 @@ add_idx_library(IdxToGPU
   Describe/SliceReader.cpp
   Emit/EmitGather.cpp
   Emit/EmitMap.cpp
+  Emit/EmitRowSums.cpp
   Emit/EmitSum.cpp
   Emit/Launch.cpp
   Emit/Masks.cpp

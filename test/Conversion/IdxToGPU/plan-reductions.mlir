@@ -95,8 +95,28 @@ func.func @arg(%u: !u, %ids: !i, %t: !t, %at: memref<500000x128xi64>) {
 
 // -----
 
+// CHECK: remark: dest: strategy = extreme, {{.*}} scratch = 16000000B
+// CHECK-COUNT-2: remark: dest: strategy = sorted,
+!u = memref<8000000x8xf32>
+!t = memref<500000x8xf32>
+!i = memref<8000000xi64>
+func.func @narrow_extremes(%u: !u, %ids: !i, %t: !t,
+    %wide: memref<8000000x8xf64>, %widest: memref<500000x8xf64>) {
+  idx.scatter_reduce max %u into %t[%ids] zero_init exclude_self
+      : !u into !t[!i]
+  idx.scatter_reduce max %u into %t[%ids] sorted : !u into !t[!i]
+  idx.scatter_reduce min %wide into %widest[%ids]
+      : memref<8000000x8xf64> into memref<500000x8xf64>[!i]
+  return
+}
+
+// -----
+
+// CHECK: remark: dest: strategy = sum-pieces, {{.*}} scratch = 0B
 // CHECK: remark: dest: strategy = sum-rows,
-func.func @sum_to(%source: memref<4096x64xf32>, %dest: memref<4096x1xf32>) {
-  idx.sum_to %source into %dest : memref<4096x64xf32> into memref<4096x1xf32>
+func.func @sum_to(%short: memref<4096x64xf32>, %long: memref<4096x8192xf32>,
+                  %dest: memref<4096x1xf32>) {
+  idx.sum_to %short into %dest : memref<4096x64xf32> into memref<4096x1xf32>
+  idx.sum_to %long into %dest : memref<4096x8192xf32> into memref<4096x1xf32>
   return
 }

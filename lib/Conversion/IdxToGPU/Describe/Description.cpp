@@ -56,9 +56,11 @@ SumOrder::SumOrder(const Array &dest, ArrayRef<Int> full)
 
   for (auto [kept, extent] : llvm::zip_equal(dest.shape, full)) {
     numTerms = numTerms * select(kept == 1, extent, 1);
-    sumsRows = (sumsRows & (extent == 1)) | ((kept == 1) & (extent != 1));
+    sumsLastAxis =
+        (sumsLastAxis & (extent == 1)) | ((kept == 1) & (extent != 1));
   }
-  sumsRows = sumsRows & (dest.numParts == 1) & !ult(numTerms, kShortestRow);
+  sumsLastAxis = sumsLastAxis & (dest.numParts == 1);
+  sumsRows = sumsLastAxis & !ult(numTerms, kShortestRow);
 
   Int length = umin(umax(udiv(numOutputs * numTerms, kPartialsToFillDevice),
                          kFewestTermsInPartial),

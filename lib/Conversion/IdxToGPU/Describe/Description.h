@@ -79,8 +79,9 @@ struct SumOrder {
   Int numOutputs;
   Int numTerms;
   Int numPartials;
-  /// Whether the terms of one output lie side by side, and are enough for
-  /// vectors to run along them.
+  /// Whether neighbouring scalars are terms of one output.
+  Bool sumsLastAxis = false;
+  /// Whether they are also enough for vectors to run along them.
   Bool sumsRows = false;
 };
 

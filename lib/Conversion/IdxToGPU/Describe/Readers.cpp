@@ -25,7 +25,7 @@ public:
   SmallVector<Value> read(Kernel &kernel,
                           ArrayRef<Point> points) const override {
     return llvm::map_to_vector(points, [&](const Point &point) {
-      return kernel.load(access, access.getOffset(point.coordinates));
+      return kernel.load(access, access.getOffset(point));
     });
   }
 
@@ -46,7 +46,7 @@ public:
         return kernel.splat(parts.front());
       if (kernel.getLanes() == parts.size())
         return kernel.fromLanes(parts);
-      return selectValue(part->getOffset(point.coordinates) == 0, parts.front(),
+      return selectValue(part->getOffset(point) == 0, parts.front(),
                          parts.back());
     });
   }
@@ -91,10 +91,10 @@ public:
   SmallVector<Value> read(Kernel &kernel,
                           ArrayRef<Point> points) const override {
     auto flags = llvm::map_to_vector(points, [&](const Point &point) {
-      return kernel.loadInt(marks.buffer, marks.getOffset(point.coordinates));
+      return kernel.loadInt(marks.buffer, marks.getOffset(point));
     });
     return llvm::map_to_vector(llvm::seq(points.size()), [&](size_t slot) {
-      Int offset = source.getOffset(points[slot].coordinates);
+      Int offset = source.getOffset(points[slot]);
       return emitGuarded(
           flags[slot] == 0, [&] { return kernel.load(source, offset); },
           kernel.getZero(source.buffer.getScalarType()));

@@ -21,7 +21,6 @@
 namespace mlir::idx::kernels {
 
 class Kernel;
-struct Point;
 
 /// Gives the data at points of a space.
 class Reader {

@@ -32,6 +32,7 @@ Resolver Resolver::forElements(ImplicitLocOpBuilder &b, Space &space,
   Access &access = space.add(table, strides);
   access.computedStrides =
       Shape(tableStrides.slice(shapes.axis, shapes.numAxes));
+  access.isAtOwnRows = addressing.isAtOwnRows;
 
   SmallVector<size_t> spaceAxes;
   for (size_t axis : llvm::seq(shapes.index.size()))
@@ -93,6 +94,7 @@ Resolver::Resolver(ImplicitLocOpBuilder &b, Space &space,
       bool isUnsigned = getElementTypeOrSelf(index).isUnsignedInteger();
       if (addressing.isReported)
         access.quietIndices = {shapes.table[shapes.axis + axis], isUnsigned};
+      access.isAtOwnRows = addressing.isAtOwnRows;
       indexTerms.push_back({&access, axis++, isUnsigned});
     }
   }
@@ -126,7 +128,7 @@ SmallVector<Int> Resolver::getByLane(const Kernel &kernel, const Access &access,
                                      ArrayRef<Point> points) const {
   SmallVector<Int> offsets;
   for (const Point &point : points) {
-    Int first = access.getOffset(point.coordinates);
+    Int first = access.getOffset(point);
     for (unsigned lane : llvm::seq(getTargetsPerPoint(kernel)))
       offsets.push_back(first + lane * access.getLaneStride());
   }
@@ -140,7 +142,7 @@ SmallVector<Int> Resolver::loadIndices(Kernel &kernel, const IndexTerm &term,
   Type i64 = b.getI64Type();
   SmallVector<Int> indices;
   for (const Point &point : points) {
-    Int offset = term.indices->getOffset(point.coordinates);
+    Int offset = term.indices->getOffset(point);
     Value loaded = variesByLane() ? kernel.load(*term.indices, offset)
                                   : kernel.load(term.indices->buffer, offset);
     for (unsigned lane : llvm::seq(getTargetsPerPoint(kernel))) {

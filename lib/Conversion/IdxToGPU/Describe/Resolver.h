@@ -36,6 +36,8 @@ struct Addressing {
   const MaskLists *masks = nullptr;
   /// Whether an earlier kernel has reported the bad ones.
   bool isReported = false;
+  /// Whether the rows of the scatter that reads this gather can stand for them.
+  bool isAtOwnRows = false;
 };
 
 /// Where an index tuple points.

@@ -76,10 +76,9 @@ private:
 
   Spot locate(Kernel &kernel, const Point &point,
               ArrayRef<SlicedAxis> followed) const {
-    Spot spot{values.getOffset(point.coordinates), true};
+    Spot spot{values.getOffset(point), true};
     for (const SlicedAxis &axis : followed)
-      spot = follow(kernel, spot, axis,
-                    axis.coordinate->getOffset(point.coordinates));
+      spot = follow(kernel, spot, axis, axis.coordinate->getOffset(point));
     return spot;
   }
 

@@ -21,7 +21,7 @@ void kernels::writeOutputs(Kernel &kernel, ArrayRef<Output> outputs,
   for (auto [slot, point] : llvm::enumerate(points)) {
     for (auto [output, values] : llvm::zip_equal(outputs, data)) {
       const Access &dest = *output.dest;
-      Int offset = dest.getOffset(point.coordinates);
+      Int offset = dest.getOffset(point);
       Value value = values[slot];
       emitIf(point.isActive & output.isWanted,
              [&] { kernel.store(dest, offset, value); });

@@ -99,7 +99,7 @@ void SumEmitter::write(Kernel &kernel, Slot slot, Bool isTotal, Value data) {
   emitIf(
       isTotal,
       [&] {
-        Shape point = kernel.delinearize(slot.output, sum.keptExtents);
+        Point point{kernel.delinearize(slot.output, sum.keptExtents)};
         Int offset = sum.dest.getOffset(point);
         Value total = convertElement(b, data, sum.dest.buffer.getScalarType());
         if (sum.sumsRows)
@@ -116,10 +116,8 @@ Value SumEmitter::getPartial(Kernel &kernel, Slot slot) {
   auto read = [&](ArrayRef<Int> terms) {
     SmallVector<Point> points;
     for (Int term : terms) {
-      Shape point = kernel.delinearize(term, sum.summedExtents);
-      for (auto [coordinate, fixed] : llvm::zip_equal(point, kept))
-        coordinate = coordinate + fixed;
-      points.push_back({point});
+      points.push_back({kernel.delinearize(term, sum.summedExtents)});
+      points.back().advance(kept);
     }
     SmallVector<Value> data = sum.source->read(kernel, points);
     // A term that only pads a batch is a real one again, so it does no harm.

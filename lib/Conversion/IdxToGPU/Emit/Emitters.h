@@ -38,6 +38,10 @@ void emitSum(Lowering &lowering, StringRef subject, const Array &dest,
              ArrayRef<Int> full, ReaderFactory makeSource,
              ArrayRef<MapResult> maps = {});
 
+/// Like `emitSum`, in an order that is faster for short rows.
+void emitRowSums(Lowering &lowering, const Array &dest, ArrayRef<Int> full,
+                 ReaderFactory makeSource);
+
 /// Launches a kernel that reports bad indices, and runs `body` for the row of
 /// each index at least once.
 void forEachRow(Lowering &lowering, StringRef name,

@@ -50,9 +50,9 @@ SmallVector<Int> SlabGather::getSources(Kernel &kernel,
 }
 
 Int SlabGather::getTableOffset(Kernel &kernel, Int scalar) const {
-  return table.getOffset(kernel.delinearize(scalar, tableSpace.getExtents()));
+  return table.getOffset({kernel.delinearize(scalar, tableSpace.getExtents())});
 }
 
 Int SlabGather::getDestOffset(Kernel &kernel, Int scalar) const {
-  return dest.getOffset(kernel.delinearize(scalar, space.getExtents()));
+  return dest.getOffset({kernel.delinearize(scalar, space.getExtents())});
 }

@@ -20,8 +20,6 @@ void Sort::request(Scratch &scratch, Type keyType, Int count,
                    Type payloadType) {
   scratch.request(keys, keyType, count);
   scratch.request(sortedKeys, keyType, count);
-  if (payloadType)
-    scratch.request(payloads, payloadType, count);
   scratch.request(sortedValues, payloadType ? payloadType : keyType, count);
 }
 
@@ -33,6 +31,9 @@ void Sort::requestState(Scratch &scratch, Type keyType) {
 void Sort::emit(Lowering &lowering, unsigned indexBits, Int keyLimit,
                 Int numRuns, WordReader getKeys, WordReader getPayloads) const {
   ImplicitLocOpBuilder &b = lowering.b;
+  Buffer payloads;
+  if (getPayloads)
+    payloads = Buffer::allocate(b, sortedValues.getScalarType(), keys.size);
   auto list = [&](Kernel &kernel) {
     kernel.forEachBatch([&](ArrayRef<Item> batch) {
       auto numbers = llvm::map_to_vector(batch, std::mem_fn(&Item::first));
@@ -55,4 +56,6 @@ void Sort::emit(Lowering &lowering, unsigned indexBits, Int keyLimit,
   rt::SortRowsOp::create(b, keys.memref, payloads.memref, sortedKeys.memref,
                          sortedValues.memref, zeros.memref, bits,
                          numRuns.asIndex(b), lowering.options.reusesSorts);
+  if (payloads.memref)
+    payloads.free(b);
 }

@@ -32,7 +32,6 @@ struct Sort {
             WordReader getKeys, WordReader getPayloads = nullptr) const;
 
   Buffer keys;
-  Buffer payloads;
   Buffer sortedKeys;
   Buffer sortedValues;
   Buffer zeros;

@@ -15,13 +15,6 @@
 
 namespace mlir::idx::kernels {
 
-/// The first lane of a vector's worth of a space.
-struct Point {
-  Shape coordinates;
-  /// If false, this only pads a batch. It may be read, but not written.
-  Bool isActive = true;
-};
-
 /// One vector's worth of a kernel's work.
 struct Item {
   /// The flat number of its first lane.

@@ -119,11 +119,16 @@ Array Array::broadcastTo(ArrayRef<Int> full) const {
 // Access and VectorRules
 //===----------------------------------------------------------------------===//
 
-Int Access::getOffset(ArrayRef<Int> coordinates) const {
-  Int offset = 0;
-  for (auto [coordinate, stride] : llvm::zip_equal(coordinates, strides))
+Int Access::getOffset(const Point &point) const {
+  Int offset = point.rank * rankStride;
+  for (auto [coordinate, stride] : llvm::zip_equal(point.coordinates, strides))
     offset = offset + coordinate * stride;
   return offset + origin;
+}
+
+void Access::readByRank(const Buffer &ranked, Int first, Int step) {
+  *this = {ranked, first, Shape(strides.size()), {}};
+  rankStride = step;
 }
 
 bool VectorRules::mayHold(unsigned lanes) const {

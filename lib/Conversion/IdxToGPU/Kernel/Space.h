@@ -45,6 +45,7 @@ struct Buffer {
 
   Type getScalarType() const;
   unsigned getScalarBytes() const;
+  Int getBytes() const { return size * getScalarBytes(); }
 
   /// A `memref<?xT>`.
   Value memref;
@@ -90,10 +91,30 @@ struct QuietIndices {
   bool isUnsigned;
 };
 
+/// The first lane of a vector's worth of a space.
+struct Point {
+  void advance(ArrayRef<Int> steps) {
+    for (auto [coordinate, step] : llvm::zip_equal(coordinates, steps))
+      coordinate = coordinate + step;
+  }
+
+  Shape coordinates;
+  /// If false, this only pads a batch. It may be read, but not written.
+  Bool isActive = true;
+  /// Its number in a sorted order, if a kernel walks one.
+  Int rank = 0;
+};
+
 /// A linear function of the points of a space: an offset into `buffer` or,
 /// where that is null, a number such as one coordinate.
 struct Access {
-  Int getOffset(ArrayRef<Int> coordinates) const;
+  Int getOffset(const Point &point) const;
+
+  /// Makes it read `ranked[first + rank * step]`, whatever the coordinates.
+  void readByRank(const Buffer &ranked, Int first, Int step);
+
+  /// Returns whether indices pick among its elements.
+  bool isTable() const { return buffer.memref && !computedStrides.empty(); }
 
   /// Returns the step from one lane of a vector to the next.
   Int getLaneStride() const { return strides.empty() ? 0 : strides.back(); }
@@ -106,6 +127,10 @@ struct Access {
   /// Whether vectors are loaded even if a dynamic lane stride is 0.
   bool mayBroadcast = false;
   std::optional<QuietIndices> quietIndices = std::nullopt;
+  /// Whether it is the index or the table of a gather that `isAtOwnRows`.
+  bool isAtOwnRows = false;
+  /// The step from one rank to the next, if `buffer` is in sorted order.
+  Int rankStride = 0;
 };
 
 /// What must hold for a kernel to take several points of the innermost axis,

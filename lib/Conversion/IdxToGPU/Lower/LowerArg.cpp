@@ -37,8 +37,8 @@ struct CandidateReader final : Reader {
     return llvm::map_to_vector(llvm::seq(points.size()), [&](size_t slot) {
       SmallVector<Value> lanes;
       for (unsigned lane : llvm::seq(kernel.getLanes())) {
-        Int own = position.getOffset(points[slot].coordinates) +
-                  position.getLaneStride() * lane;
+        Int own =
+            position.getOffset(points[slot]) + position.getLaneStride() * lane;
         Bool mayWin =
             updates ? Combiner::isExtreme(b, kernel.getLane(terms[slot], lane),
                                           kernel.getLane(extremes[slot], lane))

@@ -59,8 +59,8 @@ static void lower(Lowering &lowering, SumToOp op) {
   Shape full = getShape(b, op.getSource());
   GradientShape shape = checkGradient(b, op, "'dest'", op.getDest(), full);
   Source source = Source::get(lowering, op.getSource(), full, Reports::OnRead);
-  emitSum(lowering, "dest", Array::get(b, op.getDest(), shape.extents), full,
-          source.makeReader);
+  emitRowSums(lowering, Array::get(b, op.getDest(), shape.extents), full,
+              source.makeReader);
 }
 
 static void lower(Lowering &lowering, SortIndicesOp op) {

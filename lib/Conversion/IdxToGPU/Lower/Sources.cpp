@@ -105,7 +105,7 @@ private:
         b.clone(op, mapping);
         continue;
       }
-      Int first = axis->getOffset(points[slot].coordinates);
+      Int first = axis->getOffset(points[slot]);
       mapping.map(op.getResult(0),
                   (first + lane * axis->getLaneStride()).asIndex(b));
     }
@@ -197,6 +197,28 @@ static void respell(IndexedShapes &shapes, ArrayRef<Int> addressed) {
     adopt(shapes.table.rbegin()[back], addressed.rbegin()[back]);
 }
 
+/// Returns whether `consumer` is a scatter at the one index of `gather`, and
+/// the row that it makes of an index picks what the index does.
+static bool isAtOwnRows(GatherOp gather, Operation *consumer) {
+  if (!isa<ScatterOpInterface>(consumer))
+    return false;
+  auto scatter = cast<IndexedOpInterface>(consumer);
+  auto isPlain = [&](IndexedOpInterface op) {
+    return op.getIndices().size() == 1 && !op.getPacked() &&
+           op.getBatchDims() == 0 && op.getAxis() == scatter.getAxis() &&
+           op.getIndices()[0] == scatter.getIndices()[0];
+  };
+  // A false order can hold any row.
+  if (!isPlain(gather) || !isPlain(scatter) ||
+      scatter.getOutOfBounds() == OutOfBounds::Clamp ||
+      gather.getOutOfBounds() == OutOfBounds::Assume)
+    return false;
+  int64_t extent = scatter.getTableShape()[scatter.getAxis()];
+  return scatter.getNoWrap() ||
+         (!gather.getNoWrap() && ShapedType::isStatic(extent) &&
+          gather.getTable().getType().getDimSize(gather.getAxis()) == extent);
+}
+
 static Source produce(Lowering &lowering, GatherOp op, ArrayRef<Int> shape,
                       Reports reports) {
   ImplicitLocOpBuilder &b = lowering.b;
@@ -205,6 +227,7 @@ static Source produce(Lowering &lowering, GatherOp op, ArrayRef<Int> shape,
   emitIf(Bool(reports == Reports::Ahead) | (product(shape) == 0),
          [&] { emitIndexCheck(lowering, addressing); });
   addressing.isReported = reports == Reports::Ahead;
+  addressing.isAtOwnRows = isAtOwnRows(op, lowering.op);
   respell(addressing.shapes, shape);
   Array table = Array::get(b, op.getTable(), addressing.shapes.table);
   return {[&b, addressing, table](Space &space) {

@@ -165,6 +165,15 @@ Plan kernels::makePlan(const RowsDescription &rows,
   return plan;
 }
 
+Int kernels::chooseSliceBytes(Int rowBytes, Int numReads, Int tableBytes,
+                              const DeviceInfo &device) {
+  Int lines = ceilDiv(rowBytes, kLineBytes);
+  Int slices = umax(ceilDiv(tableBytes, device.l2Bytes / 2), 1);
+  Int bytes = umax(udiv(lines, slices), 1) * kLineBytes;
+  Bool pays = ule(tableBytes * 2, numReads * rowBytes) & ule(slices, lines * 4);
+  return select(pays, umin(bytes, rowBytes), rowBytes);
+}
+
 //===----------------------------------------------------------------------===//
 // Printing
 //===----------------------------------------------------------------------===//

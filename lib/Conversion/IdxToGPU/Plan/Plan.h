@@ -83,6 +83,12 @@ Plan startScalarPlan(StringRef strategy, const Description &description,
                      const PlannerOptions &options,
                      std::optional<Int> mostScalars = std::nullopt);
 
+/// Returns how much of each of `numReads` gathered rows to take at a time. A
+/// kernel that finishes that *slice* of all before the next finds the same
+/// slice of the tables in the cache. It is all of a row, or whole lines.
+Int chooseSliceBytes(Int rowBytes, Int numReads, Int tableBytes,
+                     const DeviceInfo &device);
+
 } // namespace mlir::idx::kernels
 
 #endif // IDX_LIB_CONVERSION_IDXTOGPU_PLAN_PLAN_H

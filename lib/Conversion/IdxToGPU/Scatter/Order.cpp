@@ -37,24 +37,45 @@ static void sortRows(Lowering &lowering, const RowsDescription &indices,
             getPayloads);
 }
 
+/// Sorts into `dest`, whose rows and positions are each dense.
+static void sortInto(Lowering &lowering, const RowsDescription &indices,
+                     const PreparedOrder &dest) {
+  ImplicitLocOpBuilder &b = lowering.b;
+  Type word = dest.rows.buffer.getScalarType();
+  auto view = [&](const Array &array) {
+    return array.buffer.view(b, word,
+                             array.origin * array.buffer.getScalarBytes(),
+                             indices.numPositions);
+  };
+  Scratch scratch(b);
+  Sort sort;
+  sort.sortedKeys = view(dest.rows);
+  sort.sortedValues = view(dest.positions);
+  scratch.request(sort.keys, word, indices.numPositions);
+  sort.requestState(scratch, word);
+  scratch.allocate();
+  Plan plan = makePlan(indices, lowering.options);
+  sortRows(lowering, indices, plan.variants.back().indexBits, sort,
+           /*numRuns=*/0);
+}
+
 void kernels::emitSort(Lowering &lowering, const RowsDescription &indices,
                        const Array &order) {
+  auto sortAndCopy = [&] {
+    Buffer buffer = Buffer::allocate(lowering.b, order.buffer.getScalarType(),
+                                     product(order.shape));
+    Array dense{buffer, /*origin=*/0, order.shape,
+                getDenseStrides(order.shape)};
+    sortInto(lowering, indices, PreparedOrder(dense));
+    emitMap(lowering, "order", order,
+            [&](Space &space) { return readArray(space, dense); });
+    buffer.free(lowering.b);
+  };
   emitIf(indices.numPositions != 0, [&] {
-    Scratch scratch(lowering.b);
-    Sort sort;
-    sort.request(scratch, order.buffer.getScalarType(), indices.numPositions);
-    sort.requestState(scratch, order.buffer.getScalarType());
-    scratch.allocate();
-    Plan plan = makePlan(indices, lowering.options);
-    sortRows(lowering, indices, plan.variants.back().indexBits, sort,
-             /*numRuns=*/0);
-    auto copy = [&](const Buffer &from, const Array &to) {
-      emitMap(lowering, "order", to,
-              [&](Space &space) { return readArray(space, Array::get(from)); });
-    };
-    PreparedOrder dest(order);
-    copy(sort.sortedKeys, dest.rows);
-    copy(sort.sortedValues, dest.positions);
+    emitIf(
+        order.strides.back() == 1,
+        [&] { sortInto(lowering, indices, PreparedOrder(order)); },
+        sortAndCopy);
   });
 }
 

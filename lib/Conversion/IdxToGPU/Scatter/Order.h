@@ -67,6 +67,8 @@ public:
   /// Returns the payload of each rank; null if none was taken along.
   const Buffer &getPayloads() const { return payloads; }
 
+  const Array &getRows() const { return rows; }
+
   /// Returns the row of a rank. It is `numRows` or more for a bad index.
   Int getRow(Kernel &kernel, Int rank) const;
   Int getPosition(Kernel &kernel, Int rank) const;

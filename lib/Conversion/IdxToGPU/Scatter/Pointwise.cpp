@@ -32,8 +32,7 @@ void kernels::emitPointwise(const ScatterJob &job,
       SmallVector<Target> targets = scatter.dest.resolve(kernel, points);
       for (size_t slot : llvm::seq(points.size())) {
         emitIf(points[slot].isActive & (scatter.copy != nullptr), [&] {
-          kernel.store(*scatter.copy,
-                       scatter.copy->getOffset(points[slot].coordinates),
+          kernel.store(*scatter.copy, scatter.copy->getOffset(points[slot]),
                        data[slot]);
         });
         emitIf(points[slot].isActive & targets[slot].isValid,

@@ -19,23 +19,31 @@ static bool outgrowsCache(Int bytes, const DeviceInfo &device) {
   return !ult(bytes, llvm::bit_floor<uint64_t>(device.l2Bytes)).is(true);
 }
 
-static ArrayRef<Access *> getArraysToRank(const ScatterDescription &scatter,
-                                          const DeviceInfo &device) {
+static GatherOperands chooseRanked(const ScatterDescription &scatter,
+                                   const DeviceInfo &device) {
+  GatherOperands ranked = scatter.gathers;
   // They share the cache with the order, and with the rows that are reread.
   Int updateBytes =
       scatter.numPositions * scatter.numColumns * scatter.scalarBytes;
-  if (outgrowsCache(scatter.numPositions * 16 +
-                        umin(scatter.gatheredBytes, udiv(updateBytes, 2)),
-                    device))
-    return scatter.positionArrays;
-  return {};
+  if (!outgrowsCache(scatter.numPositions * 16 +
+                         umin(ranked.tableBytes, udiv(updateBytes, 2)),
+                     device)) {
+    ranked.scalars.clear();
+    ranked.groupWeights.clear();
+  }
+  return ranked;
+}
+
+/// Returns whether the sort takes the records along in place of the positions.
+static bool carriesRecords(const ScatterDescription &scatter) {
+  return scatter.needsSort() && !scatter.gathers.needsPositions;
 }
 
 /// Returns whether records are first packed by position, so that putting one in
 /// order misses the cache once, and not for each field.
 static bool packsFirst(const ScatterDescription &scatter,
                        const DeviceInfo &device) {
-  return scatter.positionArrays.size() > 1 &&
+  return scatter.gathers.scalars.size() > 1 &&
          outgrowsCache(scatter.numPositions * 12, device);
 }
 
@@ -71,7 +79,7 @@ static Order::Needs getNeeds(const ScatterDescription &scatter,
                              const std::optional<Record> &record,
                              Int numCounters) {
   Order::Needs needs{/*ranks=*/false, numCounters};
-  if (record)
+  if (record && carriesRecords(scatter))
     needs.payload = carryRecords(scatter, *record);
   else if (scatter.numColumns.is(1))
     needs.payload = carryUpdates(scatter);
@@ -82,16 +90,19 @@ Int RankedUpdates::countScratchBytes(const ScatterDescription &scatter,
                                      const Plan &plan, Bool goesByRows,
                                      Int numCounters,
                                      const DeviceInfo &device) {
-  ArrayRef<Access *> arrays = getArraysToRank(scatter, device);
+  GatherOperands ranked = chooseRanked(scatter, device);
   std::optional<Record> record =
-      Record::get(arrays, plan.variants.back().indexBits);
-  unsigned copied = 0;
-  if (!record)
-    for (const Access *array : arrays)
-      copied += array->buffer.getScalarBytes();
-  else if (scatter.order)
+      Record::get(ranked.scalars, plan.variants.back().indexBits);
+  Int copied = 0;
+  if (record && !carriesRecords(scatter))
     copied = llvm::bit_ceil(record->getBytes()) *
              (packsFirst(scatter, device) ? 2 : 1);
+  if (record)
+    ranked.scalars.clear();
+  for (const Access *array :
+       llvm::concat<Access *>(ranked.scalars, ranked.groupWeights))
+    copied = copied + product(scatter.getColumnExtents(*array)) *
+                          array->buffer.getScalarBytes();
   return scatter.numPositions * copied +
          Order::countScratchBytes(scatter, plan, goesByRows,
                                   getNeeds(scatter, record, numCounters));
@@ -99,76 +110,102 @@ Int RankedUpdates::countScratchBytes(const ScatterDescription &scatter,
 
 RankedUpdates::RankedUpdates(const ScatterJob &job, Int numCounters)
     : job(job), scatter(job.scatter),
-      arrays(getArraysToRank(scatter, job.lowering.options.device)),
-      originals(llvm::make_pointee_range(arrays)),
-      record(Record::get(arrays, job.indexBits)),
+      ranked(chooseRanked(scatter, job.lowering.options.device)),
+      record(Record::get(ranked.scalars, job.indexBits)),
       order(job, getNeeds(scatter, record, numCounters)) {
-  if (record) {
-    record->redirect(job.lowering.b,
-                     scatter.order ? copyRecordsInOrder() : order.getPayloads(),
-                     *scatter.position);
-    return;
-  }
-  for (Access *array : arrays) {
-    auto load = [&](Kernel &kernel, Int position) {
-      Point point = scatter.getPoint(kernel, getFirstColumn(position));
-      return kernel.load(array->buffer, array->getOffset(point.coordinates));
-    };
-    *array = {copyInOrder(array->buffer.getScalarType(), load),
-              /*origin=*/0,
-              scatter.position->strides,
-              {}};
-  }
+  for (Access *array : llvm::concat<Access *>(ranked.ownIndices, ranked.scalars,
+                                              ranked.groupWeights))
+    originals.emplace_back(array, *array);
+
+  if (record)
+    record->redirect(job.lowering.b, carriesRecords(scatter)
+                                         ? order.getPayloads()
+                                         : rankRecords());
+  else
+    for (Access *array : ranked.scalars)
+      rankArray(*array);
+  for (Access *weights : ranked.groupWeights)
+    rankArray(*weights);
+  const Array &rows = order.getRows();
+  for (Access *index : ranked.ownIndices)
+    index->readByRank(rows.buffer, rows.origin, rows.strides.front());
 }
 
 RankedUpdates::~RankedUpdates() {
   for (const Buffer &copy : copies)
     copy.free(job.lowering.b);
-  for (auto [original, array] : llvm::zip_equal(originals, arrays))
+  for (auto &[array, original] : originals)
     *array = original;
 }
 
-/// Returns a new buffer with what `compute` gives for each of the numbers of
-/// the positions.
-static Buffer tabulate(const ScatterJob &job, StringRef name, Type type,
-                       function_ref<Value(Kernel &, Int)> compute) {
-  Int count = job.scatter.numPositions;
+/// Returns a new buffer with what `compute` gives for each number below
+/// `count`, which is also its offset unless `getOffset` gives another.
+Buffer RankedUpdates::tabulate(StringRef name, Type type, Int count,
+                               function_ref<Value(Kernel &, Int)> compute,
+                               function_ref<Int(Kernel &, Int)> getOffset) {
   Buffer table = Buffer::allocate(job.lowering.b, type, count);
   auto body = [&](Kernel &kernel) {
     kernel.forEachBatch([&](ArrayRef<Item> batch) {
       auto data = llvm::map_to_vector(
           batch, [&](const Item &item) { return compute(kernel, item.first); });
       for (size_t slot : llvm::seq(batch.size()))
-        emitIf(batch[slot].isActive,
-               [&] { kernel.store(table, batch[slot].first, data[slot]); });
+        emitIf(batch[slot].isActive, [&] {
+          Int number = batch[slot].first;
+          kernel.store(table, getOffset ? getOffset(kernel, number) : number,
+                       data[slot]);
+        });
     });
   };
   job.lowering.launchScalar(name, job.indexBits, count, kBatchSize, body);
   return table;
 }
 
-Buffer RankedUpdates::copyInOrder(Type type,
-                                  function_ref<Value(Kernel &, Int)> load) {
-  return copies.emplace_back(
-      tabulate(job, "ranked", type, [&](Kernel &kernel, Int rank) {
-        return load(kernel, order.getPosition(kernel, rank));
-      }));
+/// Copies `array` as `[its columns, ranks]`, so that owners who work on one
+/// slice of the rows load no weights of another.
+void RankedUpdates::rankArray(Access &array) {
+  Shape extents = scatter.getColumnExtents(array);
+  Int numColumns = product(extents);
+  auto load = [&](Kernel &kernel, Int number) {
+    auto [rank, column] = kernel.divide(number, numColumns);
+    Point point = scatter.getPoint(
+        kernel, getFirstColumn(order.getPosition(kernel, rank)));
+    point.advance(kernel.delinearize(column, extents));
+    return kernel.load(array.buffer, array.getOffset(point));
+  };
+  auto getOffset = [&](Kernel &kernel, Int number) {
+    auto [rank, column] = kernel.divide(number, numColumns);
+    return column * scatter.numPositions + rank;
+  };
+  copies.push_back(tabulate("ranked", array.buffer.getScalarType(),
+                            scatter.numPositions * numColumns, load,
+                            getOffset));
+
+  Shape steps = getDenseStrides(extents);
+  array.readByRank(copies.back(), /*first=*/0, /*step=*/1);
+  for (auto [stride, step, extent] :
+       llvm::zip_equal(array.strides, steps, extents))
+    if (!extent.is(1))
+      stride = step * scatter.numPositions;
 }
 
-Buffer RankedUpdates::copyRecordsInOrder() {
+Buffer RankedUpdates::rankRecords() {
   ImplicitLocOpBuilder &b = job.lowering.b;
   Type word = b.getIntegerType(llvm::bit_ceil(record->getBytes()) * 8);
   auto pack = [&](Kernel &kernel, Int position) {
     return packRecord(kernel, scatter, *record, position).materialize(b, word);
   };
-  if (!packsFirst(scatter, job.lowering.options.device))
-    return copyInOrder(word, pack);
-  Buffer packed = tabulate(job, "records", word, pack);
-  Buffer ranked = copyInOrder(word, [&](Kernel &kernel, Int position) {
-    return kernel.load(packed, position);
-  });
-  packed.free(b);
-  return ranked;
+  Buffer packed;
+  if (packsFirst(scatter, job.lowering.options.device))
+    packed = tabulate("records", word, scatter.numPositions, pack);
+  copies.push_back(tabulate(
+      "ranked", word, scatter.numPositions, [&](Kernel &kernel, Int rank) {
+        Int position = order.getPosition(kernel, rank);
+        return packed.memref ? kernel.load(packed, position)
+                             : pack(kernel, position);
+      }));
+  if (packed.memref)
+    packed.free(b);
+  return copies.back();
 }
 
 SmallVector<Value> RankedUpdates::read(Kernel &kernel, Place column,
@@ -179,9 +216,11 @@ SmallVector<Value> RankedUpdates::read(Kernel &kernel, Place column,
       Int word(kernel.getBuilder(), kernel.load(payloads, rank));
       return kernel.fromBits(word, scatter.getScalarType());
     });
-  return scatter.readUpdates(
-      kernel, llvm::map_to_vector(ranks, [&](Int rank) {
-        return column.at(originals.empty() ? order.getPosition(kernel, rank)
-                                           : rank);
-      }));
+  return scatter.source->read(kernel, llvm::map_to_vector(ranks, [&](Int rank) {
+                                Point point = scatter.getPoint(
+                                    kernel,
+                                    column.at(order.getPosition(kernel, rank)));
+                                point.rank = rank;
+                                return point;
+                              }));
 }

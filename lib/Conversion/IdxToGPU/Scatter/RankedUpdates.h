@@ -36,16 +36,18 @@ public:
                           ArrayRef<Int> ranks) const;
 
 private:
-  Buffer copyInOrder(Type type,
-                     function_ref<Value(Kernel &, Int position)> load);
-  Buffer copyRecordsInOrder();
+  Buffer tabulate(StringRef name, Type type, Int count,
+                  function_ref<Value(Kernel &, Int number)> compute,
+                  function_ref<Int(Kernel &, Int number)> getOffset = nullptr);
+  void rankArray(Access &array);
+  Buffer rankRecords();
 
   const ScatterJob &job;
   const ScatterDescription &scatter;
-  /// Those of the scatter's `positionArrays` that are put in order, and what
-  /// they were before.
-  ArrayRef<Access *> arrays;
-  SmallVector<Access, 0> originals;
+  /// Those of the scatter's `gathers` that are read in order.
+  GatherOperands ranked;
+  /// Each of their accesses, and what it was before.
+  SmallVector<std::pair<Access *, Access>, 0> originals;
   std::optional<Record> record;
   Order order;
   SmallVector<Buffer> copies;

@@ -55,8 +55,7 @@ Int Record::pack(Kernel &kernel, const Point &point) const {
   Int word = 0;
   for (const Field &field : fields) {
     const Access &array = *field.array;
-    Int bits = kernel.toBits(
-        kernel.load(array.buffer, array.getOffset(point.coordinates)));
+    Int bits = kernel.toBits(kernel.load(array.buffer, array.getOffset(point)));
     if (array.quietIndices && field.type != array.buffer.getScalarType())
       bits = narrow(bits, array.quietIndices->isUnsigned).castTo(field.type);
     word = word + (bits.castTo(b.getI64Type()) << (field.firstByte * 8));
@@ -64,17 +63,10 @@ Int Record::pack(Kernel &kernel, const Point &point) const {
   return word;
 }
 
-void Record::redirect(ImplicitLocOpBuilder &b, const Buffer &words,
-                      const Access &position) const {
-  for (const Field &field : fields) {
-    int64_t perWord = words.getScalarBytes() / field.getBytes();
-    Shape strides = position.strides;
-    for (Int &stride : strides)
-      stride = stride * perWord;
-    // GPUs, and the hosts that simulate them, put the low bytes first.
-    *field.array = {words.viewAs(b, field.type),
-                    field.firstByte / field.getBytes(),
-                    strides,
-                    {}};
-  }
+void Record::redirect(ImplicitLocOpBuilder &b, const Buffer &words) const {
+  // GPUs, and the hosts that simulate them, put the low bytes first.
+  for (const Field &field : fields)
+    field.array->readByRank(words.viewAs(b, field.type),
+                            field.firstByte / field.getBytes(),
+                            words.getScalarBytes() / field.getBytes());
 }

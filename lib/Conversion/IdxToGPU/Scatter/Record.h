@@ -14,7 +14,7 @@
 namespace mlir::idx::kernels {
 
 /// The layout of a word that holds one scalar of each of a scatter's
-/// `positionArrays`. Indices take 32 bits where their extent allows.
+/// `gathers.scalars`. Indices take 32 bits where their extent allows.
 class Record {
 public:
   /// Returns nothing if there are no `arrays`, or they exceed
@@ -27,10 +27,8 @@ public:
   /// Loads the scalars at `point`, and returns their word.
   Int pack(Kernel &kernel, const Point &point) const;
 
-  /// Points the arrays at their fields of `words`, whose numbers `position`
-  /// gives.
-  void redirect(ImplicitLocOpBuilder &b, const Buffer &words,
-                const Access &position) const;
+  /// Points the arrays at their fields of `words`, which are in sorted order.
+  void redirect(ImplicitLocOpBuilder &b, const Buffer &words) const;
 
 private:
   struct Field {

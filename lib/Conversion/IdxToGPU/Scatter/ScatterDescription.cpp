@@ -106,7 +106,9 @@ ScatterDescription::ScatterDescription(ImplicitLocOpBuilder &b,
 
   readsOneArray = sourceAccesses.size() == 1;
   describeGathers(sourceAccesses);
-  for (const Access *array : positionArrays) {
+  for (const Access *weights : gathers.groupWeights)
+    bounds.push_back(numPositions * product(getColumnExtents(*weights)));
+  for (const Access *array : gathers.scalars) {
     // Each may become a field of a `Record`, narrowed to 4 bytes.
     unsigned fieldBytes = std::min(array->buffer.getScalarBytes(), 4U);
     bounds.push_back(numPositions * (kMaxPayloadBytes / fieldBytes));
@@ -115,24 +117,43 @@ ScatterDescription::ScatterDescription(ImplicitLocOpBuilder &b,
   }
 }
 
+Shape ScatterDescription::getColumnExtents(const Access &access) const {
+  Shape extents;
+  for (auto [extent, stride, step] :
+       llvm::zip_equal(space.getExtents(), access.strides, position->strides))
+    extents.push_back(step.is(0) && !stride.is(0) ? extent : 1);
+  return extents;
+}
+
 void ScatterDescription::describeGathers(ArrayRef<Access *> sourceAccesses) {
-  bool canRank = !hasSortedRows || order;
+  Int tableBytes = 0;
+  bool gathersRows = false;
   for (Access *access : sourceAccesses) {
     bool variesWithPosition = false, variesWithColumn = false;
     for (auto [stride, step] :
          llvm::zip_equal(access->strides, position->strides))
       (step.is(0) ? variesWithColumn : variesWithPosition) |= !stride.is(0);
-    bool isComputed = !access->computedStrides.empty();
-    const Buffer &buffer = access->buffer;
-    if (isComputed && variesWithColumn && buffer.memref)
-      gatheredBytes = gatheredBytes + buffer.size * buffer.getScalarBytes();
+    if (access->isTable() && variesWithColumn) {
+      gathersRows = true;
+      if (!access->isAtOwnRows)
+        tableBytes = tableBytes + access->buffer.getBytes();
+    }
     if (!variesWithPosition)
       continue;
-    canRank &= !variesWithColumn && !isComputed && buffer.memref;
-    positionArrays.push_back(access);
+    bool isArray = access->buffer.memref && !access->isTable();
+    if (isArray && !variesWithColumn) {
+      (access->isAtOwnRows ? gathers.ownIndices : gathers.scalars)
+          .push_back(access);
+      continue;
+    }
+    gathers.needsPositions = true;
+    if (isArray && access->getLaneStride().is(0) &&
+        position->getLaneStride().is(0))
+      gathers.groupWeights.push_back(access);
   }
-  if (!canRank || gatheredBytes.is(0) || numColumns.is(1))
-    positionArrays.clear();
+  if (!gathersRows || (hasSortedRows && !order) || numColumns.is(1))
+    gathers = {};
+  gathers.tableBytes = tableBytes;
 }
 
 Place ScatterDescription::getPlace(Kernel &kernel, Int flat, Int numOuters,
@@ -143,10 +164,8 @@ Place ScatterDescription::getPlace(Kernel &kernel, Int flat, Int numOuters,
 
 Point ScatterDescription::getPoint(Kernel &kernel, Place place) const {
   Point point{kernel.delinearize(place.slot, positionExtents)};
-  Shape outer = kernel.delinearize(place.outer, outerExtents);
-  Shape inner = kernel.delinearize(place.inner, innerExtents);
-  for (auto [axis, coordinate] : llvm::enumerate(point.coordinates))
-    coordinate = coordinate + outer[axis] + inner[axis];
+  point.advance(kernel.delinearize(place.outer, outerExtents));
+  point.advance(kernel.delinearize(place.inner, innerExtents));
   return point;
 }
 
@@ -158,8 +177,7 @@ ScatterDescription::readUpdates(Kernel &kernel, ArrayRef<Place> places) const {
 }
 
 Int ScatterDescription::getDestOffset(Kernel &kernel, Place place) const {
-  Int offset =
-      dest.getTable().getOffset(getPoint(kernel, place.at(0)).coordinates);
+  Int offset = dest.getTable().getOffset(getPoint(kernel, place.at(0)));
   for (auto [coordinate, stride] :
        llvm::zip_equal(kernel.delinearize(place.slot, rowExtents), rowStrides))
     offset = offset + coordinate * stride;

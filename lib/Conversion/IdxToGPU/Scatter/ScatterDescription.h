@@ -42,6 +42,22 @@ struct PreparedOrder {
   Array positions;
 };
 
+/// What the fused gathers of a scatter's updates read, by what a kernel that
+/// walks the positions in sorted order can do about it. The lists are empty if
+/// the positions are in that order already.
+struct GatherOperands {
+  /// The size of the tables whose rows it would still read at random.
+  Int tableBytes = 0;
+  /// The scatter's own index, as each gather at its rows reads it.
+  SmallVector<Access *> ownIndices;
+  /// Other indices and weights, which have one scalar for each position.
+  SmallVector<Access *> scalars;
+  /// Weights with several, each for a group of columns, such as a head.
+  SmallVector<Access *> groupWeights;
+  /// Whether anything but `ownIndices` and `scalars` varies with the position.
+  bool needsPositions = false;
+};
+
 /// What a scatter does with its updates.
 struct ScatterClauses {
   Combiner combiner;
@@ -100,6 +116,10 @@ struct ScatterDescription : Description, ScatterClauses {
   /// Returns the point of `space` for a place whose slot is a position.
   Point getPoint(Kernel &kernel, Place place) const;
 
+  /// Returns the extents of the columns along which `access` varies, and 1 for
+  /// the other axes of `space`.
+  Shape getColumnExtents(const Access &access) const;
+
   /// Reads the updates at places whose slots are positions.
   SmallVector<Value> readUpdates(Kernel &kernel, ArrayRef<Place> places) const;
 
@@ -130,13 +150,8 @@ struct ScatterDescription : Description, ScatterClauses {
   /// Where one that overwrites also writes the updates as they are, if
   /// anywhere.
   const Access *copy = nullptr;
-  /// If the updates are gathered, and vary with the position only through
-  /// arrays that have one scalar for each, such as indices and weights: those
-  /// arrays, unless they are in sorted order already.
-  SmallVector<Access *> positionArrays;
+  GatherOperands gathers;
   bool readsOneArray;
-  /// The size of the tables from which the updates gather rows.
-  Int gatheredBytes = 0;
   /// Gives the number of a point's position.
   const Access *position = nullptr;
   RowsDescription indices;

@@ -36,24 +36,17 @@ static Int chooseWindowBits(const ScatterDescription &scatter) {
                 select(ult(256, meanRun), 5, select(outlastsLongChains, 8, 6)));
 }
 
-/// Returns how much of a row owners take at a time. They finish that slice of
-/// all rows before the next, so the same slice of a gathered table stays in the
-/// cache while it is read again and again.
+/// Returns how much of a row owners take at a time.
 static Int chooseSliceWidth(const ScatterDescription &scatter, Int numScalars,
                             const DeviceInfo &device) {
-  Int tables = scatter.gatheredBytes;
-  if (tables.is(0))
+  if (scatter.gathers.tableBytes.is(0))
     return scatter.numInner;
-  int64_t room = device.l2Bytes / 2;
-  Int lines = ceilDiv(getRowBytes(scatter), kLineBytes);
-  Int slices = umax(ceilDiv(tables, room), 1);
-  Int width = umax(udiv(lines, slices), 1) * (kLineBytes / scatter.scalarBytes);
-  Bool isReread = ule(tables * 2, scatter.numPositions * scatter.numColumns *
-                                      scatter.scalarBytes);
+  Int bytes = chooseSliceBytes(getRowBytes(scatter),
+                               scatter.numPositions * scatter.numOuter,
+                               scatter.gathers.tableBytes, device);
   // Padding the last slice must not overflow a kernel's arithmetic.
-  Bool pays =
-      isReread & ule(slices, lines * 4) & ule(numScalars, kMax32BitBound / 2);
-  return select(pays, umin(width, scatter.numInner), scatter.numInner);
+  return select(ule(numScalars, kMax32BitBound / 2),
+                udiv(bytes, scatter.scalarBytes), scatter.numInner);
 }
 
 namespace {
@@ -75,7 +68,7 @@ struct SortedPlan {
             udiv(lshr(scatter.numPositions, windowBits), windowSize - 1)),
         numScalars(countSlots(scatter, goesByRows) * scatter.numColumns),
         sliceWidth(chooseSliceWidth(scatter, numScalars, options.device)),
-        numSlices(scatter.gatheredBytes.is(0)
+        numSlices(scatter.gathers.tableBytes.is(0)
                       ? 1
                       : ceilDiv(scatter.numInner, sliceWidth)),
         wide{startPlan(name, scatter, scatter.vectorRules, options,
