@@ -61,6 +61,7 @@ def bags(mode):
 MODELS = {
     "gather-max": lambda x, a, s, t: reduce_rows((x * a)[s], t, "amax"),
     "edge-conv": lambda x, a, s, t: reduce_rows((x[s] - (x * a)[t]).relu(), t, "amax"),
+    "inexact-max": lambda x, a, s, t: reduce_rows((x[s] * 3 + (x * a)[t]).sigmoid(), t, "amax"),
     "gated-mean": lambda x, a, s, t: reduce_rows((x[s] + (x * a)[t]).sigmoid() * x[s], t, "mean"),
     "weighted": lambda x, a, s, t: reduce_rows(x[s] * a.flatten()[t, None, None], t, "sum"),
     "edge-dot": lambda x, a, s, t: (x[s] * (x * a)[t]).sum(-1),

@@ -67,7 +67,7 @@ def test_graph_network(device, monkeypatch):
             example.train_step(plain, optimizers[1], graph),
         )
     torch.testing.assert_close(ours.state_dict(), plain.state_dict(), atol=1e-4, rtol=1e-4)
-    assert sorted(calls) == ["fused_scatter_add"] * 6 + ["scatter_add"]
+    assert sorted(calls) == ["fused_scatter_add"] * 6 + ["scatter_add_"]
 
 
 def test_embedding_padding(device):

@@ -62,7 +62,7 @@ def add_own_rows(x, i, j, e, w):
 
 
 def shared_messages(x, i, j, e, _):
-    shared = x[i] * x[j] * e
+    shared = x[i] * x[j - 1] * e
     return torch.zeros_like(x).index_add(0, j, shared), shared.sum(1)
 
 
@@ -113,14 +113,14 @@ def test_gradients_of_messages_save_no_rows(device):
     assert 0 < max(sizes) <= x.nbytes
 
 
-@pytest.mark.parametrize(("rows", "expected"), [(ROWS, SCATTER), (200, "fused_scatter_add_")])
-def test_gradient_of_a_scaled_and_tied_embedding(rows, expected, device):
+@pytest.mark.parametrize("rows", [ROWS, 200])
+def test_gradient_of_a_scaled_and_tied_embedding(rows, device):
     def model(table, tokens):
         return functional.linear(functional.embedding(tokens, table, padding_idx=1) * 3, table)
 
     rewritten, decisions = interpret(model)
     assert_same(rewritten, model, [data(rows, WIDTH), indices(3, 2, 4)], device)
-    assert replacements(decisions) == [expected]
+    assert replacements(decisions) == ["fused_scatter_add_"]
 
 
 def rotate(x, cos, sin):

@@ -99,7 +99,12 @@ CASES = {
     "max-with-zeros": (
         lambda i, u: u.new_zeros(4).scatter_reduce(0, i, -u.abs(), "amax"),
         [indices(4, 9), fixed(9)],
-        [REDUCE],
+        [REDUCE + "_"],
+    ),
+    "overlapping-view": (
+        lambda x, i, u: (x * 2).unfold(0, 4, 2).index_add(0, i, u),
+        [fixed(12), indices(5, 9), fixed(9, 4)],
+        [SUM],
     ),
     "multiply": (
         lambda x, i, u: x.scatter(1, i, u, reduce="multiply"),
@@ -260,13 +265,30 @@ def test_computed_terms_still_win(name, dtype, reduce, device):
     )
 
 
-def test_only_exact_terms_are_computed_twice():
-    def explain(messages):
-        inputs = [data(ROWS, WIDTH, dtype=torch.float32), *indices(ROWS, 2, COUNT)]
-        return idx.torch.explain(lambda x, i, j: by_pytorch(messages(x[i]), j), *inputs).replaced[0]
+@pytest.mark.slow
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
+def test_terms_that_only_idx_computes_still_win(dtype, device):
+    def model(x, i, j):
+        return by_pytorch((x[i] * 0.3 + x[j]).tanh(), j)
 
-    assert explain(lambda rows: (rows - 1).relu() * 3).replacement == "idx::fused_scatter_reduce"
-    assert explain(torch.tanh).replacement == "idx::scatter_reduce"
+    inputs = [data(ROWS, WIDTH, dtype=dtype), indices(ROWS, ROWS), torch.randperm(ROWS)]
+    tolerance = 1e-4 if dtype == torch.float32 else 0.1
+    compiled = torch.compile(model, backend="idx", fullgraph=True)
+    assert_same(compiled, model, inputs, device, atol=tolerance, rtol=tolerance)
+
+
+def test_inductor_computes_only_exact_terms_again():
+    def is_fused(messages):
+        def model(x, w, i, j):
+            return by_pytorch(messages(x[i], w), j)
+
+        inputs = [data(ROWS, WIDTH).float(), data(COUNT, 1).float(), *indices(ROWS, 2, COUNT)]
+        return "fused" in idx.torch.explain(model, *inputs).replaced[0].replacement
+
+    # The gradient of the weights is left to Inductor.
+    assert is_fused(lambda rows, w: (rows - 1).relu() * w)
+    assert not is_fused(lambda rows, w: rows.tanh() * w)
+    assert is_fused(lambda rows, w: rows.tanh() * w.detach())
 
 
 def test_an_overwrite_keeps_negative_zeros():

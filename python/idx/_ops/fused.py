@@ -65,13 +65,20 @@ def fused_sum(
 
 
 def _describe_fused_scatter(
-    views: Views, expression: Any, shape: Any, reduce: Any, include_self: Any, *addressing: Any
+    views: Views,
+    expression: Any,
+    shape: Any,
+    reduce: Any,
+    include_self: Any,
+    unique: Any,
+    *addressing: Any,
 ) -> Op:
     return Op.scatter_reduce(
         get_addressing(*addressing),
         get_destination(views, shape),
         get_reduction("reduce", reduce),
         exclude_self=not include_self,
+        unique=bool(unique),
         terms=terms.describe(*expression),
     )
 
@@ -102,6 +109,7 @@ def fused_scatter(
     batch_dims: int = 0,
     out_of_bounds: OutOfBounds = "error",
     wrap: bool = True,
+    unique: bool = False,
     order: Any = None,
     out: Any = None,
     target: str | None = None,
@@ -109,6 +117,6 @@ def fused_scatter(
     """A `scatter_reduce` of what `fused_map` would return, which is never stored."""
     array, shape = (None, dest) if isinstance(dest, SHAPE_TYPES) else (dest, None)
     addressing = (axis, batch_dims, False, out_of_bounds, wrap)
-    options = ((codes, reals, bounds), shape, reduce, include_self, *addressing)
+    options = ((codes, reals, bounds), shape, reduce, include_self, unique, *addressing)
     made = _fused_scatter((inputs, array, index, order, out), options, target)
     return made[0] if out is None else out

@@ -7,6 +7,7 @@ of earlier terms, except in these:
 
     READ        None.
     GATHER      The count of its indices, then axis, batch_dims, wrap and whether it drops.
+                In a scatter, a count of 0 stands for the scatter's own.
     SLICE_GRAD  The axes that its operand lacks. The call has the bounds.
     CONSTANT    Its value.
 """

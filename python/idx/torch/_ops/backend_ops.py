@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Operators that only the backend emits. It runs after autograd, so they need no derivative."""
 
+import functools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -35,7 +36,12 @@ def _fused_map(
     return _ops.fused_map(tuple(inputs), codes, reals, bounds, shape)
 
 
-def _fake_fused(
+@functools.lru_cache(maxsize=1024)
+def _find_dtype(codes: tuple[int, ...], reals: tuple[float, ...]) -> Any:
+    return getattr(torch, list(terms.unflatten(codes, reals))[-1].element)
+
+
+def _new_result(
     inputs: Sequence[Tensor],
     codes: Sequence[int],
     reals: Sequence[float],
@@ -43,11 +49,50 @@ def _fake_fused(
     shape: Shape,
     *_: Any,
 ) -> Tensor:
-    result = list(terms.unflatten(codes, reals))[-1]
-    return inputs[0].new_empty(shape, dtype=getattr(torch, result.element))
+    return inputs[0].new_empty(shape, dtype=_find_dtype(tuple(codes), tuple(reals)))
 
 
-fused_map = define(f"fused_map({_EXPRESSION}, SymInt[] shape) -> Tensor", _fused_map, _fake_fused)
+fused_map = define(f"fused_map({_EXPRESSION}, SymInt[] shape) -> Tensor", _fused_map, _new_result)
+
+
+def _fused_put(
+    inputs: Sequence[Tensor],
+    codes: Sequence[int],
+    reals: Sequence[float],
+    bounds: Shape,
+    shape: Shape,
+    positions: Tensor,
+) -> Any:
+    out = _new_result(inputs, codes, reals, bounds, shape)
+    options: Any = {"reduce": "last", "unique": True, "wrap": False, "out_of_bounds": "drop"}
+    return _ops.fused_scatter(
+        tuple(inputs), codes, reals, bounds, out, positions, out=out, **options
+    )
+
+
+# A `fused_map` whose rows go to the `positions`, which are a permutation.
+fused_put = define(
+    f"fused_put({_EXPRESSION}, SymInt[] shape, Tensor positions) -> Tensor", _fused_put, _new_result
+)
+
+
+def _fused_sum(
+    inputs: Sequence[Tensor],
+    codes: Sequence[int],
+    reals: Sequence[float],
+    bounds: Shape,
+    out_shape: Shape,
+    shape: Shape,
+) -> Any:
+    return _ops.fused_sum(tuple(inputs), codes, reals, bounds, shape, out_shape)
+
+
+# Sums an expression of `shape` down to `out_shape`.
+fused_sum = define(
+    f"fused_sum({_EXPRESSION}, SymInt[] out_shape, SymInt[] shape) -> Tensor",
+    _fused_sum,
+    _new_result,
+)
 
 
 def _fused_scatter(
@@ -135,7 +180,7 @@ def _define_scatters(name: str, last_arguments: str) -> Scatters:
         define(
             f"fused_{name}({_EXPRESSION}, SymInt[] shape, Tensor? dest, {rest}) -> Tensor",
             _fused_scatter,
-            _fake_fused,
+            _new_result,
         ),
         define(
             f"fused_{name}_({dest}, {_EXPRESSION}, {rest}) -> ()",

@@ -44,6 +44,8 @@ class Report:
         return "\n".join(lines)
 
 
+_OWN = "idx_own"
+
 _REASONS = {
     "Inductor fuses a gather with the code around it": (
         "embedding",
@@ -79,7 +81,13 @@ def get_name(target: Any) -> str:
 
 def reason_to_leave(node: torch.fx.Node) -> str | None:
     """Returns None unless `node` is an indexing operator that is never replaced on its own."""
-    return _REASON_BY_OP.get(get_name(node.target))
+    return None if _OWN in node.meta else _REASON_BY_OP.get(get_name(node.target))
+
+
+def mark_own(node: torch.fx.Node) -> torch.fx.Node:
+    """Keeps an operator that is no part of the model out of the report."""
+    node.meta[_OWN] = True
+    return node
 
 
 def is_backward(node: torch.fx.Node) -> bool:

@@ -13,6 +13,7 @@ from idx.torch._ops.shapes import Shape, index_shape
 from idx.torch.backend._analysis.graph import (
     Builder,
     always_equal,
+    are_equal,
     aten,
     guard_equal,
     is_one,
@@ -42,6 +43,14 @@ class Addressing:
     @property
     def positions(self) -> Shape:
         return index_shape([value(index) for index in self.index])
+
+    def has_index_of(self, other: "Addressing") -> bool:
+        """Whether both address one axis, the same, by one index."""
+        return (
+            (len(self.index), self.batch_dims, other.batch_dims) == (1, 0, 0)
+            and self.axis == other.axis
+            and are_equal(self.index, other.index)
+        )
 
 
 def is_mask(index: Node | None) -> bool:

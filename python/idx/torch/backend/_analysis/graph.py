@@ -116,6 +116,14 @@ def is_view(node: Node) -> bool:
     return node.target in _VIEWS
 
 
+def is_temporary(node: Node) -> bool:
+    """Whether a call of the graph gives it memory of its own, in which no elements overlap."""
+    if node.target is operator.getitem:
+        return is_temporary(operand(node))
+    is_alias = is_view(node) or (isinstance(node.target, Operator) and node.target.is_view)
+    return node.op == "call_function" and not is_alias
+
+
 def view_root(node: Node) -> Node:
     while node.target in _VIEWS:
         node = operand(node)
@@ -160,6 +168,21 @@ def number_values(graph: Graph) -> dict[Node, Node]:
             recipe = node.name
         first[node] = by_recipe.setdefault(recipe, node)
     return first
+
+
+def are_equal(first: object, second: object, depth: int = 8) -> bool:
+    """Like comparing what `number_values` gives, for two arguments and not far back."""
+    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
+        pairs = zip(first, second, strict=False)
+        return len(first) == len(second) and all(are_equal(*pair, depth) for pair in pairs)
+    if first is second or not (isinstance(first, Node) and isinstance(second, Node)):
+        return first == second
+    return (
+        depth > 0
+        and (first.target, first.kwargs) == (second.target, second.kwargs)
+        and _is_function_of_arguments(first)
+        and are_equal(first.args, second.args, depth - 1)
+    )
 
 
 def _is_function_of_arguments(node: Node) -> bool:

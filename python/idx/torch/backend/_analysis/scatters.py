@@ -28,8 +28,9 @@ from idx.torch.backend._analysis.graph import (
     arguments,
     aten,
     estimate,
+    get_fill,
     is_one,
-    is_view,
+    is_temporary,
     is_zeros,
     operand,
     value,
@@ -37,6 +38,7 @@ from idx.torch.backend._analysis.graph import (
 
 # Up to this many columns, idx has strategies that need no sort (docs/scatter.md).
 _NARROW_COLUMNS = 8
+_BINNED_COLUMNS = 6
 
 _REDUCTIONS = {"add": "sum", "amax": "max", "amin": "min", "multiply": "prod"}
 
@@ -66,9 +68,10 @@ class Scatter:
     @property
     def reuses_a_temporary(self) -> bool:
         """Whether it works in the memory of `dest`, as Inductor would have."""
-        if self.dest is None or (self.summand is None and self.reduce != "last"):
+        if self.dest is None or not is_temporary(self.dest):
             return False
-        return self.dest.op == "call_function" and not is_view(self.dest)
+        is_last_use = set(traffic.readers(self.dest)) == {self.node}
+        return is_last_use or self.summand is not None or self.reduce == "last"
 
     @property
     def shape(self) -> Shape:
@@ -80,9 +83,38 @@ class Scatter:
         return math.prod(map(estimate, self.addressing.positions))
 
     @property
+    def columns(self) -> int:
+        return traffic.count_elements(self.updates) // max(self.count, 1)
+
+    @property
     def is_wide(self) -> bool:
-        elements = math.prod(map(estimate, value(self.updates).shape))
-        return elements > _NARROW_COLUMNS * self.count
+        return self.columns > _NARROW_COLUMNS
+
+    @property
+    def counts(self) -> bool:
+        """Whether it sums rows of ones, as the gradient of a mean does."""
+        is_sum = self.is_plain_sum and self.padding_row == -1 and self.summand is None
+        return is_sum and not self.updates_an_input and get_fill(self.updates) == 1
+
+    @property
+    def takes_atomics(self) -> bool:
+        """Whether idx has no use for a sort, even one that is there already."""
+        is_extreme = self.reduce in ("max", "min") and value(self.node).dtype != torch.float64
+        return (is_extreme or self.counts) and not self.is_wide
+
+    @property
+    def needs_sort(self) -> bool:
+        is_binned = self.is_plain_sum and self.columns <= _BINNED_COLUMNS
+        return not (is_binned or self.takes_atomics)
+
+    def checks(self, table: Node, addressing: Addressing) -> bool:
+        """Whether it has the index of such a gather, and refuses all that the gather does."""
+        own = self.addressing
+        return (
+            own.has_index_of(addressing)
+            and always_equal([self.shape[own.axis]], [value(table).shape[own.axis]])
+            and (addressing.wrap or not own.wrap)
+        )
 
 
 def has_wide_rows(table: Shape, addressing: Addressing) -> bool:

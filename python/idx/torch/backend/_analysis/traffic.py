@@ -15,6 +15,9 @@ from idx.torch.backend._analysis.graph import aten, estimate, is_view, operand, 
 
 _PINNED = "idx_pinned"
 
+# Tables of up to this size stay in the L2 cache of a large GPU while they are gathered from.
+CACHED_BYTES = 32 << 20
+
 _LIBRARY_CALLS = (
     "aten::_scaled_dot_product_",
     "aten::_scaled_mm",
@@ -78,9 +81,15 @@ def starts_in_memory(node: Node) -> bool:
     return root.op in ("placeholder", "get_attr") or root.target in _SCATTERS or needs_memory(root)
 
 
+def expect_stored(node: Node) -> None:
+    """Keeps the trees of later nodes from computing `node`, which an operator is going to store."""
+    view_root(node).meta[_PINNED] = True
+
+
 def pin(node: Node) -> None:
     """Has `node` stored and saved, so that neither idx nor a backward pass computes it again."""
-    view_root(node).meta.update({_PINNED: True, "recompute": CheckpointPolicy.MUST_SAVE})
+    expect_stored(node)
+    view_root(node).meta["recompute"] = CheckpointPolicy.MUST_SAVE
 
 
 def is_stored(node: Node) -> bool:

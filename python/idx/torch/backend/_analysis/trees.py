@@ -8,7 +8,7 @@ leaves: `pad(g[:h] * s[:h])` becomes `pad(g[:h]) * pad(s[:h])`, whose operands a
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from torch import Tensor
 from torch.fx import Node
@@ -94,6 +94,19 @@ class Read(Expression):
         return self.context.broadcasts(self.node)
 
 
+class Leaf(NamedTuple):
+    """A read as an operator takes it: a term's kind and arguments, and its inputs."""
+
+    kind: TermKind
+    arrays: list[Node]
+    arguments: tuple[Any, ...] = ()
+
+    @staticmethod
+    def gather(table: Node, addressing: Addressing, *, drops: bool = False) -> "Leaf":
+        clauses = addressing.axis, addressing.batch_dims, int(addressing.wrap), int(drops)
+        return Leaf(TermKind.GATHER, [table, *addressing.index], (len(addressing.index), *clauses))
+
+
 def get_reads(expression: Expression) -> list[Read]:
     return [part for part in expression.walk() if isinstance(part, Read)]
 
@@ -105,6 +118,8 @@ class Tree:
     root: Node
     # Takes a node, its expression, and whether it is broadcast.
     prefers_leaf: Callable[[Node, Expression, bool], bool] = lambda *_: False
+    # A gather by this index is fused even if its rows are narrow.
+    own: Addressing | None = None
     _found: dict[tuple[Node, _Context], Expression] = field(default_factory=dict)
     _visits: int = 0
 
@@ -171,7 +186,7 @@ class Tree:
             return self._visit(source, replace(context, frame=source, slices=slices))
         if node.target in SLICE_GRADIENTS:
             return self._place(node, context)
-        if (addressing := _find_addressing(node)) and not addressing.permutes:
+        if (addressing := find_addressing(node)) and not addressing.permutes:
             return self._gather(node, addressing, context)
         return expressions.translate(node, lambda given: self._visit(given, context))
 
@@ -184,7 +199,8 @@ class Tree:
         is_fusable = always_equal(shape, full) or (
             addressing.axis == 0 and always_equal(inner, full[len(full) - len(inner) :])
         )
-        if not is_fusable or not has_wide_rows(value(table).shape, addressing):
+        is_own = self.own is not None and self.own.has_index_of(addressing)
+        if not is_fusable or not (is_own or has_wide_rows(value(table).shape, addressing)):
             return None
         dtype = value(node).dtype
         return Read(
@@ -217,39 +233,41 @@ class Tree:
             return moved
         return self._read(source, inside)
 
-    def emit(self, build: Builder) -> tuple[list[Node], list[int], list[float], list[Number]]:
+    def emit(
+        self, build: Builder, restate: Callable[[Read], Leaf | None] = lambda _: None
+    ) -> tuple[list[Node], list[int], list[float], list[Number]]:
         """Returns the inputs, codes, reals and bounds that an operator takes."""
         arrays: list[Node] = []
         bounds: list[Number] = []
         terms: list[Term] = []
         positions: dict[Expression, int] = {}
         for part in self.expression.walk():
-            rest: tuple[Any, ...] = tuple(positions[given] for given in part.operands)
-            if part.kind == TermKind.CONSTANT:
+            kind, rest = part.kind, tuple[Any, ...](positions[given] for given in part.operands)
+            if kind == TermKind.CONSTANT:
                 rest = (part.number,)
-            elif isinstance(part, Read) and (addressing := part.addressing):
-                arrays += [part.array, *self._broadcast_index(build, part, addressing)]
-                modes = int(addressing.wrap), 0
-                rest = (len(addressing.index), addressing.axis, addressing.batch_dims, *modes)
             elif isinstance(part, Read):
-                arrays.append(_view(build, part))
-                entries = part.context.entries
-                rest = tuple(a for a, entry in enumerate(entries) if not isinstance(entry, tuple))
-                for entry in entries:
+                kind, inputs, rest = restate(part) or self._state(build, part)
+                arrays += inputs
+                for entry in part.context.entries:
                     bounds += entry if isinstance(entry, tuple) else (entry, _END, 1)
             positions[part] = len(terms)
-            terms.append(Term(part.kind, get_element_name(part.dtype), rest))
+            terms.append(Term(kind, get_element_name(part.dtype), rest))
         return arrays, *flatten(terms), bounds
 
-    def _broadcast_index(self, build: Builder, read: Read, addressing: Addressing) -> list[Node]:
+    def _state(self, build: Builder, read: Read) -> Leaf:
+        if not (addressing := read.addressing):
+            entries = read.context.entries
+            lacking = (axis for axis, entry in enumerate(entries) if not isinstance(entry, tuple))
+            return Leaf(read.kind, [get_view(build, read)], tuple(lacking))
         full = value(self.root).shape
-        if always_equal(value(read.node).shape, full):
-            return list(addressing.index)
-        inner_rank = value(read.array).ndim - len(addressing.index)
-        return [build.expand(index, full[: len(full) - inner_rank]) for index in addressing.index]
+        if not always_equal(value(read.node).shape, full):
+            positions = full[: len(full) - value(read.array).ndim + len(addressing.index)]
+            index = [build.expand(part, positions) for part in addressing.index]
+            addressing = replace(addressing, index=index)
+        return Leaf.gather(read.array, addressing)
 
 
-def _view(build: Builder, read: Read) -> Node:
+def get_view(build: Builder, read: Read) -> Node:
     array = read.array
     for view in read.context.slices:
         whole = build.expand(array, value(operand(view)).shape)
@@ -267,7 +285,7 @@ def _fills_rows(read: Read) -> bool:
     return always_equal(value(read.array).shape[-1:], value(read.context.frame).shape[-1:])
 
 
-def _find_addressing(node: Node) -> Addressing | None:
+def find_addressing(node: Node) -> Addressing | None:
     try:
         if node.target in (aten.index.Tensor, aten._unsafe_index.Tensor):
             return advanced(arguments(node)["indices"], value(operand(node)).ndim)

@@ -12,6 +12,7 @@ from dataclasses import replace
 from torch import Tensor
 from torch.fx import Graph, Node
 
+from idx.torch.backend._analysis import traffic
 from idx.torch.backend._analysis.graph import (
     Builder,
     always_equal,
@@ -19,6 +20,7 @@ from idx.torch.backend._analysis.graph import (
     aten,
     estimate,
     is_contiguous,
+    is_temporary,
     skip_idle_views,
     value,
 )
@@ -32,12 +34,13 @@ def absorb(graph: Graph, scatters: list[Scatter]) -> list[Scatter]:
     """Returns the scatters in the order of the graph, some of them in the place of their add."""
     by_node: dict[Node, Scatter] = {}
     for scatter in scatters:
-        found = _find_add(scatter) if _pays(scatter) else None
+        found = _find_add(scatter)
         # Of two scatters that are added to each other, one is the addend.
-        if found is None or found[0] in by_node:
+        if found is None or found[0] in by_node or not _pays(scatter, *found):
             by_node[scatter.node] = scatter
             continue
         add, addend = found
+        traffic.expect_stored(add)
         by_node[add] = replace(
             scatter,
             node=add,
@@ -55,16 +58,23 @@ def _is_written_to(add: Node, addend: Node) -> bool:
     return any(user.target == aten.copy_.default and user.args[0] is addend for user in add.users)
 
 
-def _pays(scatter: Scatter) -> bool:
-    if scatter.dest is not None or not scatter.is_plain_sum or scatter.addressing.permutes:
-        return False
+def _pays(scatter: Scatter, add: Node, addend: Node) -> bool:
     elements = math.prod(map(estimate, scatter.shape))
-    updates = math.prod(map(estimate, value(scatter.updates).shape))
-    return elements >= _LEAST_ROWS_PER_INDEX * updates
+    if elements >= _LEAST_ROWS_PER_INDEX * traffic.count_elements(scatter.updates):
+        return True
+    # The add would be a kernel of its own, and the addend needs no copy.
+    return (
+        is_temporary(addend)
+        and traffic.starts_in_memory(addend)
+        and set(traffic.readers(addend)) == {add}
+        and all(map(traffic.needs_memory, traffic.readers(add)))
+    )
 
 
 def _find_add(scatter: Scatter) -> tuple[Node, Node] | None:
     """Returns the scatter's only user and its other operand, if that is a plain add."""
+    if scatter.dest is not None or not scatter.is_plain_sum or scatter.addressing.permutes:
+        return None
     if [user.target for user in scatter.node.users] != [aten.add.Tensor]:
         return None
     (add,) = scatter.node.users

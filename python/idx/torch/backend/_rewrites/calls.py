@@ -2,30 +2,32 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Chooses the operator of idx that takes the place of one scatter, and calls it."""
 
+import functools
 import operator
+from dataclasses import replace
 from typing import Any
 
 import torch
 from torch.fx import Node
-from torch.utils.checkpoint import CheckpointPolicy
 
 from idx.torch._ops import backend_ops, indexed_ops, reduction_ops
 from idx.torch._ops.library import Operator
+from idx.torch.backend._analysis import traffic
 from idx.torch.backend._analysis.expressions import is_elementwise
-from idx.torch.backend._analysis.graph import CONVERT, Builder, aten, get_fill, value
+from idx.torch.backend._analysis.graph import CONVERT, Builder, aten, operand, value
 from idx.torch.backend._analysis.scatters import Scatter
-from idx.torch.backend._analysis.trees import Tree
-from idx.torch.backend._report import Decision, decide, get_name, is_backward
+from idx.torch.backend._analysis.trees import Leaf, Read, Tree
+from idx.torch.backend._analysis.updates import find_tree, forbid_saving
+from idx.torch.backend._report import Decision, decide, get_name
 from idx.torch.backend._rewrites import addends
-from idx.torch.backend._rewrites.updates import find_tree
 
 # The operator, and the node that has the scatter's result.
 Call = tuple[Operator, Node]
 
 _GAINS = {
     "last": "the last of its duplicate writers wins",
-    "max": "it needs no atomics",
-    "min": "it needs no atomics",
+    "max": "it needs no compare-and-swap loop",
+    "min": "it needs no compare-and-swap loop",
     "mean": "its mean becomes reproducible",
     "prod": "its product becomes reproducible",
     "sum": "its sum becomes reproducible",
@@ -34,13 +36,17 @@ _GAINS = {
 
 def replace_scatter(scatter: Scatter) -> Decision:
     node, build = scatter.node, Builder(scatter.node)
+    marks = scatter.dest if _adds_to_marks(scatter) else None
+    if marks:
+        scatter = replace(scatter, dest=None)
     reason = _GAINS[scatter.reduce]
     is_in_place = scatter.updates_an_input or scatter.reuses_a_temporary
-    if _counts(scatter) and not is_in_place:
+    if scatter.counts:
+        is_in_place = False
         op, result = _emit_count(build, scatter)
         reason += ", and counts once for each row"
     elif tree := _find_tree(scatter):
-        _forbid_saving(scatter, tree)
+        forbid_saving(tree, node)
         op, result = _emit_fused(build, scatter, tree, is_in_place)
         reason += ", and its updates are not stored"
     elif scatter.padding_row != -1:
@@ -60,9 +66,23 @@ def replace_scatter(scatter: Scatter) -> Decision:
 
     if not is_in_place:
         result = build.unpermute(result, scatter.addressing.permutation)
+    if marks:
+        result = build.call(aten.add.Tensor, marks, result)
     node.replace_all_uses_with(build.lay_out_like(result, value(node)))
     node.graph.erase_node(node)
     return decision
+
+
+def _adds_to_marks(scatter: Scatter) -> bool:
+    """Whether it starts from a mask that need not be stored, as the count of a maximum's ties does.
+
+    Inductor then adds the mask in the code that reads the sums.
+    """
+    dest = scatter.dest
+    if dest is None or dest.target != CONVERT or not scatter.is_plain_sum or scatter.summand:
+        return False
+    is_mask = value(operand(dest)).dtype == torch.bool and not traffic.is_stored(dest)
+    return is_mask and all(map(is_elementwise, traffic.readers(scatter.node)))
 
 
 def _find_tree(scatter: Scatter) -> Tree | None:
@@ -72,15 +92,12 @@ def _find_tree(scatter: Scatter) -> Tree | None:
     return find_tree(scatter, addends.without_padding(scatter))
 
 
-def _forbid_saving(scatter: Scatter, tree: Tree) -> None:
-    """The partitioner would save a mask of the updates' size, although the tree's arrays are."""
-    if not is_backward(scatter.node):
-        return
-    # It also merges a mask of the forward pass with its twin in the tree.
-    users = {user for node in tree.nodes for user in node.users if is_elementwise(user)}
-    for node in tree.nodes | {user for user in users if tree.nodes >= set(user.all_input_nodes)}:
-        if not is_backward(node):
-            node.meta.setdefault("recompute", CheckpointPolicy.MUST_RECOMPUTE)
+def _read_at_own_rows(scatter: Scatter, read: Read) -> Leaf | None:
+    addressing = read.addressing
+    if not addressing or read.is_broadcast or not scatter.addressing.has_index_of(addressing):
+        return None
+    is_checked = scatter.checks(read.array, addressing)
+    return Leaf.gather(read.array, replace(addressing, index=()), drops=is_checked)
 
 
 def _get_operators(scatter: Scatter) -> backend_ops.Scatters:
@@ -120,7 +137,8 @@ def _emit_in_place(build: Builder, op: Operator, scatter: Scatter, updates: dict
 
 
 def _emit_fused(build: Builder, scatter: Scatter, tree: Tree, is_in_place: bool) -> Call:
-    expression = dict(zip(("inputs", "codes", "reals", "bounds"), tree.emit(build), strict=True))
+    emitted = tree.emit(build, functools.partial(_read_at_own_rows, scatter))
+    expression = dict(zip(("inputs", "codes", "reals", "bounds"), emitted, strict=True))
     operators = _get_operators(scatter)
     if is_in_place:
         return _emit_in_place(build, operators.fused_in_place, scatter, expression)
@@ -166,12 +184,6 @@ def _emit_plain(
         is_relaxed,
         *_name_reduction(scatter).values(),
     )
-
-
-def _counts(scatter: Scatter) -> bool:
-    """Whether it sums rows of ones, as the gradient of a mean does."""
-    is_sum = scatter.is_plain_sum and scatter.padding_row == -1
-    return is_sum and scatter.is_wide and get_fill(scatter.updates) == 1
 
 
 def _emit_count(build: Builder, scatter: Scatter) -> Call:

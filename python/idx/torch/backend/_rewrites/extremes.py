@@ -20,7 +20,7 @@ from idx.torch.backend._analysis.expressions import (
 from idx.torch.backend._analysis.graph import get_fill, view_root
 from idx.torch.backend._analysis.scatters import Scatter
 from idx.torch.backend._analysis.trees import Read
-from idx.torch.backend._rewrites.updates import find_tree
+from idx.torch.backend._analysis.updates import find_tree
 
 _SELECTIONS = (
     TermKind.ABS,
@@ -36,8 +36,22 @@ _SELECTIONS = (
 )
 
 
-def pin_terms(scatter: Scatter) -> None:
-    """Has those terms stored that another kernel might compute with other bits."""
+def find_inexact_terms(scatter: Scatter) -> list[Node]:
+    """Returns the nodes of compared updates, if Inductor might compute them with other bits."""
+    if scatter.reduce not in ("max", "min") or not _is_compared(scatter.updates):
+        return []
+    tree = find_tree(scatter, scatter.updates)
+    parts = list(tree.expression.walk()) if tree else []
+    if all(map(_is_exact, parts)):
+        return []
+    return [part.node for part in parts if part.node and not isinstance(part, Read)]
+
+
+def pin_terms(scatter: Scatter, takes_inexact: bool) -> None:
+    """Has those terms stored that another kernel might compute with other bits.
+
+    With `takes_inexact`, only idx computes those that `find_inexact_terms` gives.
+    """
     if scatter.reduce not in ("max", "min"):
         return
     if scatter.dest and _is_compared(scatter.dest):
@@ -45,7 +59,7 @@ def pin_terms(scatter: Scatter) -> None:
     if not _is_compared(scatter.updates):
         return
     tree = find_tree(scatter, scatter.updates)
-    if tree and all(map(_is_exact, tree.expression.walk())):
+    if tree and (takes_inexact or not find_inexact_terms(scatter)):
         for read in tree.reads:
             _pin(read.array)
     else:

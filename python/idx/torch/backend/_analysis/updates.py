@@ -2,32 +2,60 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Decides whether a scatter computes its updates itself, as for a graph network's messages."""
 
+import math
+
 from torch.fx import Node
+from torch.utils.checkpoint import CheckpointPolicy
 
 from idx._native import TermKind
 from idx.torch.backend._analysis import traffic
-from idx.torch.backend._analysis.addressing import Unsuitable
-from idx.torch.backend._analysis.expressions import Expression
-from idx.torch.backend._analysis.graph import view_root
+from idx.torch.backend._analysis.addressing import Addressing, Unsuitable
+from idx.torch.backend._analysis.expressions import Expression, is_elementwise
+from idx.torch.backend._analysis.graph import estimate, value, view_root
 from idx.torch.backend._analysis.scatters import Scatter, has_wide_rows
 from idx.torch.backend._analysis.trees import Read, Tree, get_reads
 from idx.torch.backend._report import is_backward
 
+_SECTOR_BYTES = 32
+# Read at random, a sector costs twice what it does in sequence.
+_MOST_NARROW_READS = 2
+
+
+def grow_tree(root: Node, user: Node, own: Addressing | None = None) -> Tree:
+    """Returns the tree of `root` for an operator that takes the place of `user`."""
+
+    def prefers_leaf(node: Node, expression: Expression, is_broadcast: bool) -> bool:
+        # Inductor computes a weight once, where idx would for each vector of its row.
+        if is_broadcast:
+            return bool(get_reads(expression))
+        return is_backward(user) and not is_backward(node) and _is_cheaper_to_save(node, expression)
+
+    return Tree(root, prefers_leaf, own)
+
+
+def forbid_saving(tree: Tree, user: Node) -> None:
+    """The partitioner would save a mask of the tree's size, although the tree's arrays are."""
+    if not is_backward(user):
+        return
+    # It also merges a mask of the forward pass with its twin in the tree.
+    others = {other for node in tree.nodes for other in node.users if is_elementwise(other)}
+    for node in tree.nodes | {
+        other for other in others if tree.nodes >= set(other.all_input_nodes)
+    }:
+        if not is_backward(node):
+            node.meta.setdefault("recompute", CheckpointPolicy.MUST_RECOMPUTE)
+
 
 def find_tree(scatter: Scatter, updates: Node) -> Tree | None:
     """Returns None unless fusing moves or keeps less memory than storing the updates would."""
-    # Narrow updates take less memory than their sort, and idx has better strategies for them.
-    if not has_wide_rows(scatter.shape, scatter.addressing) or traffic.is_stored(updates):
+    is_narrow = not has_wide_rows(scatter.shape, scatter.addressing)
+    # Rows below a sector take less memory than their sort, and idx has better strategies for them.
+    if traffic.is_stored(updates) or (is_narrow and _count_row_bytes(scatter) < _SECTOR_BYTES):
         return None
-    in_backward = is_backward(scatter.node)
-
-    def prefers_leaf(node: Node, expression: Expression, is_broadcast: bool) -> bool:
-        # Inductor computes a weight once, where the scatter would for each vector of its row.
-        if is_broadcast:
-            return bool(get_reads(expression))
-        return in_backward and not is_backward(node) and _is_cheaper_to_save(node, expression)
-
-    tree = Tree(updates, prefers_leaf)
+    tree = grow_tree(updates, scatter.node, scatter.addressing if is_narrow else None)
+    full_reads = [read for read in tree.reads if not (read.addressing or read.is_broadcast)]
+    if is_narrow and len(full_reads) > _MOST_NARROW_READS:
+        return None
     try:
         tree.check()
     except Unsuitable:
@@ -47,13 +75,20 @@ def find_tree(scatter: Scatter, updates: Node) -> Tree | None:
     return tree if added < saved or (added == saved and has_gather) else None
 
 
+def _count_row_bytes(scatter: Scatter) -> int:
+    inner = scatter.shape[scatter.addressing.axis + len(scatter.addressing.index) :]
+    return math.prod(map(estimate, inner)) * value(scatter.updates).element_size()
+
+
 def _is_cheaper_to_save(node: Node, expression: Expression) -> bool:
     """Whether computing `node` again in the backward pass would keep more memory alive."""
-    return any(
-        traffic.count_bytes(read.array) >= traffic.count_bytes(node)
+    sizes = {
+        read.array: traffic.count_bytes(read.array)
         for read in get_reads(expression)
         if not (read.addressing and view_root(read.array).op == "placeholder")
-    )
+    }
+    own = traffic.count_bytes(node)
+    return sum(size for size in sizes.values() if size >= own) > own
 
 
 def _count_written_bytes(tree: Tree, scatter: Scatter) -> int:
@@ -79,4 +114,9 @@ def _count_repeated_bytes(tree: Tree, scatter: Scatter) -> int:
             for reader in traffic.readers(part.node)
         ):
             repeated.update(read for read in get_reads(part) if not read.is_broadcast)
-    return sum(read.bytes for read in repeated)
+    # At its own rows, a scatter loads each only once.
+    return sum(
+        read.bytes
+        for read in repeated
+        if not (read.addressing and scatter.addressing.has_index_of(read.addressing))
+    )

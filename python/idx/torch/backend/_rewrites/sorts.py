@@ -1,0 +1,103 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Gives one sort to all the operators that would use one of the same index."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from torch.fx import Graph, Node
+
+from idx.torch._ops import indexed_ops
+from idx.torch.backend._analysis import traffic
+from idx.torch.backend._analysis.addressing import Addressing
+from idx.torch.backend._analysis.graph import Builder, always_equal, number_values, value
+from idx.torch.backend._analysis.scatters import Scatter
+from idx.torch.backend._analysis.walks import Walk
+
+User = Scatter | Walk
+
+# Up to this many indices, idx can sum in one kernel and without a sort (docs/scatter.md).
+_FEW_INDICES = 56 << 10
+
+
+def share_sorts(graph: Graph, scatters: list[Scatter], walks: list[Walk]) -> list[User]:
+    """Returns the scatters and walks in the order of the graph, some now with an `order`."""
+    users = {user.node: user for user in list[User]([*scatters, *walks])}
+    numbers = {node: number for number, node in enumerate(graph.nodes)}
+    unsorted = [walk for walk in walks if walk.sortable]
+    for group in _group_by_index(graph, scatters):
+        first = group[0]
+        riders = [
+            walk
+            for walk in unsorted
+            if _find_gather(walk, first, is_earlier=numbers[walk.node] < numbers[first.node])
+        ]
+        # A lone scatter sorts for itself, and can take its weights along.
+        if first.count <= _FEW_INDICES or len(group) + len(riders) < 2:
+            continue
+        if not any(scatter.needs_sort for scatter in group):
+            continue
+        # If one of them refuses a negative index, the call fails whatever the others do.
+        wrap = all(scatter.addressing.wrap for scatter in group)
+        earliest = min((first.node, *(walk.node for walk in riders)), key=numbers.__getitem__)
+        order = _sort(first, users[earliest], wrap)
+        sharing = [
+            replace(s, addressing=replace(s.addressing, wrap=wrap), order=order) for s in group
+        ]
+        users.update({scatter.node: scatter for scatter in sharing})
+        for walk in riders:
+            users[walk.node] = replace(walk, order=order, scatters=sharing)
+            unsorted.remove(walk)
+    return [users[node] for node in sorted(users, key=numbers.__getitem__)]
+
+
+def _group_by_index(graph: Graph, scatters: list[Scatter]) -> list[list[Scatter]]:
+    first_equal = number_values(graph) if len(scatters) > 1 else {}
+    groups: dict[object, list[Scatter]] = defaultdict(list)
+    for scatter in filter(_gains_by_order, scatters):
+        addressing = scatter.addressing
+        index = tuple(first_equal.get(part) for part in addressing.index)
+        rows = tuple(str(scatter.shape[axis]) for axis in _sorted_axes(scatter))
+        groups[index, rows, addressing.batch_dims].append(scatter)
+    return list(groups.values())
+
+
+def _gains_by_order(scatter: Scatter) -> bool:
+    """An order has the updates read at random, which narrow ones bear only within the cache."""
+    is_cached = traffic.count_bytes(scatter.updates) <= 2 * traffic.CACHED_BYTES
+    return scatter.needs_sort or (is_cached and not scatter.takes_atomics)
+
+
+def _sorted_axes(scatter: Scatter) -> list[int]:
+    """The axes of the destination on which a sort depends: the batch and the addressed ones."""
+    addressing = scatter.addressing
+    addressed = range(addressing.axis, addressing.axis + len(addressing.index))
+    return [*range(addressing.batch_dims), *addressed]
+
+
+def _find_gather(walk: Walk, scatter: Scatter, is_earlier: bool) -> tuple[Node, Addressing] | None:
+    """Ahead of the scatter, only a table with as many rows is sure to tell their count."""
+    for table, addressing in walk.sortable:
+        tells_rows = always_equal(value(table).shape[:1], scatter.shape[:1])
+        if scatter.addressing.has_index_of(addressing) and (tells_rows or not is_earlier):
+            return table, addressing
+    return None
+
+
+def _sort(scatter: Scatter, earliest: User, wrap: bool) -> Node:
+    """Sorts the index of `scatter` ahead of `earliest`, which has an equal one."""
+    build, addressing = Builder(earliest.node), scatter.addressing
+    rows = [scatter.extents[axis] for axis in _sorted_axes(scatter)]
+    if isinstance(earliest, Walk) and (gather := _find_gather(earliest, scatter, is_earlier=True)):
+        table, addressing = gather
+        rows = build.find_extents(value(table).shape[:1])
+    batch_dims = addressing.batch_dims
+    return build.call(
+        indexed_ops.sort_indices,
+        list(addressing.index),
+        rows,
+        batch_dims,
+        batch_dims,
+        "error",
+        wrap,
+    )
