@@ -113,7 +113,7 @@ PATTERNS = {
 }
 
 
-@pytest.mark.covering("name", "dynamic")
+@pytest.mark.quick_cases(dynamic=[False], name=["messages", "summed-select", "two-gathers"])
 @either_extents
 @pytest.mark.parametrize("name", PATTERNS)
 def test_patterns(runner, name, dynamic):

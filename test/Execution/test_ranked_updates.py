@@ -56,6 +56,7 @@ def test_types(runner, index, weight, copies, options):
     assert check(runner, g, sums, options) == [bits for bits in copies if bits == 64 or not options]
 
 
+@pytest.mark.quick_cases(layout=["transposed", "reversed"])
 @pytest.mark.covering("element", "layout")
 @pytest.mark.parametrize("element", ["f32", "f64"])
 @pytest.mark.parametrize("layout", ["aligned", "transposed", "reversed"])
@@ -83,6 +84,7 @@ def test_a_prepared_sort_carries_nothing(runner):
 
 
 # Around the tiles of the sort.
+@pytest.mark.quick_cases(count=[1, 2049, 70_000])
 @pytest.mark.parametrize("count", [1, 2047, 2048, 2049, 70_000])
 @pytest.mark.parametrize("has_weights", [False, True])
 def test_counts(runner, count, has_weights):

@@ -188,6 +188,7 @@ def skewed(count, rows):
 
 
 @on_gpu_targets
+@pytest.mark.quick_cases(kind=["mean", "max", "last"])
 @pytest.mark.parametrize(("strategy", "kind"), [(s, kind) for s in TAKES for kind in TAKES[s]])
 def test_each_strategy_with_long_runs(runner, strategy, kind):
     for start in ["self"] if strategy == "replicated" else ["self", "shape"]:

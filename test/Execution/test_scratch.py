@@ -44,6 +44,7 @@ def test_the_query_is_the_peak_and_allocates_nothing(runner, name):
 
 
 @pytest.mark.targets("cuda-sim")
+@pytest.mark.quick_cases(source_of_updates=["weighted gather"], width=[1])
 @pytest.mark.parametrize(
     ("element", "width", "source_of_updates"),
     [
