@@ -116,12 +116,18 @@ def is_view(node: Node) -> bool:
     return node.target in _VIEWS
 
 
+def is_alias(node: Node) -> bool:
+    """Unlike `is_view`, this holds of every kind of view, and of a part of a call's results."""
+    if isinstance(node.target, Operator):
+        return node.target.is_view or is_view(node)
+    return node.target is operator.getitem
+
+
 def is_temporary(node: Node) -> bool:
     """Whether a call of the graph gives it memory of its own, in which no elements overlap."""
     if node.target is operator.getitem:
         return is_temporary(operand(node))
-    is_alias = is_view(node) or (isinstance(node.target, Operator) and node.target.is_view)
-    return node.op == "call_function" and not is_alias
+    return node.op == "call_function" and not is_alias(node)
 
 
 def view_root(node: Node) -> Node:

@@ -117,9 +117,12 @@ class Scatter:
         )
 
 
+def count_row_elements(table: Shape, addressing: Addressing) -> int:
+    return math.prod(map(estimate, table[addressing.axis + len(addressing.index) :]))
+
+
 def has_wide_rows(table: Shape, addressing: Addressing) -> bool:
-    inner = table[addressing.axis + len(addressing.index) :]
-    return math.prod(map(estimate, inner)) > _NARROW_COLUMNS
+    return count_row_elements(table, addressing) > _NARROW_COLUMNS
 
 
 def check_data(dest: Tensor, updates: Tensor, index: Sequence[Tensor], reduce: str = "sum") -> None:

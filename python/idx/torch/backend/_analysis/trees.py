@@ -186,7 +186,7 @@ class Tree:
             return self._visit(source, replace(context, frame=source, slices=slices))
         if node.target in SLICE_GRADIENTS:
             return self._place(node, context)
-        if (addressing := find_addressing(node)) and not addressing.permutes:
+        if (addressing := _find_addressing(node)) and not addressing.permutes:
             return self._gather(node, addressing, context)
         return expressions.translate(node, lambda given: self._visit(given, context))
 
@@ -285,7 +285,7 @@ def _fills_rows(read: Read) -> bool:
     return always_equal(value(read.array).shape[-1:], value(read.context.frame).shape[-1:])
 
 
-def find_addressing(node: Node) -> Addressing | None:
+def _find_addressing(node: Node) -> Addressing | None:
     try:
         if node.target in (aten.index.Tensor, aten._unsafe_index.Tensor):
             return advanced(arguments(node)["indices"], value(operand(node)).ndim)

@@ -2,8 +2,6 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Decides whether a scatter computes its updates itself, as for a graph network's messages."""
 
-import math
-
 from torch.fx import Node
 from torch.utils.checkpoint import CheckpointPolicy
 
@@ -11,8 +9,8 @@ from idx._native import TermKind
 from idx.torch.backend._analysis import traffic
 from idx.torch.backend._analysis.addressing import Addressing, Unsuitable
 from idx.torch.backend._analysis.expressions import Expression, is_elementwise
-from idx.torch.backend._analysis.graph import estimate, value, view_root
-from idx.torch.backend._analysis.scatters import Scatter, has_wide_rows
+from idx.torch.backend._analysis.graph import value, view_root
+from idx.torch.backend._analysis.scatters import Scatter, count_row_elements, has_wide_rows
 from idx.torch.backend._analysis.trees import Read, Tree, get_reads
 from idx.torch.backend._report import is_backward
 
@@ -49,8 +47,11 @@ def forbid_saving(tree: Tree, user: Node) -> None:
 def find_tree(scatter: Scatter, updates: Node) -> Tree | None:
     """Returns None unless fusing moves or keeps less memory than storing the updates would."""
     is_narrow = not has_wide_rows(scatter.shape, scatter.addressing)
+    row_bytes = (
+        count_row_elements(scatter.shape, scatter.addressing) * value(updates).element_size()
+    )
     # Rows below a sector take less memory than their sort, and idx has better strategies for them.
-    if traffic.is_stored(updates) or (is_narrow and _count_row_bytes(scatter) < _SECTOR_BYTES):
+    if traffic.is_stored(updates) or (is_narrow and row_bytes < _SECTOR_BYTES):
         return None
     tree = grow_tree(updates, scatter.node, scatter.addressing if is_narrow else None)
     full_reads = [read for read in tree.reads if not (read.addressing or read.is_broadcast)]
@@ -73,11 +74,6 @@ def find_tree(scatter: Scatter, updates: Node) -> Tree | None:
     )
     # On a tie, the partitioner at least has no gathered rows to save.
     return tree if added < saved or (added == saved and has_gather) else None
-
-
-def _count_row_bytes(scatter: Scatter) -> int:
-    inner = scatter.shape[scatter.addressing.axis + len(scatter.addressing.index) :]
-    return math.prod(map(estimate, inner)) * value(scatter.updates).element_size()
 
 
 def _is_cheaper_to_save(node: Node, expression: Expression) -> bool:

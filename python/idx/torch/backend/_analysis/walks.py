@@ -58,10 +58,8 @@ class Walk:
         if self.order is not None or 0 in self.summed_axes:
             return True
         tables = {view_root(read.array) for read in self.tree.reads if read.addressing}
-        size, lines = (
-            sum(map(traffic.count_bytes, tables)),
-            _count_row_bytes(self.tree) // _LINE_BYTES,
-        )
+        size = sum(map(traffic.count_bytes, tables))
+        lines = _count_row_bytes(self.tree) // _LINE_BYTES
         gains_by_slices = traffic.CACHED_BYTES < size <= traffic.CACHED_BYTES * lines
         return bool(self.summed_axes) and gains_by_slices
 

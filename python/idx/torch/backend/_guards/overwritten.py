@@ -6,7 +6,6 @@ PyTorch takes the inputs for constants. It removes clones, saves an input in ord
 again, and later moves each update of an input into that input's memory.
 """
 
-import operator
 from collections.abc import Callable, Sequence
 from typing import Any, cast
 
@@ -19,7 +18,14 @@ from torch.fx import Graph, GraphModule, Node, map_arg
 
 from idx.torch._ops import backend_ops
 from idx.torch._ops.library import Operator
-from idx.torch.backend._analysis.graph import Builder, arguments, aten, is_view, operand, value
+from idx.torch.backend._analysis.graph import (
+    Builder,
+    arguments,
+    aten,
+    is_alias,
+    operand,
+    value,
+)
 
 Passes = tuple[GraphModule, GraphModule]
 
@@ -91,7 +97,7 @@ def partition(
 
 def _retrace_views(graph: Graph) -> None:
     """The view of a removed clone still claims its memory, which the backward pass would reuse."""
-    for node in filter(_is_alias, graph.nodes):
+    for node in filter(is_alias, graph.nodes):
         owner, view = _find_owner(node).meta.get("val"), node.meta.get("val")
         if not isinstance(owner, FakeTensor) or owner.layout != torch.strided:
             continue
@@ -138,15 +144,8 @@ def _find_written_by_caller(graph: Graph) -> set[Node]:
     return {n for n in graph.find_nodes(op="placeholder") if n.meta.get("desc") in written}
 
 
-def _is_alias(node: Node) -> bool:
-    """Unlike `is_view`, this holds of every kind of view, and of a part of a call's results."""
-    if isinstance(node.target, Operator):
-        return node.target.is_view or is_view(node)
-    return node.target is operator.getitem
-
-
 def _find_owner(node: Node) -> Node:
-    while _is_alias(node):
+    while is_alias(node):
         node = operand(node)
     return node
 

@@ -40,9 +40,8 @@ def replace_scatter(scatter: Scatter) -> Decision:
     if marks:
         scatter = replace(scatter, dest=None)
     reason = _GAINS[scatter.reduce]
-    is_in_place = scatter.updates_an_input or scatter.reuses_a_temporary
+    is_in_place = (scatter.updates_an_input or scatter.reuses_a_temporary) and not scatter.counts
     if scatter.counts:
-        is_in_place = False
         op, result = _emit_count(build, scatter)
         reason += ", and counts once for each row"
     elif tree := _find_tree(scatter):

@@ -59,7 +59,7 @@ def pin_terms(scatter: Scatter, takes_inexact: bool) -> None:
     if not _is_compared(scatter.updates):
         return
     tree = find_tree(scatter, scatter.updates)
-    if tree and (takes_inexact or not find_inexact_terms(scatter)):
+    if tree and (takes_inexact or all(map(_is_exact, tree.expression.walk()))):
         for read in tree.reads:
             _pin(read.array)
     else:
