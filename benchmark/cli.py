@@ -66,6 +66,11 @@ def _parser() -> argparse.ArgumentParser:
         help=f"also time scatters with these forced: all, or some of {','.join(STRATEGIES)}",
     )
     parser.add_argument(
+        "--backend",
+        action="store_true",
+        help='also time the code of the peer compile under backend="idx"',
+    )
+    parser.add_argument(
         "--dynamic",
         action="store_true",
         help="compile idx with every extent dynamic; the peers stay static",
@@ -104,7 +109,9 @@ def _run(args: argparse.Namespace, workloads: list[Workload]) -> int:
     except ImportError as error:
         _complain(f"idx, PyTorch and ml_dtypes must be importable: {error}")
         return 2
-    settings = Settings(args.device, args.peers, args.strategies, args.dynamic, args.options)
+    settings = Settings(
+        args.device, args.peers, args.strategies, args.dynamic, args.options, args.backend
+    )
     try:
         runner = Runner(settings)
     except DeviceError as error:

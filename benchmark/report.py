@@ -23,7 +23,7 @@ _LEGEND = """\
 Times are in microseconds. "of floor" is the least traffic at the copy rate, over
 idx's time. "vs" is a peer's time over idx's: above 1, idx is faster. Errors are
 relative to an f64 reference, for idx and for the best peer. Scratch is in MB.
-Only a "repeated" row reuses the sort of earlier calls with the same indices.
+Only "repeated" and "backend" rows reuse the sort of earlier calls with the same indices.
 A "prepared" row leaves out the sort, as does the time of "csr" and of no other peer."""
 
 

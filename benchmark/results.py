@@ -6,7 +6,8 @@ import statistics
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-IDX_MODES = ("default", "relaxed", "repeated", "prepared")
+SCATTER_MODES = ("default", "relaxed", "repeated", "prepared")
+IDX_MODES = (*SCATTER_MODES, "backend")
 # The values of the option scatter-strategy. The last two are for `relaxed` alone.
 STRATEGIES = ("sorted", "staged", "binned", "scan", "replicated", "atomic", "cached")
 RELAXED_STRATEGIES = STRATEGIES[-2:]

@@ -20,9 +20,9 @@ from benchmark.reference import Expected
 from benchmark.results import (
     DETERMINISTIC_PEERS,
     IDX_CONTENDERS,
-    IDX_MODES,
     PEERS,
     RELAXED_STRATEGIES,
+    SCATTER_MODES,
     Attempt,
     Result,
 )
@@ -41,6 +41,7 @@ class Settings:
     strategies: tuple[str, ...]
     dynamic: bool
     options: str
+    backend: bool
 
 
 class Runner:
@@ -88,18 +89,19 @@ class Runner:
         result.least_bytes = least_bytes(w, drawn.distinct)
         result.floor_microseconds = result.least_bytes / self.copy_bytes_per_second * 1e6
         settings = self._settings
-        own = (*IDX_MODES, *settings.strategies) if is_scatter(w) else ("default",)
+        own = (*SCATTER_MODES, *settings.strategies) if is_scatter(w) else ("default",)
         peers = [p for p in settings.peers if is_scatter(w) or p not in DETERMINISTIC_PEERS]
         # Compiling takes most of a sweep's time. All of it ends before any timing starts.
         with ThreadPoolExecutor() as pool:
             builds = {contender: pool.submit(self._build, contender, w) for contender in own}
-        for contender in (*own, *peers):
+        backend = ["backend"] if settings.backend else []
+        for contender in (*own, *backend, *peers):
             try:
                 if contender in builds:
                     build = builds[contender].result()
                     spellings = [idx_contender.spelling(w, build, drawn.arguments)] if build else []
                 else:
-                    spellings = _peer_spellings(contender, w, drawn.arguments)
+                    spellings = _framework_spellings(contender, w, drawn.arguments)
             except Exception as error:
                 result.attempts.append(_failure(contender, "", error))
             else:
@@ -112,14 +114,16 @@ class Runner:
         )
 
 
-def _peer_spellings(peer: str, w: Workload, arguments: Sequence[Tensor]) -> list[Spelling]:
+def _framework_spellings(name: str, w: Workload, arguments: Sequence[Tensor]) -> list[Spelling]:
     # JAX has a pool of its own, and cannot use what PyTorch's holds.
     torch.cuda.empty_cache()
-    match peer:
+    match name:
         case "eager":
             return torch_peers.eager(w, arguments)
         case "compile":
-            return torch_peers.compiled(w, arguments)
+            return torch_peers.compiled(w, arguments, "inductor")
+        case "backend":
+            return torch_peers.compiled(w, arguments, "idx")
         case "csr":
             return torch_peers.specialists(w, arguments)
         case "det-torch":
@@ -127,7 +131,7 @@ def _peer_spellings(peer: str, w: Workload, arguments: Sequence[Tensor]) -> list
     # Imported here so that everything else runs without JAX.
     from benchmark import jax_peers
 
-    return jax_peers.spellings(w, arguments, deterministic=peer == "det-jax")
+    return jax_peers.spellings(w, arguments, deterministic=name == "det-jax")
 
 
 def versions() -> dict[str, str]:

@@ -11,6 +11,7 @@ import torch.utils.deterministic
 from torch import Tensor
 from torch.nn import functional
 
+import idx.torch  # noqa: F401 - registers the backend.
 from benchmark.contender import Spelling, synchronize, torch_binder
 from benchmark.workloads import (
     EvenOddGrad,
@@ -35,12 +36,12 @@ def eager(w: Workload, arguments: Sequence[Tensor]) -> list[Spelling]:
     ]
 
 
-def compiled(w: Workload, arguments: Sequence[Tensor]) -> list[Spelling]:
+def compiled(w: Workload, arguments: Sequence[Tensor], backend: str) -> list[Spelling]:
     # Workloads share code objects, and past a few recompilations of one of them
     # PyTorch would fall back to eager.
     torch.compiler.reset()
     name, function = next(iter(_functions(w, arguments).items()))
-    return [_spelling(w, name, torch.compile(function, dynamic=False), arguments)]
+    return [_spelling(w, name, torch.compile(function, backend=backend, dynamic=False), arguments)]
 
 
 def deterministic(w: Workload, arguments: Sequence[Tensor]) -> list[Spelling]:

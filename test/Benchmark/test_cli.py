@@ -1,10 +1,12 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+import json
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from benchmark import cli
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -37,3 +39,15 @@ def test_no_framework_is_loaded_before_a_run():
     imports = "import sys, benchmark.cli, benchmark.mlir, benchmark.traffic"
     process = python("-c", f"{imports}; print({{'torch', 'jax'}} & set(sys.modules))")
     assert process.stdout == "set()\n"
+
+
+@pytest.mark.slow
+def test_the_backend_is_timed_only_on_request(tmp_path):
+    def run(*arguments):
+        workloads, out = Path(__file__).with_name("small.json"), tmp_path / "out.json"
+        options = ["--device=cpu", "--peers=eager", "--filter=message-passing-sorted"]
+        assert cli.main([*options, f"--workloads={workloads}", f"--json={out}", *arguments]) == 0
+        return {s["mode"]: s["against_best"] for s in json.loads(out.read_text())["summary"]}
+
+    assert "backend" not in run()
+    assert run("--backend")["backend"]["geometric_mean"] > 0

@@ -102,3 +102,11 @@ def test_json_keeps_every_spelling():
     document = json.loads(report.to_json({"dynamic": False}, [SCATTER]))
     assert len(document["workloads"][0]["attempts"]) == len(SCATTER.attempts)
     assert document["summary"][0]["against_best"]["geometric_mean"] == pytest.approx(2)
+
+
+def test_the_backend_is_compared_with_the_peers_and_is_not_one():
+    result = with_attempts(Attempt("backend", "index_add", 100, 1e-3))
+    *others, backend = squeezed(report.Table(["scatter/a"], ["eager"]).rows(result))[:3]
+    assert others == squeezed(report.Table(["scatter/a"], ["eager"]).rows(SCATTER))[:2]
+    assert backend.startswith("scatter/a backend 100 100% 400 4.00")
+    assert with_attempts(Attempt("backend", status="wrong")).idx_failed
