@@ -10,7 +10,7 @@ from typing import Any, cast
 import torch
 from torch import Tensor
 from torch._dispatch.python import enable_python_dispatcher
-from torch.fx import Graph, Node, map_arg
+from torch.fx import Node, map_arg
 from torch.fx.experimental.symbolic_shapes import (
     guard_or_false,
     is_concrete_int,
@@ -41,8 +41,12 @@ _VIEWS = {
     aten._unsafe_view.default,
 }
 
+# Marks the nodes of graph attention, until it is known which operators compute them.
+IN_ATTENTION = "idx_in_attention"
+
 # What a new node inherits: its place in the source, and how the partitioner is to treat it.
 _INHERITED = (
+    IN_ATTENTION,
     "ac_graph_id",
     "custom",
     "nn_module_stack",
@@ -161,34 +165,28 @@ def is_zeros(node: Node) -> bool:
     return fill == 0 and math.copysign(1, fill) > 0
 
 
-def number_values(graph: Graph) -> dict[Node, Node]:
-    """Maps each node to the first one that is sure to compute the same value."""
-    first: dict[Node, Node] = {}
-    by_recipe: dict[str, Node] = {}
-    for node in graph.nodes:
-        if isinstance(node.meta.get("val"), torch.SymInt):
-            recipe = f"extent {node.meta['val']}"
-        elif _is_function_of_arguments(node):
-            recipe = repr((node.target, map_arg((node.args, node.kwargs), first.__getitem__)))
-        else:
-            recipe = node.name
-        first[node] = by_recipe.setdefault(recipe, node)
-    return first
+def are_equal(first: Sequence[Node], second: Sequence[Node]) -> bool:
+    """Whether the nodes are sure to compute the same values, pair by pair."""
+    pending: list[tuple[Any, Any]] = [(first, second)]
+    seen: set[tuple[Node, Node]] = set()
+    while pending:
+        a, b = pending.pop()
+        if isinstance(a, list | tuple) and isinstance(b, list | tuple) and len(a) == len(b):
+            pending += zip(a, b, strict=True)
+        elif not (isinstance(a, Node) and isinstance(b, Node)):
+            if repr(a) != repr(b):  # Which tells 1 from 1.0.
+                return False
+        elif a is not b and (a, b) not in seen and not _are_one_extent(a, b):
+            if (a.target, a.kwargs) != (b.target, b.kwargs) or not _is_function_of_arguments(a):
+                return False
+            seen.add((a, b))
+            pending.append((a.args, b.args))
+    return True
 
 
-def are_equal(first: object, second: object, depth: int = 8) -> bool:
-    """Like comparing what `number_values` gives, for two arguments and not far back."""
-    if isinstance(first, list | tuple) and isinstance(second, list | tuple):
-        pairs = zip(first, second, strict=False)
-        return len(first) == len(second) and all(are_equal(*pair, depth) for pair in pairs)
-    if first is second or not (isinstance(first, Node) and isinstance(second, Node)):
-        return first == second
-    return (
-        depth > 0
-        and (first.target, first.kwargs) == (second.target, second.kwargs)
-        and _is_function_of_arguments(first)
-        and are_equal(first.args, second.args, depth - 1)
-    )
+def _are_one_extent(*nodes: Node) -> bool:
+    a, b = (node.meta.get("val") for node in nodes)
+    return all(isinstance(n, torch.SymInt) for n in (a, b)) and statically_known_true(a == b)
 
 
 def _is_function_of_arguments(node: Node) -> bool:

@@ -2,7 +2,6 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Gives one sort to all the operators that would use one of the same index."""
 
-from collections import defaultdict
 from dataclasses import replace
 
 from torch.fx import Graph, Node
@@ -10,7 +9,7 @@ from torch.fx import Graph, Node
 from idx.torch._ops import indexed_ops
 from idx.torch.backend._analysis import traffic
 from idx.torch.backend._analysis.addressing import Addressing
-from idx.torch.backend._analysis.graph import Builder, always_equal, number_values, value
+from idx.torch.backend._analysis.graph import Builder, always_equal, are_equal, value
 from idx.torch.backend._analysis.scatters import Scatter
 from idx.torch.backend._analysis.walks import Walk
 
@@ -25,7 +24,7 @@ def share_sorts(graph: Graph, scatters: list[Scatter], walks: list[Walk]) -> lis
     users = {user.node: user for user in list[User]([*scatters, *walks])}
     numbers = {node: number for number, node in enumerate(graph.nodes)}
     unsorted = [walk for walk in walks if walk.sortable]
-    for group in _group_by_index(graph, scatters):
+    for group in _group_by_index(scatters):
         first = group[0]
         riders = [
             walk
@@ -51,15 +50,22 @@ def share_sorts(graph: Graph, scatters: list[Scatter], walks: list[Walk]) -> lis
     return [users[node] for node in sorted(users, key=numbers.__getitem__)]
 
 
-def _group_by_index(graph: Graph, scatters: list[Scatter]) -> list[list[Scatter]]:
-    first_equal = number_values(graph) if len(scatters) > 1 else {}
-    groups: dict[object, list[Scatter]] = defaultdict(list)
+def _group_by_index(scatters: list[Scatter]) -> list[list[Scatter]]:
+    groups: list[list[Scatter]] = []
     for scatter in filter(_gains_by_order, scatters):
-        addressing = scatter.addressing
-        index = tuple(first_equal.get(part) for part in addressing.index)
-        rows = tuple(str(scatter.shape[axis]) for axis in _sorted_axes(scatter))
-        groups[index, rows, addressing.batch_dims].append(scatter)
-    return list(groups.values())
+        if group := next((group for group in groups if _sort_alike(group[0], scatter)), None):
+            group.append(scatter)
+        else:
+            groups.append([scatter])
+    return groups
+
+
+def _sort_alike(first: Scatter, second: Scatter) -> bool:
+    return (
+        first.addressing.batch_dims == second.addressing.batch_dims
+        and always_equal(*([s.shape[axis] for axis in _sorted_axes(s)] for s in (first, second)))
+        and are_equal(first.addressing.index, second.addressing.index)
+    )
 
 
 def _gains_by_order(scatter: Scatter) -> bool:
