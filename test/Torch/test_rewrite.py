@@ -209,7 +209,16 @@ LEFT = {
         "can meet",
     ),
     "empty": (add_at, [torch.ones(4), indices(4, 0), torch.ones(0)], "no elements"),
-    "rank-9": (add_at, [torch.ones([2] * 9), indices(2, 3), torch.ones(2)], "at most 8 axes"),
+    "one-value": (
+        lambda x, i: x.scatter(0, i, 0.3, reduce="add"),
+        [torch.ones(4), indices(4, 9)],
+        "write the same",
+    ),
+    "segments": (
+        lambda x, lengths: torch.segment_reduce(x, "sum", lengths=lengths),
+        [data(5, 3), torch.tensor([2, 0, 3])],
+        "fixed order",
+    ),
     "integer-maximum": (
         lambda x, i, u: x.scatter_reduce(0, i, u, "amax"),
         [indices(9, 4), indices(4, 9), indices(9, 9)],

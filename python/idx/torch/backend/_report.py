@@ -35,11 +35,12 @@ class Report:
 
     replaced: tuple[Decision, ...]
     left: tuple[Decision, ...]
+    is_eager: bool = False
 
     def __str__(self) -> str:
         lines = [f"Replaced by idx: {len(self.replaced)}"]
         lines += [f"  {decision}" for decision in self.replaced]
-        lines += [f"Left to Inductor: {len(self.left)}"]
+        lines += [f"Left to {'PyTorch' if self.is_eager else 'Inductor'}: {len(self.left)}"]
         lines += [f"  {decision}" for decision in self.left]
         return "\n".join(lines)
 
@@ -59,8 +60,14 @@ _REASONS = {
         "slice_scatter",
     ),
     "no two of its updates can meet, so it is reproducible already": ("masked_scatter",),
-    "idx does not take these operands, so PyTorch's order of additions stays": (
+    "it reduces each segment in a fixed order, so it is reproducible already": (
+        "segment_reduce",
+        "_segment_reduce_backward",
+    ),
+    "a sparse gradient has a row for each id and no sums, so it is reproducible already": (
         "_embedding_bag_backward",
+    ),
+    "idx does not take it, so PyTorch's order of additions stays": (
         "_embedding_bag_dense_backward",
     ),
 }
@@ -108,9 +115,13 @@ def report_decomposed(node: torch.fx.Node) -> Decision | None:
 
 
 def _location(node: torch.fx.Node) -> str:
-    """The innermost frame that is not PyTorch's own."""
-    frames = re.findall(r'File "(.+)", line (\d+)', node.stack_trace or "")
-    for file, line in reversed(frames):
-        if not Path(file).is_relative_to(Path(torch.__file__).parent):
+    return find_location(node.stack_trace or "")
+
+
+def find_location(stack_trace: str) -> str:
+    """Returns the innermost frame that is neither PyTorch's nor idx's."""
+    packages = Path(torch.__file__).parent, Path(__file__).parents[2]
+    for file, line in reversed(re.findall(r'File "(.+)", line (\d+)', stack_trace)):
+        if not any(map(Path(file).is_relative_to, packages)):
             return f"{Path(file).name}:{line}"
     return ""

@@ -22,6 +22,8 @@ from idx.torch.backend._analysis.graph import (
     value,
 )
 
+MASKS = (torch.bool, torch.uint8)
+
 
 class Unsuitable(Exception):
     """Says why an operator is left to Inductor."""
@@ -54,7 +56,7 @@ class Addressing:
 
 
 def is_mask(index: Node | None) -> bool:
-    return index is not None and value(index).dtype in (torch.bool, torch.uint8)
+    return index is not None and value(index).dtype in MASKS
 
 
 def along_axis(index: Node, axis: int) -> Addressing:

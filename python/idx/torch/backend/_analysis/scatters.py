@@ -42,6 +42,13 @@ _BINNED_COLUMNS = 6
 
 _REDUCTIONS = {"add": "sum", "amax": "max", "amin": "min", "multiply": "prod"}
 
+SCATTERS_BY_ELEMENT = (
+    aten.scatter.reduce,
+    aten.scatter.src,
+    aten.scatter_add.default,
+    aten.scatter_reduce.two,
+)
+
 
 @dataclass(frozen=True)
 class Scatter:
@@ -234,6 +241,10 @@ def _by_element(node: Node, given: dict[str, Any]) -> Scatter:
     return _scatter(node, dest, addressing, updates, reduce, given.get("include_self", True))
 
 
+def _of_one_value(_node: Node, _given: dict[str, Any]) -> Scatter:
+    raise Unsuitable(collisions.SAME_WRITES)
+
+
 def _embedding_backward(node: Node, given: dict[str, Any]) -> Scatter:
     """Never refuses: `takes_embedding_backward` has had the unsuitable ones decomposed."""
     grad = given["grad_output"]
@@ -256,10 +267,9 @@ _RECOGNIZERS: dict[object, Callable[[Node, dict[str, Any]], Scatter]] = {
     aten.index_copy.default: _along_axis,
     aten.index_put.default: _index_put,
     aten._unsafe_index_put.default: _index_put,
-    aten.scatter.reduce: _by_element,
-    aten.scatter.src: _by_element,
-    aten.scatter_add.default: _by_element,
-    aten.scatter_reduce.two: _by_element,
+    aten.scatter.value: _of_one_value,
+    aten.scatter.value_reduce: _of_one_value,
+    **dict.fromkeys(SCATTERS_BY_ELEMENT, _by_element),
 }
 
 

@@ -17,11 +17,11 @@ from torch._inductor.decomposition import select_decomp_table
 from idx._derivatives.checks import normalize_axis
 from idx.torch._ops.library import Operator
 from idx.torch._ops.shapes import check_shape, widen
+from idx.torch.backend._analysis.addressing import MASKS
 from idx.torch.backend._analysis.graph import aten
 from idx.torch.backend._analysis.scatters import takes_embedding_backward
 
 _INDICES = (torch.int32, torch.int64)
-_MASKS = (torch.bool, torch.uint8)
 
 
 def _as_inductor_does(op: Operator, *args: Any, **kwargs: Any) -> Any:
@@ -116,7 +116,7 @@ def _index_put(
         _check_dtypes_match("index_put", x, source)
     for index in indices:
         if index is not None:
-            _check_index("index_put", index, _INDICES + _MASKS)
+            _check_index("index_put", index, _INDICES + MASKS)
     return NotImplemented
 
 

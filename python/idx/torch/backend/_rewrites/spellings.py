@@ -6,7 +6,7 @@ An entry that returns `NotImplemented` keeps its op.
 """
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from torch import Tensor
@@ -15,6 +15,7 @@ from torch.fx.experimental.symbolic_shapes import guard_or_false, statically_kno
 
 from idx.torch._ops.library import Operator
 from idx.torch.backend._analysis.graph import aten
+from idx.torch.backend._analysis.scatters import SCATTERS_BY_ELEMENT
 
 
 def _scatter_into_part(
@@ -33,14 +34,18 @@ def _scatter_into_part(
     return NotImplemented
 
 
-_BY_ELEMENT = (
-    aten.scatter.reduce,
-    aten.scatter.src,
-    aten.scatter_add.default,
-    aten.scatter_reduce.two,
-)
+def _put_on_one_device(
+    x: Tensor, indices: Sequence[Tensor | None], *args: Any, **kwargs: Any
+) -> Any:
+    """Eager code too copies the indices that are on the host."""
+    if all(index is None or index.device == x.device for index in indices):
+        return NotImplemented
+    moved = [None if index is None else index.to(x.device) for index in indices]
+    return aten.index_put(x, moved, *args, **kwargs)
+
 
 DECOMPOSITIONS: dict[Any, Callable[..., Any]] = {
-    **{op: functools.partial(_scatter_into_part, op) for op in _BY_ELEMENT},
+    **{op: functools.partial(_scatter_into_part, op) for op in SCATTERS_BY_ELEMENT},
+    aten.index_put.default: _put_on_one_device,
     **get_decompositions([aten._unsafe_masked_index_put_accumulate]),
 }
