@@ -62,6 +62,16 @@ MODELS = {
     "gather-max": lambda x, a, s, t: reduce_rows((x * a)[s], t, "amax"),
     "edge-conv": lambda x, a, s, t: reduce_rows((x[s] - (x * a)[t]).relu(), t, "amax"),
     "inexact-max": lambda x, a, s, t: reduce_rows((x[s] * 3 + (x * a)[t]).sigmoid(), t, "amax"),
+    "weighted-max": lambda x, a, s, t: reduce_rows(
+        (x[s] * a.flatten()[t, None, None] + a).sigmoid() * a[0, 0], t, "amax"
+    ),
+    "exact-max": lambda x, a, s, t: reduce_rows(
+        (x[s] + a).relu() * a.flatten()[t, None, None], t, "amax"
+    ),
+    "weight-and-bias": lambda x, a, s, t: reduce_rows(
+        functional.gelu(x[s] * a.flatten()[t, None, None] + x[t] * a), t, "sum"
+    ),
+    "biased-max": lambda x, a, s, t: reduce_rows((x[s] + a - x[t]).relu(), t, "amax"),
     "gated-mean": lambda x, a, s, t: reduce_rows((x[s] + (x * a)[t]).sigmoid() * x[s], t, "mean"),
     "weighted": lambda x, a, s, t: reduce_rows(x[s] * a.flatten()[t, None, None], t, "sum"),
     "edge-dot": lambda x, a, s, t: (x[s] * (x * a)[t]).sum(-1),

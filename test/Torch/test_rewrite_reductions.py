@@ -277,18 +277,44 @@ def test_terms_that_only_idx_computes_still_win(dtype, device):
     assert_same(compiled, model, inputs, device, atol=tolerance, rtol=tolerance)
 
 
-def test_inductor_computes_only_exact_terms_again():
-    def is_fused(messages):
-        def model(x, w, i, j):
-            return by_pytorch(messages(x[i], w), j)
+@pytest.mark.quick_cases(name=["inexact"])
+@pytest.mark.parametrize("name", ["exact", "inexact"])
+def test_inductor_computes_only_exact_terms_again(name):
+    def model(x, w, i, j):
+        return by_pytorch((x[i].relu() if name == "exact" else x[i].tanh()) * w, j)
 
-        inputs = [data(ROWS, WIDTH).float(), data(COUNT, 1).float(), *indices(ROWS, 2, COUNT)]
-        return "fused" in idx.torch.explain(model, *inputs).replaced[0].replacement
+    rewritten, decisions = interpret(model)
+    inputs = [data(ROWS, WIDTH, dtype=torch.float32), data(COUNT, 1, dtype=torch.float32)]
+    assert_same(rewritten, model, [*inputs, indices(ROWS, COUNT), indices(ROWS, COUNT)], "cpu")
+    assert replacements(decisions)[0] == FUSED_REDUCE
+    assert ("fused_sum" in replacements(decisions)) == (name == "inexact")
 
-    # The gradient of the weights is left to Inductor.
-    assert is_fused(lambda rows, w: (rows - 1).relu() * w)
-    assert not is_fused(lambda rows, w: rows.tanh() * w)
-    assert is_fused(lambda rows, w: rows.tanh() * w.detach())
+
+@pytest.mark.slow
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16], ids=str)
+@pytest.mark.parametrize("shape", [(), (WIDTH,), (200, 1)], ids=str)
+def test_a_bias_gets_all_the_gradient_of_the_winners(shape, dtype, dynamic, device):
+    def model(x, bias, i, j):
+        return by_pytorch((x[i] * 0.3 - x[j]).tanh() / 3 + bias, j)
+
+    inputs = [data(ROWS, WIDTH, dtype=dtype), data(*shape, dtype=dtype), indices(ROWS, 200)]
+    x, bias, i, j = copy_to(device, [*inputs, torch.arange(200) % ROWS])
+    rewritten, decisions = interpret(model, dynamic=dynamic)
+    (gradient,) = torch.autograd.grad(rewritten(x, bias, i, j).sum(), bias)
+    assert gradient.double().sum().item() == pytest.approx(ROWS * WIDTH, abs=0.5)
+    assert {FUSED_REDUCE, "fused_sum"} <= set(replacements(decisions))
+
+
+@pytest.mark.slow
+def test_stored_terms_leave_another_maximum_fused(device):
+    def model(x, u, i, j):
+        return by_pytorch(x[i].exp(), j), by_pytorch((x[i] + u).exp(), j)
+
+    rewritten, decisions = interpret(model)
+    inputs = [data(ROWS, WIDTH), data(COUNT, WIDTH), *indices(ROWS, 2, COUNT)]
+    assert_same(rewritten, model, inputs, device)
+    assert replacements(decisions)[:2] == [FUSED_REDUCE, REDUCE]
 
 
 def test_an_overwrite_keeps_negative_zeros():
@@ -310,6 +336,28 @@ def test_a_bag_scaled_by_frequency(device):
         return functional.embedding(ids, table, scale_grad_by_freq=True).mean(1)
 
     assert_same(interpret(model)[0], reference, [data(ROWS, 3), indices(ROWS, 4, 5)], device)
+
+
+@pytest.mark.slow
+def test_the_sparse_gradient_of_a_bag_holds_no_sums(device):
+    def model(table, ids):
+        return functional.embedding_bag(ids, table, mode="sum", sparse=True)
+
+    table, ids = copy_to(device, [data(ROWS, 3), indices(ROWS, 4, 5)])
+    seeds = fixed(4, 3).to(device)
+    rewritten, decisions = interpret(model)
+    (gradient,) = torch.autograd.grad(rewritten(table, ids), table, seeds)
+    assert torch.equal(gradient._indices()[0], ids.flatten())
+    assert torch.equal(gradient._values(), seeds.repeat_interleave(5, 0))
+    assert "reproducible already" in decisions[0].reason
+
+
+@pytest.mark.gpu
+def test_an_index_on_the_host():
+    index = indices(ROWS, COUNT)
+    rewritten, decisions = interpret(lambda x: x[index])
+    assert_same(rewritten, lambda x: x[index], [data(ROWS, 3)], "cuda")
+    assert replacements(decisions) == [SUM]
 
 
 @pytest.mark.parametrize(("ids", "offsets"), [([0, -1], [0]), ([0, 1], [1]), ([0, 1], [0, 3])])

@@ -6,6 +6,10 @@ from math import inf
 
 import pytest
 import torch
+from torch.nn import functional
+
+from idx.torch.backend._analysis import traffic
+from idx.torch.backend._rewrites import sorts
 
 from .support import MANY_INDICES, assert_same, copy_to, data, indices, interpret, replacements
 
@@ -37,6 +41,12 @@ def by_element(logits, index):
     return powers / (sums + 1e-16).index_select(0, index)
 
 
+def call_and_list_saved(function, inputs):
+    saved = []
+    with torch.autograd.graph.saved_tensors_hooks(lambda x: saved.append(x) or x, lambda x: x):
+        return function(*inputs), saved
+
+
 @pytest.mark.parametrize("model", [by_advanced_index, by_element])
 def test_gradient(model, device):
     logits = data(50, HEADS).detach() * 30
@@ -48,11 +58,103 @@ def test_gradient(model, device):
 def test_no_terms_are_stored(model, device):
     inputs = [data(MANY_INDICES, HEADS, dtype=torch.float32), indices(ROWS, MANY_INDICES)]
     rewritten, decisions = interpret(model)
-    saved = []
     inputs = copy_to(device, inputs)
-    with torch.autograd.graph.saved_tensors_hooks(lambda x: saved.append(x) or x, lambda x: x):
-        result = rewritten(*inputs)
+    result, saved = call_and_list_saved(rewritten, inputs)
     large = [x for x in saved if x.untyped_storage().nbytes() >= result.nbytes]
     assert [x.data_ptr() for x in large] == [inputs[0].data_ptr()]
     assert replacements(decisions) == ["scatter_reduce", *["fused_scatter_add"] * 2]
     assert ["shares" in d.reason for d in decisions if d.replacement] == [False, True, True]
+
+
+EDGES, WIDTH = 100, 16
+
+
+def attend(weights, x, s, t):
+    return torch.zeros_like(x).index_add(0, t, x[s] * weights[..., None])
+
+
+def gat(x, a, s, t):
+    scores = (x * a).sum(-1)
+    return by_element(functional.leaky_relu(scores.index_select(0, s) - scores[t]), t)
+
+
+def gat_v2(x, a, s, t):
+    return by_element((functional.leaky_relu(x[s] + x.flip(2)[t]) * a).sum(-1), t)
+
+
+def dot_product(x, a, s, t):
+    return by_advanced_index((x[t] * (x * a)[s]).sum(-1) / WIDTH**0.5, t)
+
+
+def graph():
+    return [
+        data(ROWS, HEADS, WIDTH),
+        data(HEADS, WIDTH),
+        indices(ROWS, EDGES),
+        indices(ROWS, EDGES),
+    ]
+
+
+def list_saved_scores(function, inputs):
+    _, saved = call_and_list_saved(function, inputs)
+    return [x for x in saved if x.shape[:2] == (EDGES, HEADS) and x.dtype != torch.int64]
+
+
+@pytest.fixture(params=["small", "large"])
+def tables(request, monkeypatch):
+    if request.param == "large":
+        monkeypatch.setattr(traffic, "CACHED_BYTES", 1 << 10)
+        monkeypatch.setattr(sorts, "_FEW_INDICES", 0)
+    with torch._inductor.config.patch(force_disable_caches=request.param == "large"):
+        yield
+
+
+@pytest.mark.quick_cases(weigh=[dot_product])
+@pytest.mark.quick_cases(tables=["large"])
+@pytest.mark.quick_cases(dynamic=[False])
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize("weigh", [gat, gat_v2, dot_product])
+def test_attention_saves_only_its_statistics(weigh, dynamic, tables, device):
+    def model(x, a, s, t):
+        return attend(weigh(x, a, s, t), x, s, t)
+
+    rewritten, _ = interpret(model, dynamic=dynamic)
+    assert_same(rewritten, model, graph(), device)
+    assert list_saved_scores(rewritten, copy_to(device, graph())) == []
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("weigh", [gat, dot_product])
+def test_attention_with_inductors_code(weigh, tables, device):
+    def model(x, a, s, t):
+        return attend(weigh(x, a, s, t), x, s, t)
+
+    compiled = torch.compile(model, backend="idx", fullgraph=True)
+    assert_same(compiled, model, graph(), device)
+    assert list_saved_scores(compiled, copy_to(device, graph())) == []
+
+
+@pytest.mark.slow
+def test_attention_keeps_its_dropout(tables, device):
+    def model(x, a, s, t, values):
+        return attend(functional.dropout(dot_product(x, a, s, t)), values, s, t)
+
+    *inputs, values = copy_to(device, [*graph(), data(ROWS, HEADS, WIDTH)])
+    total = interpret(model)[0](*inputs, values).sum()
+    # It is linear in the values, by the weights that the forward pass has drawn.
+    (gradient,) = torch.autograd.grad(total, values)
+    torch.testing.assert_close((gradient * values).sum(), total)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["returned", "matmul"])
+def test_scores_that_are_not_computed_again(name):
+    def model(x, a, s, t):
+        if name == "matmul":
+            return attend(by_element(x[s, 0] @ a.T, t), x, s, t)
+        weights = dot_product(x, a, s, t)
+        return attend(weights, x, s, t), weights
+
+    rewritten, _ = interpret(model)
+    assert_same(rewritten, model, graph(), "cpu")
+    assert list_saved_scores(rewritten, graph())

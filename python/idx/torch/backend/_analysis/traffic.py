@@ -92,11 +92,14 @@ def pin(node: Node) -> None:
     view_root(node).meta["recompute"] = CheckpointPolicy.MUST_SAVE
 
 
+def is_pinned(node: Node) -> bool:
+    return _PINNED in view_root(node).meta
+
+
 def is_stored(node: Node) -> bool:
-    root = view_root(node)
-    if _PINNED in root.meta or starts_in_memory(node):
+    if is_pinned(node) or starts_in_memory(node):
         return True
-    return any(map(needs_memory, readers(root, of_parts=False)))
+    return any(map(needs_memory, readers(view_root(node), of_parts=False)))
 
 
 def is_overwritten(node: Node) -> bool:

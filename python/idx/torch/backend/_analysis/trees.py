@@ -128,6 +128,12 @@ class Tree:
         self.reads = get_reads(self.expression)
         self.nodes = self._list_nodes()
 
+    @property
+    def full_nodes(self) -> set[Node]:
+        """Those of its nodes that are not broadcast."""
+        size = traffic.count_elements(self.root)
+        return {node for node in self.nodes if traffic.count_elements(node) == size}
+
     def check(self) -> None:
         """Raises `Unsuitable` unless one kernel can compute the tree, and at full speed."""
         if not 0 < len(self.reads) <= _MOST_READS:

@@ -19,7 +19,7 @@ _SECTOR_BYTES = 32
 _MOST_NARROW_READS = 2
 
 
-def grow_tree(root: Node, user: Node, own: Addressing | None = None) -> Tree:
+def grow_fusable_tree(root: Node, user: Node, own: Addressing | None = None) -> Tree | None:
     """Returns the tree of `root` for an operator that takes the place of `user`."""
 
     def prefers_leaf(node: Node, expression: Expression, is_broadcast: bool) -> bool:
@@ -28,7 +28,14 @@ def grow_tree(root: Node, user: Node, own: Addressing | None = None) -> Tree:
             return bool(get_reads(expression))
         return is_backward(user) and not is_backward(node) and _is_cheaper_to_save(node, expression)
 
-    return Tree(root, prefers_leaf, own)
+    if value(root).device.type not in ("cpu", "cuda"):
+        return None
+    tree = Tree(root, prefers_leaf, own)
+    try:
+        tree.check()
+    except Unsuitable:
+        return None
+    return tree
 
 
 def forbid_saving(tree: Tree, user: Node) -> None:
@@ -53,13 +60,11 @@ def find_tree(scatter: Scatter, updates: Node) -> Tree | None:
     # Rows below a sector take less memory than their sort, and idx has better strategies for them.
     if traffic.is_stored(updates) or (is_narrow and row_bytes < _SECTOR_BYTES):
         return None
-    tree = grow_tree(updates, scatter.node, scatter.addressing if is_narrow else None)
+    tree = grow_fusable_tree(updates, scatter.node, scatter.addressing if is_narrow else None)
+    if tree is None:
+        return None
     full_reads = [read for read in tree.reads if not (read.addressing or read.is_broadcast)]
     if is_narrow and len(full_reads) > _MOST_NARROW_READS:
-        return None
-    try:
-        tree.check()
-    except Unsuitable:
         return None
     if isinstance(tree.expression, Read) and tree.expression.kind == TermKind.READ:
         return None

@@ -4,6 +4,8 @@
 
 Inductor fetches each row from memory. idx *walks* the positions in the order of one index, so that
 each of its rows is fetched once, and a sum also takes the columns in slices that stay in the cache.
+
+A sum of any size is taken if its terms would otherwise be stored.
 """
 
 from collections.abc import Sequence
@@ -14,12 +16,10 @@ from torch.fx import Graph, Node
 
 from idx._native import TermKind
 from idx.torch.backend._analysis import traffic
-from idx.torch.backend._analysis.addressing import Addressing, Unsuitable
+from idx.torch.backend._analysis.addressing import Addressing
 from idx.torch.backend._analysis.expressions import is_elementwise
 from idx.torch.backend._analysis.graph import (
     always_equal,
-    arguments,
-    aten,
     estimate,
     is_contiguous,
     operand,
@@ -27,8 +27,9 @@ from idx.torch.backend._analysis.graph import (
     view_root,
 )
 from idx.torch.backend._analysis.scatters import Scatter
+from idx.torch.backend._analysis.sums import find_storing, find_summed_axes, find_sums
 from idx.torch.backend._analysis.trees import Read, Tree
-from idx.torch.backend._analysis.updates import find_tree, grow_tree
+from idx.torch.backend._analysis.updates import find_tree, grow_fusable_tree
 from idx.torch.backend._report import (
     is_backward,
     reason_to_leave,
@@ -48,12 +49,15 @@ class Walk:
     summed_axes: frozenset[int]
     # The gathers in the order of whose index it gains, with their tables.
     sortable: list[tuple[Node, Addressing]]
+    saves_memory: bool
     order: Node | None = None
     # Those that have the same `order`.
     scatters: Sequence[Scatter] = ()
 
     @property
     def pays(self) -> bool:
+        if self.saves_memory:
+            return True
         # Inductor's sum over the positions runs at a twentieth of the speed of memory.
         if self.order is not None or 0 in self.summed_axes:
             return True
@@ -64,58 +68,55 @@ class Walk:
         return bool(self.summed_axes) and gains_by_slices
 
 
-def find_walks(graph: Graph, scatters: list[Scatter]) -> list[Walk]:
+def find_walks(graph: Graph, scatters: list[Scatter], unshared: set[Node]) -> list[Walk]:
+    """Takes every sum that holds one of the `unshared` nodes, which Inductor must not compute."""
     fused = {scatter.node for scatter in scatters}
-    walks = [walk for node in list(graph.nodes) if node not in fused and (walk := _find_walk(node))]
+    sums = find_sums(graph)
+    required = {node for node, tree in sums.items() if not unshared.isdisjoint(tree.nodes)}
+    saving = required | find_storing(sums)
+    walks = []
+    for node in [node for node in graph.nodes if node not in fused]:
+        if tree := grow_fusable_tree(node, node) if _is_stored_map(node) else sums.get(node):
+            walk = Walk(node, tree, find_summed_axes(node), _find_sortable(tree), node in saving)
+            walks += [walk] if walk.saves_memory or _may_gain_time(walk) else []
     if not walks:
         return []
     for tree in filter(None, (find_tree(scatter, scatter.updates) for scatter in scatters)):
         fused |= tree.nodes
     for walk in walks:
         fused |= {walk.node, *walk.tree.nodes}
-    return [walk for walk in walks if not _shares_loads(walk, fused)]
+    return [walk for walk in walks if walk.node in required or not _shares_loads(walk, fused)]
 
 
-def _find_walk(node: Node) -> Walk | None:
-    result = node.meta.get("val")
-    if not (isinstance(result, Tensor) and result.device.type in ("cpu", "cuda")):
-        return None
-    summed_axes = _find_summed_axes(node)
-    if not summed_axes and not _is_stored_map(node):
-        return None
-    root = operand(node) if summed_axes else node
-    if traffic.count_bytes(root) <= 2 * traffic.CACHED_BYTES:
-        return None
-    tree = grow_tree(root, node)
-    try:
-        tree.check()
-    except Unsuitable:
-        return None
-    has_gather = any(read.addressing for read in tree.reads)
-    if not has_gather or _count_row_bytes(tree) < 2 * _LINE_BYTES or not _is_cheap_to_feed(tree):
-        return None
-    sortable = _find_sortable(tree)
-    return Walk(node, tree, summed_axes, sortable) if summed_axes or sortable else None
+def _may_gain_time(walk: Walk) -> bool:
+    is_fast = _is_fast_sum(walk.node, walk.summed_axes) if walk.summed_axes else bool(walk.sortable)
+    return (
+        is_fast
+        and _outgrows_cache(walk.tree.root)
+        and any(read.addressing for read in walk.tree.reads)
+        and _has_long_rows(walk.tree)
+        and _is_cheap_to_feed(walk.tree)
+    )
 
 
-def _find_summed_axes(node: Node) -> frozenset[int]:
-    """Returns none unless `node` is a sum that idx is fast at, of terms that need not be stored."""
-    if node.target != aten.sum.dim_IntList:
-        return frozenset()
-    terms = operand(node)
-    rank = max(value(terms).ndim, 1)
-    axes = frozenset(axis % rank for axis in arguments(node)["dim"] or ())
-    count = traffic.count_elements(terms) // max(traffic.count_elements(node), 1)
-    sums_columns = 0 in axes and len(axes) < rank
-    sums_short_rows = 0 not in axes and rank - 1 in axes and count in _SHORT_ROWS
-    is_plain = value(node).dtype == value(terms).dtype and not traffic.is_stored(terms)
-    return axes if is_plain and (sums_columns or sums_short_rows) else frozenset()
+def _outgrows_cache(node: Node) -> bool:
+    return traffic.count_bytes(node) > 2 * traffic.CACHED_BYTES
+
+
+def _is_fast_sum(node: Node, axes: frozenset[int]) -> bool:
+    rank = value(operand(node)).ndim
+    if 0 in axes:
+        return len(axes) < rank
+    count = traffic.count_elements(operand(node)) // max(traffic.count_elements(node), 1)
+    return rank - 1 in axes and count in _SHORT_ROWS
 
 
 def _is_stored_map(node: Node) -> bool:
     return (
         (is_elementwise(node) or reason_to_leave(node) is not None)
+        and isinstance(node.meta.get("val"), Tensor)
         and value(node).ndim in (2, 3)
+        and _outgrows_cache(node)
         and is_contiguous(value(node))
         and traffic.is_stored(node)
         and all(map(traffic.needs_memory, _get_readers_in_pass(node, node)))
@@ -123,7 +124,7 @@ def _is_stored_map(node: Node) -> bool:
 
 
 def _find_sortable(tree: Tree) -> list[tuple[Node, Addressing]]:
-    if not all(_can_permute(read, tree) for read in tree.reads):
+    if not _has_long_rows(tree) or not all(_can_permute(read, tree) for read in tree.reads):
         return []
     return [
         (read.array, read.addressing)
@@ -142,7 +143,11 @@ def _get_readers_in_pass(node: Node, user: Node) -> list[Node]:
 
 
 def _count_row_bytes(tree: Tree) -> int:
-    return traffic.count_bytes(tree.root) // estimate(value(tree.root).shape[0])
+    return traffic.count_bytes(tree.root) // max(estimate(value(tree.root).shape[0]), 1)
+
+
+def _has_long_rows(tree: Tree) -> bool:
+    return _count_row_bytes(tree) >= 2 * _LINE_BYTES
 
 
 def _is_cheap_to_feed(tree: Tree) -> bool:
@@ -155,8 +160,7 @@ def _shares_loads(walk: Walk, fused: set[Node]) -> bool:
     """Whether Inductor would have to gather the rows too, for code that idx does not take."""
     return any(
         reader not in fused
-        for node in walk.tree.nodes - {walk.node}
-        if traffic.count_elements(node) == traffic.count_elements(walk.tree.root)
+        for node in walk.tree.full_nodes - {walk.node}
         for reader in _get_readers_in_pass(node, walk.node)
     )
 

@@ -36,21 +36,21 @@ _SELECTIONS = (
 )
 
 
-def find_inexact_terms(scatter: Scatter) -> list[Node]:
+def find_inexact_terms(scatter: Scatter) -> set[Node]:
     """Returns the nodes of compared updates, if Inductor might compute them with other bits."""
     if scatter.reduce not in ("max", "min") or not _is_compared(scatter.updates):
-        return []
+        return set()
     tree = find_tree(scatter, scatter.updates)
     parts = list(tree.expression.walk()) if tree else []
     if all(map(_is_exact, parts)):
-        return []
-    return [part.node for part in parts if part.node and not isinstance(part, Read)]
+        return set()
+    return {part.node for part in parts if part.node and not isinstance(part, Read)}
 
 
-def pin_terms(scatter: Scatter, takes_inexact: bool) -> None:
+def pin_terms(scatter: Scatter, unshared: set[Node]) -> None:
     """Has those terms stored that another kernel might compute with other bits.
 
-    With `takes_inexact`, only idx computes those that `find_inexact_terms` gives.
+    Only idx computes the `unshared` ones.
     """
     if scatter.reduce not in ("max", "min"):
         return
@@ -59,7 +59,7 @@ def pin_terms(scatter: Scatter, takes_inexact: bool) -> None:
     if not _is_compared(scatter.updates):
         return
     tree = find_tree(scatter, scatter.updates)
-    if tree and (takes_inexact or all(map(_is_exact, tree.expression.walk()))):
+    if tree and find_inexact_terms(scatter) <= unshared:
         for read in tree.reads:
             _pin(read.array)
     else:

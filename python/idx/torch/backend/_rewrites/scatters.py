@@ -12,7 +12,7 @@ from idx.torch.backend._analysis.addressing import Unsuitable
 from idx.torch.backend._analysis.scatters import Scatter, recognize
 from idx.torch.backend._analysis.walks import find_walks
 from idx.torch.backend._report import Decision, decide, report_decomposed
-from idx.torch.backend._rewrites import addends, extremes, masks
+from idx.torch.backend._rewrites import addends, attention, extremes, masks
 from idx.torch.backend._rewrites.calls import replace_scatter
 from idx.torch.backend._rewrites.sorts import share_sorts
 from idx.torch.backend._rewrites.walks import replace_walk
@@ -24,9 +24,7 @@ def rewrite(graph: Graph) -> list[Decision]:
     """Returns what was decided for each scatter and walk, in the order of the graph."""
     nodes = list(graph.nodes)
     scatters, decisions = _find_scatters(graph)
-    inexact = [node for scatter in scatters for node in extremes.find_inexact_terms(scatter)]
-    takes_inexact = bool(inexact) and _would_take(graph, inexact)
-    decisions |= _replace(graph, scatters, takes_inexact)
+    decisions |= _replace(graph, scatters, _find_unshared_terms(graph, scatters))
     return [decisions[node] for node in nodes if node in decisions]
 
 
@@ -48,24 +46,35 @@ def _find_scatters(graph: Graph) -> tuple[list[Scatter], Decisions]:
     return scatters, decisions
 
 
-def _replace(graph: Graph, scatters: list[Scatter], takes_inexact: bool) -> Decisions:
+def _replace(graph: Graph, scatters: list[Scatter], unshared: set[Node]) -> Decisions:
     for scatter in scatters:
-        extremes.pin_terms(scatter, takes_inexact)
+        extremes.pin_terms(scatter, unshared)
+    attention.mark(graph, scatters)
     scatters = addends.absorb(graph, scatters)
     decisions = {}
     # Backwards, so that the nodes that one names have not been replaced yet.
-    for user in reversed(share_sorts(graph, scatters, find_walks(graph, scatters))):
+    for user in reversed(share_sorts(graph, scatters, find_walks(graph, scatters, unshared))):
         if isinstance(user, Scatter):
             decisions[user.summand or user.node] = replace_scatter(user)
         elif user.pays:
             decisions[user.node] = replace_walk(user)
     graph.eliminate_dead_code()
+    attention.forbid_saving(graph)
     return decisions
 
 
-def _would_take(graph: Graph, nodes: list[Node]) -> bool:
-    """Tries on a copy whether idx would compute `nodes` for all of their users."""
+def _find_unshared_terms(graph: Graph, scatters: list[Scatter]) -> set[Node]:
+    """Returns the inexact terms of those extremes for which Inductor would compute none."""
+    groups = list(filter(None, map(extremes.find_inexact_terms, scatters)))
+    while (terms := set[Node]().union(*groups)) and (left := _find_left(graph, terms)):
+        groups = list(filter(left.isdisjoint, groups))
+    return terms
+
+
+def _find_left(graph: Graph, terms: set[Node]) -> set[Node]:
+    """Tries on a copy which of the `terms` would still have a user that idx does not take."""
     trial, copies = Graph(), dict[Node, Node]()
     trial.output(trial.graph_copy(graph, copies))
-    _replace(trial, _find_scatters(trial)[0], takes_inexact=True)
-    return set(trial.nodes).isdisjoint(copies[node] for node in nodes)
+    _replace(trial, _find_scatters(trial)[0], {copies[node] for node in terms})
+    left = set(trial.nodes)
+    return {node for node in terms if copies[node] in left}

@@ -87,6 +87,8 @@ def replace_walk(walk: Walk) -> Decision:
         op = backend_ops.fused_put
         result = build.call(op, *expression, shape, positions)
     reason = "it fetches its gathered rows from memory less often"
+    if walk.saves_memory:
+        reason = "its terms are not stored"
     decision = decide(node, get_name(op), reason + ("; it shares a sort" if walk.order else ""))
     node.replace_all_uses_with(build.lay_out_like(result, value(node)))
     node.graph.erase_node(node)
