@@ -17,6 +17,8 @@ from cases import (
     scatter,
     scatter_add,
     scatter_reduce,
+    segment_ids,
+    segment_offsets,
     select_grad,
     strided_slice_grad,
     sum_to,
@@ -95,6 +97,29 @@ def test_every_op(runner, name, form, sizes):
 @pytest.mark.parametrize("name", ["gather", "zero-init", "slice-grad", "select-grad-sums"])
 def test_tiles_run_on_devices(runner, name):
     check(runner, OPS[name](), STATIC, [3, 0])
+
+
+@pytest.mark.parametrize("form", [STATIC, DYNAMIC, MEMREF], ids=str)
+def test_segments(runner, form):
+    for offsets, count in [([1, 3, 3, 4, 6], 8), ([0, 7], 7), ([0, 0], 0)]:
+        check(runner, segment_ids(ids(offsets, "ui16"), count), form, 3)
+    for runs, room in [([7, 7, 7, 7, 2, 7, 1, 1], 6), ([4, 3, 2, 1, 0], 2), ([], 2)]:
+        check(runner, segment_offsets(ids(runs, "i8"), room), form, 3)
+
+
+@on_devices
+def test_tiles_of_segments_run_on_devices(runner):
+    check(runner, segment_ids(ids([1, 3, 3, 4], "i32"), 5), STATIC, 3, "tile_using_forall")
+    check(runner, segment_offsets(ids([7, 7, 7, 7, 2]), 3), STATIC, 3)
+
+
+@pytest.mark.parametrize(
+    ("offsets", "message"),
+    [([0, 10], "offset 10 at"), ([-1, 2], "offset -1 at"), ([0, 6, 3, 9], "must not descend")],
+)
+def test_tiles_report_bad_offsets(runner, offsets, message):
+    case = segment_ids(ids(offsets), 9)
+    tiling(runner, case, 3).run(case, DYNAMIC, index_error=message)
 
 
 PARALLEL = {

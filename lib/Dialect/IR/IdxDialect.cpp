@@ -53,8 +53,9 @@ void IdxDialect::initialize() {
 #include "idx/Dialect/IR/IdxOps.cpp.inc"
                             >();
   declarePromisedInterfaces<TilingInterface, GatherOp, ScatterAddOp, ScatterOp,
-                            ScatterReduceOp, SumToOp, IndexPutGradOp,
-                            StridedSliceGradOp, SelectGradOp>();
+                            ScatterReduceOp, SegmentIdsOp, SegmentOffsetsOp,
+                            SumToOp, IndexPutGradOp, StridedSliceGradOp,
+                            SelectGradOp>();
 }
 
 Operation *IdxDialect::materializeConstant(OpBuilder &builder, Attribute value,

@@ -16,6 +16,7 @@ add_idx_library(IdxTransforms
   Fusion/Zeros.cpp
   InsertChecks.cpp
   Tiling/Loops.cpp
+  Tiling/TileSegments.cpp
   Tiling/TileSlices.cpp
   Tiling/TilingInterfaceImpl.cpp
 

@@ -170,10 +170,21 @@ static void describe(Loops &loops, SumToOp op) {
   setGradient(loops, op.getDestMutable(), all);
 }
 
+static void describe(Loops &loops, SegmentIdsOp op) {
+  setDomain(loops, op.getDestMutable());
+}
+
+static void describe(Loops &loops, SegmentOffsetsOp op) {
+  setDomain(loops, op.getIdsMutable());
+  loops.iterators.front() = utils::IteratorType::reduction;
+  setLoops(loops, op.getOffsetsMutable(), Loops::kWhole);
+}
+
 Loops::Loops(Operation *op) : operands(op->getNumOperands()) {
   TypeSwitch<Operation *>(op)
       .Case<GatherOp, ScatterOpInterface, IndexPutGradOp, StridedSliceGradOp,
-            SelectGradOp, SumToOp>([&](auto typed) { describe(*this, typed); });
+            SelectGradOp, SumToOp, SegmentIdsOp, SegmentOffsetsOp>(
+          [&](auto typed) { describe(*this, typed); });
 }
 
 bool Loops::mayBroadcast(OpOperand &operand, int64_t axis) const {

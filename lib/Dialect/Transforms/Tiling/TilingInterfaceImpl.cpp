@@ -20,6 +20,7 @@
 #include "Codegen/Diagnostics.h"
 #include "Dialect/RT/RT.h"
 #include "Dialect/Transforms/Tiling/Loops.h"
+#include "Dialect/Transforms/Tiling/TileSegments.h"
 #include "Dialect/Transforms/Tiling/TileSlices.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
@@ -272,6 +273,10 @@ void Tiler::tileGradient(DestinationStyleOpInterface tiled, unsigned position) {
 }
 
 TilingResult Tiler::emitTile() {
+  if (auto ids = dyn_cast<SegmentIdsOp>(*op))
+    return tileSegments(b, ids, tile);
+  if (auto offsets = dyn_cast<SegmentOffsetsOp>(*op))
+    return tileSegments(b, offsets, tile);
   emitWithAssertions(b, [&] { checkExtents(); });
   auto tiled = cast<DestinationStyleOpInterface>(op->clone());
   for (OpOperand &operand : op->getOpOperands())
@@ -369,7 +374,7 @@ void idx::registerTilingInterfaceExternalModels(DialectRegistry &registry) {
         ->loadDialect<complex::ComplexDialect, linalg::LinalgDialect,
                       memref::MemRefDialect, rt::RTDialect, scf::SCFDialect>();
     attachTilingModels<GatherOp, ScatterAddOp, ScatterOp, ScatterReduceOp,
-                       SumToOp, IndexPutGradOp, StridedSliceGradOp,
-                       SelectGradOp>(context);
+                       SegmentIdsOp, SegmentOffsetsOp, SumToOp, IndexPutGradOp,
+                       StridedSliceGradOp, SelectGradOp>(context);
   });
 }
