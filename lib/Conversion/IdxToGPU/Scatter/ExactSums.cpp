@@ -34,18 +34,10 @@ Int ExactSums::getMagnitudeBits(Kernel &kernel, Value value) const {
 
 SmallVector<ElementUpdate> ExactSums::read(Kernel &kernel,
                                            ArrayRef<Item> batch) const {
-  auto places = llvm::map_to_vector(batch, [&](const Item &item) {
-    return scatter.getPlace(kernel, item.first, scatter.numPositions);
-  });
-  SmallVector<Value> values = scatter.readUpdates(kernel, places);
-  SmallVector<Target> rows = scatter.indices.getRows(
-      kernel, llvm::map_to_vector(places, std::mem_fn(&Place::slot)));
-  SmallVector<ElementUpdate> updates;
-  for (auto [item, place, value, row] :
-       llvm::zip_equal(batch, places, values, rows))
-    updates.push_back(
-        {scatter.getNumber(place.at(row.offset), scatter.numRows), value,
-         item.isActive & row.isValid & (getMagnitudeBits(kernel, value) != 0)});
+  SmallVector<ElementUpdate> updates = scatter.readElements(kernel, batch);
+  for (ElementUpdate &update : updates)
+    update.counts =
+        update.counts & (getMagnitudeBits(kernel, update.value) != 0);
   return updates;
 }
 

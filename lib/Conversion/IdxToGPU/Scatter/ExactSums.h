@@ -18,20 +18,12 @@
 
 namespace mlir::idx::kernels {
 
-/// An update, and the number of its element among those of the destination.
-struct ElementUpdate {
-  Int element;
-  Value value;
-  /// False also for a zero, which changes no sum.
-  Bool counts;
-};
-
 /// For a scatter that sums floats of at most 32 bits.
 class ExactSums {
 public:
   explicit ExactSums(const ScatterDescription &scatter);
 
-  /// Reads a batch of the scalars of the updates.
+  /// Like `readElements`, but a zero does not count, as it changes no sum.
   SmallVector<ElementUpdate> read(Kernel &kernel, ArrayRef<Item> batch) const;
 
   /// Returns the exponent field of `value`, and 1 for that of a subnormal.

@@ -176,6 +176,22 @@ ScatterDescription::readUpdates(Kernel &kernel, ArrayRef<Place> places) const {
                       }));
 }
 
+SmallVector<ElementUpdate>
+ScatterDescription::readElements(Kernel &kernel, ArrayRef<Item> batch) const {
+  auto places = llvm::map_to_vector(batch, [&](const Item &item) {
+    return getPlace(kernel, item.first, numPositions);
+  });
+  SmallVector<Value> values = readUpdates(kernel, places);
+  SmallVector<Target> rows = indices.getRows(
+      kernel, llvm::map_to_vector(places, std::mem_fn(&Place::slot)));
+  SmallVector<ElementUpdate> updates;
+  for (auto [item, place, value, row] :
+       llvm::zip_equal(batch, places, values, rows))
+    updates.push_back({getNumber(place.at(row.offset), numRows), value,
+                       item.isActive & row.isValid});
+  return updates;
+}
+
 Int ScatterDescription::getDestOffset(Kernel &kernel, Place place) const {
   Int offset = dest.getTable().getOffset(getPoint(kernel, place.at(0)));
   for (auto [coordinate, stride] :

@@ -78,6 +78,13 @@ struct ScatterClauses {
   }
 };
 
+/// An update, and the number of its element among those of the destination.
+struct ElementUpdate {
+  Int element;
+  Value value;
+  Bool counts;
+};
+
 struct ScatterDescription : Description, ScatterClauses {
   ScatterDescription(ImplicitLocOpBuilder &b, const Addressing &addressing,
                      const Array &destArray, ReaderFactory makeSource,
@@ -122,6 +129,10 @@ struct ScatterDescription : Description, ScatterClauses {
 
   /// Reads the updates at places whose slots are positions.
   SmallVector<Value> readUpdates(Kernel &kernel, ArrayRef<Place> places) const;
+
+  /// Reads a batch of the scalars of the updates.
+  SmallVector<ElementUpdate> readElements(Kernel &kernel,
+                                          ArrayRef<Item> batch) const;
 
   /// Returns the destination's offset for a place whose slot is a row.
   Int getDestOffset(Kernel &kernel, Place place) const;

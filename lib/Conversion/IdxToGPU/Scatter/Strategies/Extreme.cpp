@@ -49,24 +49,16 @@ static Value decode(Kernel &kernel, Combiner combiner, Int key) {
 static void raiseKeys(Kernel &kernel, const ScatterDescription &scatter,
                       const Buffer &keys) {
   kernel.forEachBatch([&](ArrayRef<Item> batch) {
-    auto places = llvm::map_to_vector(batch, [&](const Item &item) {
-      return scatter.getPlace(kernel, item.first, scatter.numPositions);
+    SmallVector<ElementUpdate> updates = scatter.readElements(kernel, batch);
+    auto seen = llvm::map_to_vector(updates, [&](const ElementUpdate &update) {
+      return Int(kernel.getBuilder(),
+                 kernel.load(keys, select(update.counts, update.element, 0)));
     });
-    SmallVector<Value> terms = scatter.readUpdates(kernel, places);
-    SmallVector<Target> rows = scatter.indices.getRows(
-        kernel, llvm::map_to_vector(places, std::mem_fn(&Place::slot)));
-    SmallVector<Int> elements, seen;
-    for (auto [place, row] : llvm::zip_equal(places, rows)) {
-      elements.push_back(scatter.getNumber(
-          place.at(select(row.isValid, row.offset, 0)), scatter.numRows));
-      seen.emplace_back(kernel.getBuilder(),
-                        kernel.load(keys, elements.back()));
-    }
     // Keys only rise, so an update below one that was seen needs no atomic.
     for (size_t slot : llvm::seq(batch.size())) {
-      Int key = encode(kernel, scatter.combiner, terms[slot]);
-      emitIf(rows[slot].isValid & ult(seen[slot], key),
-             [&] { kernel.fetchAndMax(keys, elements[slot], key); });
+      Int key = encode(kernel, scatter.combiner, updates[slot].value);
+      emitIf(updates[slot].counts & ult(seen[slot], key),
+             [&] { kernel.fetchAndMax(keys, updates[slot].element, key); });
     }
   });
 }
