@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmark import chart, report, workload_file
+from benchmark import chart, options, report, workload_file
 from benchmark.choices import choose
 from benchmark.results import DETERMINISTIC_PEERS, STRATEGIES, Result
 from benchmark.workloads import Workload
@@ -45,12 +45,7 @@ def _parser() -> argparse.ArgumentParser:
         metavar="FILE",
         help="a JSON list of workloads (default: benchmark/workloads.json)",
     )
-    parser.add_argument(
-        "--filter",
-        default="",
-        metavar="REGEX",
-        help="run only the workloads whose names contain a match",
-    )
+    options.add_common(parser, "workload")
     parser.add_argument(
         "--peers",
         type=_peers,
@@ -77,22 +72,10 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--options", default="", metavar="TEXT", help="options of idx's pipeline")
     parser.add_argument(
-        "--json",
-        type=Path,
-        metavar="OUT",
-        help="write every figure to this file, after each workload",
-    )
-    parser.add_argument(
         "--chart",
         type=Path,
         metavar="OUT",
         help="draw idx against the best peer in this SVG file, after each workload",
-    )
-    parser.add_argument(
-        "--device",
-        choices=("cuda", "cpu"),
-        default="cuda",
-        help="cpu tries out small workloads without a GPU (default: cuda)",
     )
     return parser
 
@@ -147,19 +130,15 @@ def _run(args: argparse.Namespace, workloads: list[Workload]) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    args = _parser().parse_args(argv)
+    parser = _parser()
+    args = parser.parse_args(argv)
     if args.chart and not args.peers:
         _complain("--chart compares idx with its peers, but --peers is none")
         return 2
     try:
         workloads = workload_file.select(workload_file.load(args.workloads), args.filter)
-        for path in filter(None, (args.json, args.chart)):
-            # Fails now rather than after a workload, and keeps what is there.
-            path.open("a").close()
     except workload_file.WorkloadError as error:
         _complain(str(error))
         return 2
-    except OSError as error:
-        _complain(f"cannot write {error.filename}: {error.strerror}")
-        return 2
+    options.check_outputs(parser, args.json, args.chart)
     return _run(args, workloads)

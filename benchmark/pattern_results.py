@@ -7,6 +7,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
+from benchmark.report import number
+
 PEERS = ("eager", "compile")
 MODES = ("idx", *PEERS)
 
@@ -45,10 +47,6 @@ class Result:
         return own / peer if own and peer else None
 
 
-def _number(value: float | None, spec: str) -> str:
-    return "-" if value is None else format(value, spec)
-
-
 def _line(name: str, name_width: int, cells: Sequence[str], last: str) -> str:
     return name.ljust(name_width) + "".join(f"{cell:>12}" for cell in cells) + f"  {last}"
 
@@ -62,13 +60,13 @@ def rows(result: Result, name_width: int) -> str:
     own, by_mode = result.get("idx"), {mode: result.get(mode) for mode in MODES}
     cells = [
         *(
-            _number(m.microseconds, ".0f") if m.status == "ok" else m.status
+            number(m.microseconds, ".0f") if m.status == "ok" else m.status
             for m in by_mode.values()
         ),
-        _number(result.speedup, ".2f"),
-        _number(own.peak_bytes and own.peak_bytes / 1e6, ".0f"),
-        _number(result.memory_ratio, ".2f"),
-        _number(own.error, ".0e"),
+        number(result.speedup, ".2f"),
+        number(own.peak_bytes and own.peak_bytes / 1e6, ".0f"),
+        number(result.memory_ratio, ".2f"),
+        number(own.error, ".0e"),
     ]
     reproducible = ", ".join(mode for mode, m in by_mode.items() if m.has_equal_bits)
     problems = [

@@ -12,13 +12,8 @@ from pathlib import Path
 
 import torch
 
-from benchmark import pattern_file, pattern_results, pattern_runner, workload_file
-from benchmark.choices import choose
+from benchmark import options, pattern_file, pattern_results, pattern_runner, workload_file
 from benchmark.pattern_results import MODES, Result
-
-
-def _modes(text: str) -> tuple[str, ...]:
-    return choose(text.split(","), MODES, "mode")
 
 
 def _parser() -> argparse.ArgumentParser:
@@ -34,31 +29,8 @@ def _parser() -> argparse.ArgumentParser:
         metavar="FILE",
         help="a JSON list of patterns (default: benchmark/patterns.json)",
     )
-    parser.add_argument(
-        "--filter",
-        default="",
-        metavar="REGEX",
-        help="run only the patterns whose names contain a match",
-    )
-    parser.add_argument(
-        "--modes",
-        type=_modes,
-        default=",".join(MODES),
-        metavar="LIST",
-        help="some of %(default)s (default: all)",
-    )
-    parser.add_argument(
-        "--json",
-        type=Path,
-        metavar="OUT",
-        help="write every figure to this file, after each pattern",
-    )
-    parser.add_argument(
-        "--device",
-        choices=("cuda", "cpu"),
-        default="cuda",
-        help="cpu tries out small patterns without a GPU (default: cuda)",
-    )
+    options.add_common(parser, "pattern")
+    options.add_modes(parser, MODES)
     return parser
 
 
@@ -67,17 +39,11 @@ def main(argv: Sequence[str] | None = None) -> int:
     args = parser.parse_args(argv)
     try:
         patterns = workload_file.select(pattern_file.load(args.patterns), args.filter)
-        if args.json:
-            # Fails now rather than after a pattern, and keeps what is there.
-            args.json.open("a").close()
     except workload_file.WorkloadError as error:
         parser.error(str(error))
-    except OSError as error:
-        parser.error(f"cannot write {error.filename}: {error.strerror}")
-    if args.device == "cuda" and not torch.cuda.is_available():
-        parser.error("PyTorch finds no CUDA GPU")
+    options.check_outputs(parser, args.json)
 
-    device_name = torch.cuda.get_device_name() if args.device == "cuda" else "CPU"
+    device_name = options.find_device(parser, args.device)
     setup = {"device_name": device_name, "torch": str(torch.__version__)}
     name_width = max(len(pattern.name) for pattern in patterns)
     print(f"{device_name}; PyTorch {torch.__version__}; microseconds, forward and backward")

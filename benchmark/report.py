@@ -38,7 +38,7 @@ def title(setup: Mapping[str, Any]) -> str:
     )
 
 
-def _number(value: float | None, spec: str) -> str:
+def number(value: float | None, spec: str) -> str:
     return "-" if value is None else format(value, spec)
 
 
@@ -52,7 +52,7 @@ def _time_cell(attempt: Attempt | None) -> str:
 
 def _error_cell(attempt: Attempt | None) -> str:
     error = attempt.error if attempt else None
-    return "exact" if error == 0 else _number(error, ".0e")
+    return "exact" if error == 0 else number(error, ".0e")
 
 
 def _scratch_cell(attempt: Attempt | None) -> str:
@@ -100,9 +100,9 @@ class Table:
 
     def _row(self, result: Result, mode: str) -> str:
         own = result.best([mode])
-        cells = [_time_cell(own), _number(result.floor_share(mode), ".0%")]
+        cells = [_time_cell(own), number(result.floor_share(mode), ".0%")]
         cells += [_time_cell(result.best([peer])) for peer in self._peers]
-        cells += [_number(result.speedup(mode, peers), ".2f") for peers in self._speedups.values()]
+        cells += [number(result.speedup(mode, peers), ".2f") for peers in self._speedups.values()]
         cells.append(_error_cell(own))
         if self._peers:
             cells.append(_error_cell(result.best(PEERS)))
@@ -116,7 +116,7 @@ class Table:
         return " ".join([name.ljust(self._name_width), mode.ljust(8), *padded])
 
 
-def _align(rows: Sequence[Sequence[str]]) -> list[str]:
+def align(rows: Sequence[Sequence[str]]) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
 
@@ -143,10 +143,10 @@ def strategy_table(results: list[Result], strategies: Sequence[str]) -> str:
             cells = [_time_cell(attempt) if attempt else "" for attempt in forced]
             cells += [_choice_cell(result, mode, strategies) for mode in modes]
             rows.append([result.name, *cells])
-    return "\n".join(_align(rows))
+    return "\n".join(align(rows))
 
 
-def _mean_cell(mean: Mean | None, spec: str, workloads: int) -> str:
+def mean_cell(mean: Mean | None, spec: str, workloads: int) -> str:
     if mean is None:
         return "-"
     cell = f"{mean.geometric_mean:{spec}} (least {mean.least:{spec}})"
@@ -162,13 +162,13 @@ def summary(results: list[Result]) -> str:
             s.group,
             s.mode,
             str(s.workloads),
-            _mean_cell(s.floor_share, ".0%", s.workloads),
-            _mean_cell(s.against_best, ".2f", s.workloads),
-            _mean_cell(s.against_deterministic, ".2f", s.workloads),
+            mean_cell(s.floor_share, ".0%", s.workloads),
+            mean_cell(s.against_best, ".2f", s.workloads),
+            mean_cell(s.against_deterministic, ".2f", s.workloads),
         ]
         for s in summarize(results)
     ]
-    lines = _align(rows)
+    lines = align(rows)
     if failed := [result.name for result in results if result.idx_failed]:
         lines += ["", f"FAILED: {', '.join(failed)}"]
     return "\n".join(lines)

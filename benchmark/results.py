@@ -64,14 +64,14 @@ class Result:
         return any(a.status != "ok" for a in self.attempts if a.contender in IDX_CONTENDERS)
 
     def floor_share(self, mode: str) -> float | None:
-        return _ratio(self.floor_microseconds, self.time([mode]))
+        return ratio(self.floor_microseconds, self.time([mode]))
 
     def speedup(self, mode: str, peers: Collection[str] = PEERS) -> float | None:
         """Returns the fastest peer's time over idx's: above 1, idx is faster."""
-        return _ratio(self.time(peers), self.time([mode]))
+        return ratio(self.time(peers), self.time([mode]))
 
 
-def _ratio(numerator: float | None, denominator: float | None) -> float | None:
+def ratio(numerator: float | None, denominator: float | None) -> float | None:
     return numerator / denominator if numerator and denominator else None
 
 
@@ -82,7 +82,7 @@ class Mean:
     count: int
 
 
-def _mean(values: list[float | None]) -> Mean | None:
+def mean(values: list[float | None]) -> Mean | None:
     known = [value for value in values if value is not None]
     if not known:
         return None
@@ -106,9 +106,9 @@ def _summary(group: str, mode: str, results: list[Result]) -> Summary:
         group,
         mode,
         len(results),
-        _mean([r.floor_share(mode) for r in results]),
-        _mean([r.speedup(mode) for r in results]),
-        _mean([r.speedup(mode, DETERMINISTIC_PEERS) for r in results]),
+        mean([r.floor_share(mode) for r in results]),
+        mean([r.speedup(mode) for r in results]),
+        mean([r.speedup(mode, DETERMINISTIC_PEERS) for r in results]),
     )
 
 

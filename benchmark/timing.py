@@ -19,7 +19,8 @@ _SLOW_SECONDS = 0.02
 _VERY_SLOW_SECONDS = 0.2
 
 
-def _batch(call: Call, wait: Wait, calls: int) -> float:
+def batch(call: Call, wait: Wait, calls: int) -> float:
+    """Returns the mean seconds of back-to-back calls."""
     start = time.perf_counter()
     for _ in range(calls):
         result = call()
@@ -33,7 +34,7 @@ def microseconds(call: Call, wait: Wait) -> float:
     gc.disable()
     try:
         # The lesser of two, since the first may have to grow a memory pool.
-        once = min(_batch(call, wait, 1) for _ in range(2))
+        once = min(batch(call, wait, 1) for _ in range(2))
         if once > _VERY_SLOW_SECONDS:
             return once * 1e6
         if once > _SLOW_SECONDS:
@@ -41,6 +42,6 @@ def microseconds(call: Call, wait: Wait) -> float:
         else:
             batches = 5
             calls = max(2, min(_MAX_BATCH_CALLS, int(_BATCH_SECONDS / once)))
-        return statistics.median(_batch(call, wait, calls) for _ in range(batches)) * 1e6
+        return statistics.median(batch(call, wait, calls) for _ in range(batches)) * 1e6
     finally:
         gc.enable()
