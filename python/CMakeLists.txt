@@ -16,7 +16,8 @@ if(NOT TARGET idx)
   set_target_properties(idx PROPERTIES IMPORTED_LOCATION ${IDX_LIBRARY})
 endif()
 
-find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module
+  ${SKBUILD_SABI_COMPONENT})
 if(NOT Python_FOUND)
   message(FATAL_ERROR "The Python package needs Python 3.11 or later with its "
     "headers. On Debian or Ubuntu: apt install python3-dev")
@@ -31,7 +32,8 @@ endif()
 
 # Unlike the rest of idx, nanobind needs exceptions and RTTI.
 set_directory_properties(PROPERTIES COMPILE_OPTIONS "")
-nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS
+nanobind_add_module(_native NOMINSIZE STABLE_ABI NB_SUPPRESS_WARNINGS
+  native/Binding.cpp
   native/Contexts.cpp
   native/Descriptions.cpp
   native/Dispatcher.cpp
@@ -41,10 +43,12 @@ nanobind_add_module(_native NOMINSIZE NB_SUPPRESS_WARNINGS
   native/Module.cpp
   native/Program.cpp
   native/Staging.cpp
+  native/Torch/Fork.cpp
+  native/Torch/LibTorch.cpp
   )
 target_compile_options(_native PRIVATE -Wall -Wextra)
-target_include_directories(_native PRIVATE ../include)
-target_link_libraries(_native PRIVATE idx)
+target_include_directories(_native PRIVATE native ../include)
+target_link_libraries(_native PRIVATE idx ${CMAKE_DL_LIBS})
 
 # The package in the build tree: the extension, and a link to the sources.
 set(package ${CMAKE_BINARY_DIR}/python/idx)

@@ -91,6 +91,11 @@ IDX_CAPI_EXPORTED bool idxContextHasError(IdxContext context);
 /// the stream, which may be capturing or gone.
 IDX_CAPI_EXPORTED IdxStatus idxContextTakeError(IdxContext context);
 
+/// Queues a device-side assertion that the status word holds no error, for a
+/// caller that never asks. If it fails, the CUDA context is lost. It does
+/// nothing on other targets.
+IDX_CAPI_EXPORTED IdxStatus idxContextAssertNoError(IdxContext context);
+
 /// Marks the end of the work that is now queued on the stream, in place of any
 /// earlier mark. Does nothing in a capture, and waits on an XPU.
 IDX_CAPI_EXPORTED IdxStatus idxContextSetMark(IdxContext context);

@@ -92,6 +92,12 @@ IdxStatus idxContextTakeError(IdxContext context) {
   return onDevice(context, [](Context &self) { return self.takeError(); });
 }
 
+IdxStatus idxContextAssertNoError(IdxContext context) {
+  return onDevice(context, [](Context &self) {
+    return self.getDevice().assertNoError(self.getStream());
+  });
+}
+
 IdxStatus idxContextSetMark(IdxContext context) {
   return onDevice(context, [](Context &self) {
     return self.getDevice().setMark(self.getStream());

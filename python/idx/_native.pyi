@@ -4,7 +4,7 @@
 
 import enum
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 HOST: int
 MAX_RANK: int
@@ -196,3 +196,36 @@ class Dispatcher:
     def call(
         self, operands: tuple[Any, ...], options: tuple[Any, ...], target: str | None
     ) -> list[Any]: ...
+
+class Binding:
+    asserts_on_device: ClassVar[bool]
+    def __init__(
+        self,
+        dispatcher: Dispatcher,
+        argument_count: int,
+        constants: tuple[Any, ...],
+        operand_sources: Sequence[int],
+        option_sources: Sequence[int],
+        /,
+    ) -> None: ...
+    def call(self, *arguments: Any) -> Any: ...
+    def launch(self, *arguments: Any) -> Any: ...
+
+class Filter:
+    def __init__(
+        self,
+        data_types: int,
+        index_types: int,
+        least_rivals: int,
+        least_bytes: int,
+        is_elementwise: bool,
+        index: int,
+        axis: int | None,
+        values: int | None,
+        accumulate: int | None,
+    ) -> None: ...
+
+class Fork:
+    def __init__(self, name: str, overload: str, key_name: str, key: int, /) -> None: ...
+    def open(self, number: int, filter: Filter, argument_count: int, /) -> None: ...
+    def close(self) -> None: ...

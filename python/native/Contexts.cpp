@@ -24,8 +24,8 @@ using namespace idxpy;
 static Array makeBlock(const Context &context, size_t size) {
   if (!context.resultForms || !context.resultForms->count(size))
     return context.lender->allocateBytes(size, context.device);
-  const auto &[shape, element] = context.resultForms->at(size);
-  return context.lender->allocate(shape, element, context.device);
+  return context.lender->allocate(context.resultForms->at(size),
+                                  context.device);
 }
 
 static void *borrowBlock(void *userData, size_t size, void *) {
@@ -253,6 +253,7 @@ static void raiseEarlierError(Pool &source, Pool &own, void *stream,
   own.wait().check();
   Outcome outcome = source.takeErrors();
   outcome.message += origin;
+  outcome.isOfEarlierCall = true;
   outcome.check();
 }
 

@@ -28,9 +28,8 @@
 
 namespace idxpy {
 
-/// The shape and the element's name of results, by their size in bytes.
-using ResultForms =
-    std::unordered_map<size_t, std::pair<nb::tuple, nb::handle>>;
+/// The element types and shapes of results, by their size in bytes.
+using ResultForms = std::unordered_map<size_t, IdxBuffer>;
 
 struct Context {
   IdxContext handle = nullptr;

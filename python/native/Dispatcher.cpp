@@ -11,18 +11,13 @@
 #include "Descriptions.h"
 #include "Running.h"
 
+#include <nanobind/stl/string_view.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
 
 using namespace idxpy;
-
-struct Dispatcher::Plan {
-  std::unique_ptr<IdxOpaqueCall, void (*)(IdxCall)> call{nullptr,
-                                                         idxCallDestroy};
-  /// The shape and the element type of each result.
-  std::vector<std::pair<nb::object, nb::object>> results;
-};
 
 //===----------------------------------------------------------------------===//
 // Keys
@@ -45,28 +40,32 @@ struct Key {
       isComplete &= overflow == 0;
     } else if (PyFloat_CheckExact(value)) {
       // Its bits tell the zeros apart.
-      double real = PyFloat_AS_DOUBLE(value);
+      double real = PyFloat_AsDouble(value);
       int64_t bits = 0;
       std::memcpy(&bits, &real, sizeof(bits));
       add('f', bits);
-    } else if (PyUnicode_CheckExact(value) && PyUnicode_IS_ASCII(value)) {
-      add('s', PyUnicode_GET_LENGTH(value));
-      bytes.append(static_cast<const char *>(PyUnicode_DATA(value)),
-                   PyUnicode_GET_LENGTH(value));
+    } else if (std::string_view text; PyUnicode_CheckExact(value) &&
+                                      nb::try_cast(nb::handle(value), text)) {
+      add('s', static_cast<int64_t>(text.size()));
+      bytes += text;
     } else if (PySlice_Check(value) && depth < kMaxDepth) {
-      auto *slice = reinterpret_cast<PySliceObject *>(value);
       add(':');
-      for (PyObject *bound : {slice->start, slice->stop, slice->step})
-        addOption(bound, depth + 1);
-    } else if ((PyTuple_Check(value) || PyList_CheckExact(value)) &&
-               depth < kMaxDepth) {
-      Py_ssize_t size = PySequence_Fast_GET_SIZE(value);
-      add(PyTuple_Check(value) ? '(' : '[', size);
-      for (Py_ssize_t position = 0; position < size; ++position)
-        addOption(PySequence_Fast_GET_ITEM(value, position), depth + 1);
+      for (const char *bound : {"start", "stop", "step"})
+        addOption(nb::getattr(value, bound).ptr(), depth + 1);
+    } else if (PyTuple_Check(value) && depth < kMaxDepth) {
+      addItems('(', nb::borrow<nb::tuple>(value), depth);
+    } else if (PyList_CheckExact(value) && depth < kMaxDepth) {
+      addItems('[', nb::borrow<nb::list>(value), depth);
     } else {
       isComplete = false;
     }
+  }
+
+  template <typename Sequence>
+  void addItems(char tag, const Sequence &items, int depth) {
+    add(tag, static_cast<int64_t>(items.size()));
+    for (nb::handle item : items)
+      addOption(item.ptr(), depth + 1);
   }
 
   /// Deep enough for a slice in a tuple in the options. A list can hold itself.
@@ -87,8 +86,14 @@ static bool isSameView(const IdxBuffer &lhs, const IdxBuffer &rhs) {
 
 /// The arrays of a call: its operands, and then its results.
 struct Dispatcher::Call {
+  explicit Call(const Manner &manner) : manner(manner) {}
+
   void add(nb::handle value, nb::handle name, bool isWritten) {
-    arrays.push_back(Framework::of(value, name).import(value, name, isWritten));
+    Framework &framework = Framework::of(value, name);
+    arrays.push_back(
+        manner.isTrusted
+            ? framework.describe(nb::borrow(value), name, isWritten)
+            : framework.import(value, name, isWritten));
     names.push_back(nb::borrow(name));
     placement.add(arrays.back(), name);
     numOperands += isWritten ? 0 : 1;
@@ -110,9 +115,12 @@ struct Dispatcher::Call {
   void run(IdxCall compiled, const std::string &target) const {
     auto runIn = [&](const Lease &lease) {
       return [&](const std::vector<IdxBuffer> &buffers) {
-        return idxCallRun(compiled, lease->handle, buffers.data(), numOperands,
-                          buffers.data() + numOperands,
-                          buffers.size() - numOperands);
+        IdxStatus status = idxCallRun(compiled, lease->handle, buffers.data(),
+                                      numOperands, buffers.data() + numOperands,
+                                      buffers.size() - numOperands);
+        return status == IdxStatusOk && manner.assertsOnDevice
+                   ? idxContextAssertNoError(lease->handle)
+                   : status;
       };
     };
     if (placement.device != kOnHost) {
@@ -126,6 +134,7 @@ struct Dispatcher::Call {
     staging.release().check();
   }
 
+  const Manner &manner;
   std::vector<Array> arrays;
   size_t numOperands = 0;
   std::vector<nb::object> names;
@@ -142,7 +151,7 @@ Dispatcher::Dispatcher(
     const std::vector<std::pair<std::string, Role>> &namesAndRoles)
     : describe(std::move(describe)) {
   for (const auto &[name, role] : namesAndRoles)
-    parameters.push_back({name, decode("'" + name + "'"), role});
+    parameters.push_back({name, decode("'" + name + "'"), role, {}});
 }
 
 static bool isOptional(Role role) {
@@ -157,14 +166,16 @@ static bool isGroup(Role role, nb::handle value) {
   return role == Role::Inputs && nb::isinstance<nb::tuple>(value);
 }
 
-void Dispatcher::import(const Parameter &parameter, nb::handle value,
-                        Call &call) const {
+void Dispatcher::import(Parameter &parameter, nb::handle value, Call &call) {
   if (isGroup(parameter.role, value)) {
-    for (Py_ssize_t part = 0; part < PyTuple_GET_SIZE(value.ptr()); ++part)
-      call.add(
-          PyTuple_GET_ITEM(value.ptr(), part),
-          decode("'" + parameter.bareName + "[" + std::to_string(part) + "]'"),
-          /*isWritten=*/false);
+    std::vector<nb::object> &names = parameter.partNames;
+    size_t part = 0;
+    for (nb::handle array : nb::borrow<nb::tuple>(value)) {
+      if (part == names.size())
+        names.push_back(decode("'" + parameter.bareName + "[" +
+                               std::to_string(part) + "]'"));
+      call.add(array, names[part++], /*isWritten=*/false);
+    }
   } else if (!isAbsent(parameter.role, value)) {
     call.add(value, parameter.name, parameter.role == Role::OptionalOutput);
   }
@@ -182,15 +193,15 @@ nb::dict Dispatcher::getViews(const Call &call,
       continue;
     if (isOptional(parameter.role))
       views[parameter.bareName.c_str()] = call.getIdentity(next);
-    next += isGroup(parameter.role, value) ? PyTuple_GET_SIZE(value.ptr()) : 1;
+    next += isGroup(parameter.role, value) ? nb::len(value) : 1;
   }
   return views;
 }
 
-std::shared_ptr<const Dispatcher::Plan>
-Dispatcher::makePlan(const Call &call, const nb::tuple &operands,
-                     const nb::tuple &options,
-                     const std::string &target) const {
+Dispatcher::Plan Dispatcher::makePlan(const Call &call,
+                                      const nb::tuple &operands,
+                                      const nb::tuple &options,
+                                      const std::string &target) const {
   nb::object described = describe(getViews(call, operands), *options);
   std::vector<std::string> names;
   for (nb::handle name : call.names)
@@ -214,14 +225,7 @@ Dispatcher::makePlan(const Call &call, const nb::tuple &operands,
     return idxCallCreate(op, buffers.data(), call.numOperands, lease->handle,
                          directory, &compiled);
   }));
-  auto plan = std::make_shared<Plan>();
-  plan->call.reset(compiled);
-  for (size_t position = 0;
-       const IdxBuffer *result = idxCallGetResult(compiled, position);
-       ++position)
-    plan->results.emplace_back(makeTuple(result->shape, result->rank),
-                               nb::borrow(getElementName(result->elementType)));
-  return plan;
+  return {compiled, idxCallDestroy};
 }
 
 static std::string getTarget(nb::handle target, const Placement &placement) {
@@ -237,33 +241,31 @@ static std::string getTarget(nb::handle target, const Placement &placement) {
 }
 
 nb::list Dispatcher::call(const nb::tuple &operands, const nb::tuple &options,
-                          nb::handle targetName) {
-  Call call;
+                          const Manner &manner) {
+  Call call(manner);
   constexpr size_t kUsualResults = 2;
   call.arrays.reserve(parameters.size() + kUsualResults);
   call.names.reserve(parameters.size());
-  call.key.bytes.reserve(256);
+  call.key.bytes.reserve(1024);
   for (size_t position = 0; position < parameters.size(); ++position)
     import(parameters[position], operands[position], call);
   const Placement &placement = call.placement;
   if (!placement.framework)
     raise(PyExc_ValueError, "'" + parameters.front().bareName +
                                 "' must hold an array, but is empty");
-  std::string target = getTarget(targetName, placement);
+  std::string target = getTarget(manner.target, placement);
   call.key.addOption(options.ptr());
   call.key.add('@', placement.chooseDevice(target));
   call.key.bytes += target;
 
   // Shared, as another thread may clear the table while this one is in a call.
-  std::shared_ptr<const Plan> plan;
+  Plan plan;
   auto found = call.key.isComplete ? plans.find(call.key.bytes) : plans.end();
   if (found != plans.end()) {
     plan = found->second;
   } else {
     plan = makePlan(call, operands, options, target);
-    // Shapes that never repeat must not fill the memory.
-    constexpr size_t kMaxPlans = 4096;
-    if (plans.size() >= kMaxPlans)
+    if (plans.size() >= kMaxRemembered)
       plans.clear();
     if (call.key.isComplete)
       plans[call.key.bytes] = plan;
@@ -272,12 +274,11 @@ nb::list Dispatcher::call(const nb::tuple &operands, const nb::tuple &options,
   nb::list results;
   // The caller's outputs stand for the first results.
   for (size_t next = call.arrays.size() - call.numOperands;
-       next < plan->results.size(); ++next) {
-    const auto &[shape, element] = plan->results[next];
+       const IdxBuffer *form = idxCallGetResult(plan.get(), next); ++next) {
     call.arrays.push_back(
-        placement.framework->allocate(shape, element, placement.device));
+        placement.framework->allocate(*form, placement.device));
     results.append(call.arrays.back().object);
   }
-  call.run(plan->call.get(), target);
+  call.run(plan.get(), target);
   return results;
 }

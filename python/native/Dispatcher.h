@@ -17,6 +17,7 @@
 #define IDX_PYTHON_NATIVE_DISPATCHER_H
 
 #include "Program.h"
+#include "idx-c/Ops.h"
 
 #include <unordered_map>
 
@@ -25,6 +26,16 @@ namespace idxpy {
 /// What an op's parameter takes. An output, which must come last, holds the
 /// result in place of a new array.
 enum class Role { Input, Inputs, OptionalInput, OptionalOutput };
+
+/// How a call runs.
+struct Manner {
+  /// The name of a target, or None for where the arrays are.
+  nb::handle target = nb::none();
+  /// Whether the arrays need none of their adapter's checks.
+  bool isTrusted = false;
+  /// Whether an error that a GPU finds fails an assertion there.
+  bool assertsOnDevice = false;
+};
 
 class Dispatcher {
 public:
@@ -37,27 +48,27 @@ public:
 
   /// Runs the op, and returns the arrays that it allocated for results.
   nb::list call(const nb::tuple &operands, const nb::tuple &options,
-                nb::handle target);
+                const Manner &manner);
 
 private:
   struct Parameter {
     std::string bareName;
     nb::object name;
     Role role;
+    /// Those of its parts, as far as they were needed.
+    std::vector<nb::object> partNames;
   };
   struct Call;
-  struct Plan;
+  using Plan = std::shared_ptr<IdxOpaqueCall>;
 
-  void import(const Parameter &parameter, nb::handle value, Call &call) const;
+  static void import(Parameter &parameter, nb::handle value, Call &call);
   nb::dict getViews(const Call &call, const nb::tuple &operands) const;
-  std::shared_ptr<const Plan> makePlan(const Call &call,
-                                       const nb::tuple &operands,
-                                       const nb::tuple &options,
-                                       const std::string &target) const;
+  Plan makePlan(const Call &call, const nb::tuple &operands,
+                const nb::tuple &options, const std::string &target) const;
 
   nb::callable describe;
   std::vector<Parameter> parameters;
-  std::unordered_map<std::string, std::shared_ptr<const Plan>> plans;
+  std::unordered_map<std::string, Plan> plans;
 };
 
 } // namespace idxpy

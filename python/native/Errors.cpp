@@ -23,27 +23,35 @@ void idxpy::raise(nb::handle type, std::string_view message) {
   throw nb::python_error();
 }
 
-void Outcome::check() const {
+static nb::object getExceptionType(IdxStatus status) {
   auto getOwn = [](const char *name) -> nb::object {
     return nb::module_::import_("idx._runtime.errors").attr(name);
   };
   switch (status) {
-  case IdxStatusOk:
-    return;
   case IdxStatusIndexError:
-    raise(PyExc_IndexError, message);
+    return nb::borrow(PyExc_IndexError);
   case IdxStatusShapeError:
   case IdxStatusInvalidArgument:
-    raise(PyExc_ValueError, message);
+    return nb::borrow(PyExc_ValueError);
   case IdxStatusTypeError:
-    raise(PyExc_TypeError, message);
+    return nb::borrow(PyExc_TypeError);
   case IdxStatusCompileError:
-    raise(getOwn("CompileError"), message);
+    return getOwn("CompileError");
   case IdxStatusOutOfMemory:
-    raise(PyExc_MemoryError, message);
+    return nb::borrow(PyExc_MemoryError);
   case IdxStatusUnavailable:
-    raise(getOwn("UnavailableError"), message);
+    return getOwn("UnavailableError");
   default:
-    raise(PyExc_RuntimeError, message);
+    return nb::borrow(PyExc_RuntimeError);
   }
+}
+
+void Outcome::check() const {
+  if (status == IdxStatusOk)
+    return;
+  nb::object exception = getExceptionType(status)(decode(message));
+  if (isOfEarlierCall)
+    exception.attr("is_of_earlier_call") = true;
+  PyErr_SetObject(exception.type().ptr(), exception.ptr());
+  throw nb::python_error();
 }

@@ -40,6 +40,8 @@ struct Outcome {
 
   IdxStatus status;
   std::string message;
+  /// The exception has this as `is_of_earlier_call`, if it is set.
+  bool isOfEarlierCall = false;
 };
 
 inline void check(IdxStatus status) { Outcome(status).check(); }

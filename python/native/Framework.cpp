@@ -11,7 +11,6 @@
 #include "idx-c/Ops.h"
 
 #include <algorithm>
-#include <unordered_map>
 
 using namespace idxpy;
 using namespace idxpy::dlpack;
@@ -88,7 +87,6 @@ Framework &Framework::getNumPy() { return getFor(getAdapters().attr("NUMPY")); }
 
 Framework::Framework(nb::handle adapter)
     : adapter(nb::borrow(adapter)), checkMethod(adapter.attr("check")),
-      emptyMethod(adapter.attr("empty")),
       hasUnsignedStrides(nb::cast<bool>(adapter.attr("has_unsigned_strides"))) {
   if (nb::cast<bool>(adapter.attr("has_streams")))
     getStreamMethod = adapter.attr("get_stream");
@@ -194,11 +192,26 @@ Array Framework::import(nb::handle array, nb::handle name, bool isWritten) {
   return describe(checkMethod(array, name, isWritten), name, isWritten);
 }
 
-Array Framework::allocate(nb::handle shape, nb::handle elementName,
-                          int device) {
+Array Framework::allocate(const IdxBuffer &form, int device) {
+  int current = kOnHost;
+  if (device != kOnHost)
+    check(idxCudaGetCurrentDevice(&current));
+  int64_t words[3 + IDX_MAX_RANK] = {device, current, form.elementType};
+  int64_t *end = std::copy_n(form.shape, form.rank, words + 3);
+  std::string key(reinterpret_cast<char *>(words),
+                  reinterpret_cast<char *>(end));
+  if (allocators.size() >= kMaxRemembered)
+    allocators.clear();
+  nb::object allocator = allocators[key];
+  if (!allocator.is_valid()) {
+    allocator =
+        adapter.attr("prepare_empty")(makeTuple(form.shape, form.rank),
+                                      getElementName(form.elementType), device);
+    allocators[key] = allocator;
+  }
+
   static nb::handle name = nb::str("a result").release();
-  Array array = describe(emptyMethod(shape, elementName, device), name,
-                         /*isWritten=*/false);
+  Array array = describe(allocator(), name, /*isWritten=*/false);
   if (array.device != device)
     raise(PyExc_RuntimeError, getName() + " put a result on another device");
   array.isWritten = array.isBlank = true;
@@ -207,8 +220,8 @@ Array Framework::allocate(nb::handle shape, nb::handle elementName,
 
 Array Framework::allocateBytes(size_t size, int device) {
   // Rounded up, so that it can be viewed as any element type.
-  return allocate(nb::make_tuple((size + 15) / 16 * 16),
-                  getElementName(IdxElementU8), device);
+  auto rounded = static_cast<int64_t>((size + 15) / 16 * 16);
+  return allocate({nullptr, IdxElementU8, 1, {rounded}, {}, nullptr}, device);
 }
 
 static bool isSameView(const IdxBuffer &lhs, const IdxBuffer &rhs) {

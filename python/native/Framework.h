@@ -13,12 +13,17 @@
 #include "Errors.h"
 #include "idx-c/Program.h"
 
+#include <unordered_map>
+
 namespace idxpy {
 
 class Framework;
 
 /// Stands for the host where a GPU's ordinal is expected.
 inline constexpr int kOnHost = -1;
+
+/// How many entries a table of shapes keeps, as some never repeat.
+inline constexpr size_t kMaxRemembered = 4096;
 
 /// Returns the name that NumPy and PyTorch have for an `IdxElementType`.
 nb::handle getElementName(int32_t elementType);
@@ -52,7 +57,11 @@ public:
   /// Checks that an op can take `array`, and describes it.
   Array import(nb::handle array, nb::handle name, bool isWritten);
 
-  Array allocate(nb::handle shape, nb::handle elementName, int device);
+  /// Like `import`, for an array that needs none of the adapter's checks.
+  Array describe(nb::object array, nb::handle name, bool isWritten);
+
+  /// Returns a dense array with the element type and shape of `form`.
+  Array allocate(const IdxBuffer &form, int device);
   Array allocateBytes(size_t size, int device);
 
   /// Returns `buffer` as an array that shares the memory of `owner`.
@@ -68,15 +77,14 @@ public:
   std::string getName() const { return nb::str(adapter.attr("name")).c_str(); }
 
 private:
-  Array describe(nb::object array, nb::handle name, bool isWritten);
-
   nb::object adapter;
   // Looking these up would slow down every call.
   nb::object checkMethod;
-  nb::object emptyMethod;
   nb::object getStreamMethod;
   const dlpack::Exchange *exchange = nullptr;
   bool hasUnsignedStrides;
+  /// What `prepare_empty` gave, by the bytes of all that it depends on.
+  std::unordered_map<std::string, nb::object> allocators;
 };
 
 } // namespace idxpy

@@ -10,10 +10,11 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Binding.h"
 #include "Contexts.h"
 #include "Descriptions.h"
-#include "Dispatcher.h"
 #include "Exit.h"
+#include "Torch/Fork.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -94,6 +95,7 @@ NB_MODULE(_native, module) {
       });
 
   bindDescriptions(module);
+  bindForks(module);
 
   nb::enum_<Role>(module, "Role")
       .value("INPUT", Role::Input)
@@ -103,6 +105,19 @@ NB_MODULE(_native, module) {
 
   nb::class_<Dispatcher>(module, "Dispatcher")
       .def(nb::init<nb::callable, std::vector<std::pair<std::string, Role>>>())
-      .def("call", &Dispatcher::call, "operands"_a, "options"_a,
-           "target"_a.none(), scope);
+      .def(
+          "call",
+          [](Dispatcher &self, const nb::tuple &operands,
+             const nb::tuple &options, nb::handle target) {
+            return self.call(operands, options, {target});
+          },
+          "operands"_a, "options"_a, "target"_a.none(), scope);
+
+  nb::class_<Binding>(module, "Binding")
+      .def(nb::init<Dispatcher &, size_t, nb::tuple, std::vector<size_t>,
+                    std::vector<size_t>>(),
+           nb::keep_alive<1, 2>())
+      .def("call", &Binding::call, scope)
+      .def("launch", &Binding::launch, scope)
+      .def_rw_static("asserts_on_device", &Binding::assertsOnDevice);
 }

@@ -92,8 +92,9 @@ Program::Program(const nb::bytes &text, const std::string &name,
     size_t size = std::accumulate(type.shape, end,
                                   idxElementTypeGetSize(type.elementType),
                                   std::multiplies<>());
-    resultForms.try_emplace(size, makeTuple(type.shape, type.rank),
-                            getElementName(type.elementType));
+    IdxBuffer form{nullptr, type.elementType, type.rank, {}, {}, nullptr};
+    std::copy(type.shape, end, form.shape);
+    resultForms.try_emplace(size, form);
   }
 }
 
@@ -163,11 +164,7 @@ struct Results {
     for (const IdxBuffer &buffer : buffers)
       list.append(Span(buffer).size() != 0
                       ? convert(buffer)
-                      : framework
-                            .allocate(makeTuple(buffer.shape, buffer.rank),
-                                      getElementName(buffer.elementType),
-                                      device)
-                            .object);
+                      : framework.allocate(buffer, device).object);
     return list;
   }
 

@@ -12,6 +12,7 @@ import reference
 from arrays import ELEMENTS, LAYOUTS, assert_same, bits, data, ids, indices, lay_out, mask, noise
 from idx import _native
 from idx._native import TermKind
+from idx._ops import fused
 from idx._ops.terms import Term, flatten
 
 pytestmark = pytest.mark.targets("cpu", "cuda-sim", "cuda", "xpu-sim:kl3", "xpu")
@@ -131,7 +132,7 @@ def test_strided_slice_grad(api, slices):
 
 
 @pytest.mark.parametrize("weights", [None, (9, 1), (4,), (9, 4), ()])
-def test_fused_scatter_add(api, weights):
+def test_fused_scatter_add(runner, weights):
     x, dest = data((6, 4)), data((5, 4))
     source, destination = indices((9,), 6), indices((9,), 5)
     factors = None if weights is None else data(weights)
@@ -141,16 +142,19 @@ def test_fused_scatter_add(api, weights):
     if factors is not None:
         inputs += (factors,)
         terms += [Term(TermKind.READ, "float32"), Term(TermKind.MUL, "float32", (0, 1))]
-    assert_same(api.fused_scatter(inputs, *flatten(terms), (), dest, destination), expected)
+    options = (*flatten(terms), (), None, "sum", True, False, 0, 0, False, "error", True)
+    (sums,) = fused.SCATTER.run((inputs, dest, destination, None, None), options, runner.target)
+    assert_same(sums, expected)
 
 
 @pytest.mark.targets("cpu", "cuda-sim", "cuda")
-def test_constants_keep_their_bits(api):
+def test_constants_keep_their_bits(runner):
     x, read = np.arange(1.0, 5.0), Term(TermKind.READ, "float64")
     for factor in (0.0, -0.0, 0.1, -np.inf):
         constant = Term(TermKind.CONSTANT, "float64", (factor,))
         expression = flatten([read, constant, Term(TermKind.MUL, "float64", (0, 1))])
-        assert_same(api.fused_map((x,), *expression, (), x.shape), x * factor)
+        (products,) = fused.MAP.run((x,), (*expression, (), x.shape), runner.target)
+        assert_same(products, x * factor)
 
 
 def test_a_bad_index_raises_and_the_next_call_works(api):

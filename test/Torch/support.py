@@ -8,10 +8,13 @@ import sys
 from pathlib import Path
 
 import torch
+from torch._subclasses.fake_tensor import is_fake
 from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
 import idx
 import idx.torch
+from idx.torch._ops import library
 
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples" / "torch"
 
@@ -108,27 +111,30 @@ def replacements(decisions):
     return [d.replacement.removeprefix("idx::") for d in decisions if d.replacement]
 
 
-def record_calls(monkeypatch):
-    """Returns a list that receives the name of each call that reaches idx."""
-    calls = []
+def record_calls(monkeypatch, describe=lambda name, _arguments: name):
+    """Returns a list that receives the name of each operator of idx that a graph runs."""
+    calls, running = [], []
 
-    def record(module, name):
-        original = getattr(module, name)
-
+    def recording(function, get_name):
         def recorded(*args, **kwargs):
-            kind = "_add" if kwargs.get("reduce", "sum") == "sum" else "_reduce"
-            calls.append(
-                name
-                + kind * (name == "fused_scatter")
-                + ("_" if kwargs.get("out") is not None else "")
-            )
-            return original(*args, **kwargs)
+            name = get_name(*args[:1])
+            if running or name in (None, "check_range", "copy"):
+                return function(*args, **kwargs)
+            if not any(map(is_fake, tree_leaves((args, kwargs)))):
+                calls.append(describe(name.removesuffix("into"), args))
+            running.append(name)
+            try:
+                return function(*args, **kwargs)
+            finally:
+                running.pop()
 
-        monkeypatch.setattr(module, name, recorded)
+        return recorded
 
-    for name in ("gather", "scatter_add", "sort_indices"):
-        record(idx, name)
-    record(idx, "scatter_reduce")
-    record(idx._ops, "fused_map")
-    record(idx._ops, "fused_scatter")
+    def name_operator(operator):
+        return operator._opname if operator.namespace == "idx" else None
+
+    for name, launch in vars(library.launches).items():
+        monkeypatch.setattr(library.launches, name, recording(launch, lambda _, name=name: name))
+    call = torch._ops.OpOverload.__call__
+    monkeypatch.setattr(torch._ops.OpOverload, "__call__", recording(call, name_operator))
     return calls

@@ -15,7 +15,7 @@ import idx
 import idx.torch as ops
 from idx._native import TermKind
 from idx._ops.terms import Term, flatten
-from idx.torch import backend
+from idx.torch import _explain, _switch
 from idx.torch._ops import functions
 
 from .support import assert_same, check_operators, copy_to, data
@@ -258,9 +258,11 @@ def test_index_changed_before_backward():
         result.sum().backward()
 
 
-@pytest.mark.parametrize("module", [functions, backend], ids=["functions", "backend"])
+@pytest.mark.parametrize(
+    "module", [functions, _explain, _switch], ids=lambda module: module.__name__
+)
 def test_docstring_examples(module):
-    failed, attempted = doctest.testmod(module, extraglobs={"idx": idx})
+    failed, attempted = doctest.testmod(module, extraglobs={"idx": idx, "torch": torch})
     assert attempted > 0
     assert failed == 0
 

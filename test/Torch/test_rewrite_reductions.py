@@ -372,12 +372,9 @@ def test_bad_bags(ids, offsets, device):
 
 
 def test_a_mean_counts_once_for_each_row(device, monkeypatch):
-    shapes, original = [], idx.scatter_add
-    monkeypatch.setattr(
-        idx, "scatter_add", lambda *a, **k: shapes.append(a[2].shape) or original(*a, **k)
-    )
+    calls = record_calls(monkeypatch, lambda name, arguments: (name, arguments[2].shape))
     check("mean", interpret(CASES["mean"][0])[0], device)
-    assert shapes == [(COUNT, 1)]
+    assert [shape for name, shape in calls if name == "scatter_add"] == [(COUNT, 1)]
 
 
 def test_a_half_mean_of_many(device):

@@ -132,6 +132,9 @@ public:
   /// Reads the status record and clears it, without waiting for any stream.
   virtual Error takeStatus(StatusRecord &record) { return {}; }
 
+  /// Implements `idxContextAssertNoError`.
+  virtual Error assertNoError(void *stream) { return {}; }
+
   virtual Error run(const SortRows &sort, Workspace &workspace,
                     void *stream) = 0;
   virtual Error run(const NonZero &nonZero, Workspace &workspace,

@@ -136,6 +136,10 @@ public:
     });
   }
 
+  Error assertNoError(void *stream) override {
+    return check(enqueueAssertion(status, asStream(stream)), "the assertion");
+  }
+
   Error run(const SortRows &sort, Workspace &workspace, void *stream) override {
     RecentSorts recent;
     if (workspace.memory && RecentSorts::suit(sort, properties))

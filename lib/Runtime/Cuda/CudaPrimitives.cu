@@ -11,6 +11,10 @@
 #include <cub/device/device_select.cuh>
 #include <thrust/iterator/counting_iterator.h>
 
+// The assertion below is no aid to debugging, so every build has it.
+#undef NDEBUG
+#include <cassert>
+
 using namespace idxrt;
 
 cudaError_t idxrt::enqueue(const NonZero &nonZero, Workspace &workspace,
@@ -18,4 +22,16 @@ cudaError_t idxrt::enqueue(const NonZero &nonZero, Workspace &workspace,
   return cub::DeviceSelect::Flagged(
       workspace.memory, workspace.size, thrust::counting_iterator<int64_t>(0),
       nonZero.flags, nonZero.list + 1, nonZero.list, nonZero.count, stream);
+}
+
+static __global__ void assertNoError(const StatusRecord *status) {
+  assert(status->claims == 0 && "index out of bounds");
+}
+
+cudaError_t idxrt::enqueueAssertion(const StatusRecord *status,
+                                    cudaStream_t stream) {
+  cudaLaunchConfig_t config{};
+  config.gridDim = config.blockDim = 1;
+  config.stream = stream;
+  return cudaLaunchKernelEx(&config, assertNoError, status);
 }

@@ -21,6 +21,9 @@ cudaError_t enqueue(const SortRows &sort, RecentSorts recent,
 cudaError_t enqueue(const NonZero &nonZero, Workspace &workspace,
                     cudaStream_t stream);
 
+/// Has the GPU assert that no kernel has claimed `status`.
+cudaError_t enqueueAssertion(const StatusRecord *status, cudaStream_t stream);
+
 } // namespace idxrt
 
 #endif // IDX_LIB_RUNTIME_CUDA_CUDAPRIMITIVES_H

@@ -3,6 +3,7 @@
 """What the extension needs of an array library, beyond DLPack."""
 
 import abc
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -33,6 +34,10 @@ class Adapter(abc.ABC):
     @abc.abstractmethod
     def empty(self, shape: Shape, element: str, device: int) -> Any:
         """Returns a new dense array."""
+
+    def prepare_empty(self, shape: Shape, element: str, device: int) -> Callable[[], Any]:
+        """Returns what does that again, whenever the thread has the current GPU that it has now."""
+        return functools.partial(self.empty, shape, element, device)
 
     @abc.abstractmethod
     def view(self, owner: Any, element: str, shape: Shape, strides: Shape, offset: int) -> Any:

@@ -17,24 +17,6 @@ _DTYPES = {name: getattr(torch, name) for name in ELEMENTS if hasattr(torch, nam
 _SUPPORTED = frozenset(_DTYPES.values())
 _PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
 
-# What Inductor allocates with. It takes a quarter of the time of `torch.empty`.
-_empty_on_current_gpu: Any = getattr(torch._C._dynamo.guards, "_empty_strided_cuda", None)
-_SOLE_GPU = 0 if _empty_on_current_gpu and torch.cuda.device_count() == 1 else None
-
-
-def _can_empty_quickly(device: int) -> bool:
-    return bool(_empty_on_current_gpu) and device == torch._C._cuda_getDevice()
-
-
-@functools.lru_cache(maxsize=4096)
-def _get_strides(shape: Shape) -> Shape:
-    return tuple(math.prod(max(n, 1) for n in shape[axis + 1 :]) for axis in range(len(shape)))
-
-
-@functools.cache
-def _get_device(device: int) -> torch.device:
-    return torch.device("cpu") if device == HOST else torch.device("cuda", device)
-
 
 def _check_subclass(array: torch.Tensor, name: str) -> None:
     if type(array).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__:
@@ -87,9 +69,18 @@ class TorchAdapter(Adapter):
         return export_capsule(array.detach(), name, stream=-1 if array.is_cuda else None), None
 
     def empty(self, shape: Shape, element: str, device: int) -> Any:
-        if device == _SOLE_GPU or (device != HOST and _can_empty_quickly(device)):
-            return _empty_on_current_gpu(shape, _get_strides(shape), _DTYPES[element])
-        return torch.empty(shape, dtype=_DTYPES[element], device=_get_device(device))
+        return self.prepare_empty(shape, element, device)()
+
+    def prepare_empty(self, shape: Shape, element: str, device: int) -> Callable[[], Any]:
+        dtype = _DTYPES[element]
+        if device != HOST and device != torch._C._cuda_getDevice():
+            return functools.partial(torch.empty, shape, dtype=dtype, device=f"cuda:{device}")
+        # What Inductor allocates with. It takes a quarter of the time of `torch.empty`.
+        guards: Any = torch._C._dynamo.guards
+        allocate = guards._empty_strided_cpu if device == HOST else guards._empty_strided_cuda
+        extents = [max(extent, 1) for extent in shape]
+        strides = tuple(math.prod(extents[axis + 1 :]) for axis in range(len(shape)))
+        return functools.partial(allocate, shape, strides, dtype)
 
     def view(self, owner: Any, element: str, shape: Shape, strides: Shape, offset: int) -> Any:
         if any(stride < 0 for stride in strides):

@@ -5,7 +5,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from idx._native import Dispatcher, Op, Role
+from idx._native import Op, Role
 from idx._ops.arguments import (
     Array,
     OutOfBounds,
@@ -19,6 +19,7 @@ from idx._ops.arguments import (
     get_shape,
     get_slice,
 )
+from idx._ops.calls import Call
 
 
 def _pair(made: list[Array], need: Sequence[bool]) -> tuple[Array | None, Array | None]:
@@ -38,9 +39,7 @@ def _describe_index_put_grad(
     )
 
 
-_index_put_grad = Dispatcher(
-    _describe_index_put_grad, [("out_grad", Role.INPUT), ("indices", Role.INPUTS)]
-).call
+INDEX_PUT_GRAD = Call(_describe_index_put_grad, out_grad=Role.INPUT, indices=Role.INPUTS)
 
 
 def index_put_grad(
@@ -71,7 +70,7 @@ def index_put_grad(
     (None, array(3.))
     """
     options = (value_shape, accumulate, need, axis, 0, False, out_of_bounds, wrap)
-    return _pair(_index_put_grad((out_grad, indices), options, target), need)
+    return _pair(INDEX_PUT_GRAD.run((out_grad, indices), options, target), need)
 
 
 def _describe_strided_slice_grad(_views: Views, x_shape: Any, slices: Any) -> Op:
@@ -79,7 +78,7 @@ def _describe_strided_slice_grad(_views: Views, x_shape: Any, slices: Any) -> Op
     return Op.strided_slice_grad(shape, list(map(get_slice, expand_slices(slices, len(shape)))))
 
 
-_strided_slice_grad = Dispatcher(_describe_strided_slice_grad, [("out_grad", Role.INPUT)]).call
+STRIDED_SLICE_GRAD = Call(_describe_strided_slice_grad, out_grad=Role.INPUT)
 
 
 def strided_slice_grad(
@@ -95,7 +94,7 @@ def strided_slice_grad(
     array([[0., 0., 0.],
            [2., 0., 1.]])
     """
-    x_grad: Array = _strided_slice_grad((out_grad,), (x_shape, slices), target)[0]
+    x_grad: Array = STRIDED_SLICE_GRAD.run((out_grad,), (x_shape, slices), target)[0]
     return x_grad
 
 
@@ -109,9 +108,7 @@ def _describe_select_grad(_views: Views, x_shape: Any, y_shape: Any, need: Any) 
     )
 
 
-_select_grad = Dispatcher(
-    _describe_select_grad, [("out_grad", Role.INPUT), ("cond", Role.INPUT)]
-).call
+SELECT_GRAD = Call(_describe_select_grad, out_grad=Role.INPUT, cond=Role.INPUT)
 
 
 def select_grad(
@@ -131,4 +128,4 @@ def select_grad(
     >>> idx.select_grad(np.array([True, False, False]), np.array([1.0, 2.0, 3.0]), y_shape=())
     (array([1., 0., 0.]), array(5.))
     """
-    return _pair(_select_grad((out_grad, cond), (x_shape, y_shape, need), target), need)
+    return _pair(SELECT_GRAD.run((out_grad, cond), (x_shape, y_shape, need), target), need)

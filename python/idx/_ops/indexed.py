@@ -4,7 +4,7 @@
 
 from typing import Any
 
-from idx._native import Dispatcher, Op, Role
+from idx._native import Op, Role
 from idx._ops.arguments import (
     SHAPE_TYPES,
     Array,
@@ -16,13 +16,14 @@ from idx._ops.arguments import (
     get_flag,
     get_shape,
 )
+from idx._ops.calls import Call
 
 
 def _describe_gather(_views: Views, *addressing: Any) -> Op:
     return Op.gather(get_addressing(*addressing))
 
 
-_gather = Dispatcher(_describe_gather, [("x", Role.INPUT), ("index", Role.INPUTS)]).call
+GATHER = Call(_describe_gather, x=Role.INPUT, index=Role.INPUTS)
 
 
 def gather(
@@ -66,30 +67,30 @@ def gather(
     >>> idx.gather(x, (np.array([0, 2]), np.array([1, 7])), out_of_bounds="drop")
     array([2, 0])
     """
-    rows: Array = _gather((x, index), (axis, batch_dims, packed, out_of_bounds, wrap), target)[0]
+    rows: Array = GATHER.run((x, index), (axis, batch_dims, packed, out_of_bounds, wrap), target)[0]
     return rows
 
 
 def _describe_scatter_add(
-    views: Views, shape: Any, is_sorted: Any, unique: Any, relaxed: Any, *addressing: Any
+    views: Views, shape: Any, sorted: Any, unique: Any, relaxed: Any, *addressing: Any
 ) -> Op:
     return Op.scatter_add(
         get_addressing(*addressing),
         get_destination(views, shape),
-        get_flag("sorted", is_sorted),
+        get_flag("sorted", sorted),
         get_flag("unique", unique),
         get_flag("relaxed", relaxed),
     )
 
 
-SCATTER_OPERANDS = [
-    ("dest", Role.OPTIONAL_INPUT),
-    ("updates", Role.INPUT),
-    ("index", Role.INPUTS),
-    ("order", Role.OPTIONAL_INPUT),
-    ("out", Role.OPTIONAL_OUTPUT),
-]
-_scatter_add = Dispatcher(_describe_scatter_add, SCATTER_OPERANDS).call
+SCATTER_OPERANDS = {
+    "dest": Role.OPTIONAL_INPUT,
+    "updates": Role.INPUT,
+    "index": Role.INPUTS,
+    "order": Role.OPTIONAL_INPUT,
+    "out": Role.OPTIONAL_OUTPUT,
+}
+SCATTER_ADD = Call(_describe_scatter_add, **SCATTER_OPERANDS)
 
 
 def scatter_add(
@@ -133,7 +134,7 @@ def scatter_add(
     """
     array, shape = (None, dest) if isinstance(dest, SHAPE_TYPES) else (dest, None)
     options = (shape, sorted, unique, relaxed, axis, batch_dims, packed, out_of_bounds, wrap)
-    made = _scatter_add((array, updates, index, order, out), options, target)
+    made = SCATTER_ADD.run((array, updates, index, order, out), options, target)
     return made[0] if out is None else out
 
 
@@ -141,7 +142,7 @@ def _describe_sort_indices(_views: Views, shape: Any, *addressing: Any) -> Op:
     return Op.sort_indices(get_addressing(*addressing), get_shape("shape", shape))
 
 
-_sort_indices = Dispatcher(_describe_sort_indices, [("index", Role.INPUTS)]).call
+SORT_INDICES = Call(_describe_sort_indices, index=Role.INPUTS)
 
 
 def sort_indices(
@@ -170,4 +171,4 @@ def sort_indices(
     array([2., 0., 5.])
     """
     options = (shape, axis, batch_dims, packed, out_of_bounds, wrap)
-    return _sort_indices((index,), options, target)[0]
+    return SORT_INDICES.run((index,), options, target)[0]

@@ -4,7 +4,7 @@
 
 from typing import Any
 
-from idx._native import Dispatcher, Op, Role
+from idx._native import Op, Role
 from idx._ops.arguments import (
     SHAPE_TYPES,
     Array,
@@ -18,24 +18,34 @@ from idx._ops.arguments import (
     get_int64,
     get_reduction,
 )
+from idx._ops.calls import Call
 from idx._ops.indexed import SCATTER_OPERANDS
 
 
 def _describe_scatter_reduce(
-    views: Views, shape: Any, reduce: Any, flags: Any, *addressing: Any
+    views: Views,
+    shape: Any,
+    reduce: Any,
+    include_self: Any,
+    return_arg: Any,
+    sorted: Any,
+    unique: Any,
+    relaxed: Any,
+    *addressing: Any,
 ) -> Op:
-    names = ("include_self", "return_arg", "sorted", "unique", "relaxed")
-    include_self, *others = map(get_flag, names, flags)
     return Op.scatter_reduce(
         get_addressing(*addressing),
         get_destination(views, shape),
         get_reduction("reduce", reduce),
-        not (include_self and "dest" in views),
-        *others,  # type: ignore[arg-type]
+        not (get_flag("include_self", include_self) and "dest" in views),
+        get_flag("return_arg", return_arg),
+        get_flag("sorted", sorted),
+        get_flag("unique", unique),
+        get_flag("relaxed", relaxed),
     )
 
 
-_scatter_reduce = Dispatcher(_describe_scatter_reduce, SCATTER_OPERANDS).call
+SCATTER_REDUCE = Call(_describe_scatter_reduce, **SCATTER_OPERANDS)
 
 
 def scatter_reduce(
@@ -78,28 +88,21 @@ def scatter_reduce(
     """
     array, shape = (None, dest) if isinstance(dest, SHAPE_TYPES) else (dest, None)
     flags = (include_self, return_arg, sorted, unique, relaxed)
-    options = (shape, reduce, flags, axis, batch_dims, packed, out_of_bounds, wrap)
-    made = _scatter_reduce((array, updates, index, order, out), options, target)
+    options = (shape, reduce, *flags, axis, batch_dims, packed, out_of_bounds, wrap)
+    made = SCATTER_REDUCE.run((array, updates, index, order, out), options, target)
     results = made if out is None else [out, *made]
     return tuple(results) if return_arg else results[0]
 
 
-_segment_ids = Dispatcher(lambda _, count: Op.segment_ids(count), [("offsets", Role.INPUT)]).call
-
-
-def segment_ids(offsets: Array, count: int, *, target: str | None = None) -> Array:
-    """Returns the segment of each of `count` positions; one of none gets a row out of range."""
-    ids: Array = _segment_ids((offsets,), (count,), target)[0]
-    return ids
+# The segment of each of `count` positions; one of none gets a row out of range.
+SEGMENT_IDS = Call(lambda _, count: Op.segment_ids(count), offsets=Role.INPUT)
 
 
 def _describe_segment_reduce(_views: Views, reduce: Any, axis: Any) -> Op:
     return Op.segment_reduce(get_int64("axis", axis), get_reduction("reduce", reduce))
 
 
-_segment_reduce = Dispatcher(
-    _describe_segment_reduce, [("updates", Role.INPUT), ("offsets", Role.INPUT)]
-).call
+SEGMENT_REDUCE = Call(_describe_segment_reduce, updates=Role.INPUT, offsets=Role.INPUT)
 
 
 def segment_reduce(
@@ -113,7 +116,7 @@ def segment_reduce(
     >>> idx.segment_reduce(np.array([1, 5, 2, 7]), np.array([0, 3, 3, 4]), "max")
     array([5, 0, 7])
     """
-    rows: Array = _segment_reduce((updates, offsets), (reduce, axis), target)[0]
+    rows: Array = SEGMENT_REDUCE.run((updates, offsets), (reduce, axis), target)[0]
     return rows
 
 
@@ -122,15 +125,13 @@ def _describe_embedding_bag(views: Views, mode: Any, padding_idx: Any) -> Op:
     return Op.embedding_bag(get_reduction("mode", mode), "weights" in views, padding_row)
 
 
-_embedding_bag = Dispatcher(
+EMBEDDING_BAG = Call(
     _describe_embedding_bag,
-    [
-        ("table", Role.INPUT),
-        ("ids", Role.INPUT),
-        ("offsets", Role.INPUT),
-        ("weights", Role.OPTIONAL_INPUT),
-    ],
-).call
+    table=Role.INPUT,
+    ids=Role.INPUT,
+    offsets=Role.INPUT,
+    weights=Role.OPTIONAL_INPUT,
+)
 
 
 def embedding_bag(
@@ -153,7 +154,7 @@ def embedding_bag(
     array([[2.],
            [5.]])
     """
-    bags: Array = _embedding_bag((table, ids, offsets, weights), (mode, padding_idx), target)[0]
+    bags: Array = EMBEDDING_BAG.run((table, ids, offsets, weights), (mode, padding_idx), target)[0]
     return bags
 
 
@@ -167,9 +168,9 @@ def _describe_logsumexp(_views: Views, size: Any, axis: Any) -> Op:
     return Op.scatter_logsumexp(get_int64("axis", axis), get_int64("size", size))
 
 
-_LOGITS = [("logits", Role.INPUT), ("index", Role.INPUT)]
-_softmax = Dispatcher(_describe_softmax, _LOGITS).call
-_logsumexp = Dispatcher(_describe_logsumexp, _LOGITS).call
+_LOGITS = {"logits": Role.INPUT, "index": Role.INPUT}
+SOFTMAX = Call(_describe_softmax, **_LOGITS)
+LOGSUMEXP = Call(_describe_logsumexp, **_LOGITS)
 
 
 def scatter_softmax(
@@ -188,7 +189,7 @@ def scatter_softmax(
     >>> idx.scatter_softmax(np.array([800.0, -np.inf, 800.0]), np.array([1, 0, 1]), 2)
     array([0.5, 0. , 0.5])
     """
-    shares: Array = _softmax((logits, index), (size, axis, log), target)[0]
+    shares: Array = SOFTMAX.run((logits, index), (size, axis, log), target)[0]
     return shares
 
 
@@ -200,14 +201,13 @@ def scatter_logsumexp(
     >>> idx.scatter_logsumexp(np.array([800.0, 800.0]), np.array([1, 1]), 2)
     array([        -inf, 800.69314718])
     """
-    rows: Array = _logsumexp((logits, index), (size, axis), target)[0]
+    rows: Array = LOGSUMEXP.run((logits, index), (size, axis), target)[0]
     return rows
 
 
-_compact_sum = Dispatcher(
-    lambda _, size: Op.compact_sum(get_int64("size", size)),
-    [("index", Role.INPUT), ("updates", Role.INPUT)],
-).call
+COMPACT_SUM = Call(
+    lambda _, size: Op.compact_sum(get_int64("size", size)), index=Role.INPUT, updates=Role.INPUT
+)
 
 
 def compact_sum(
@@ -222,5 +222,5 @@ def compact_sum(
     >>> idx.compact_sum(np.array([900, 4, 900]), np.array([1, 2, 4]), 10**12)
     (array([  4, 900,   0]), array([2, 5, 0]), array(2))
     """
-    rows, sums, count = _compact_sum((index, updates), (size,), target)
+    rows, sums, count = COMPACT_SUM.run((index, updates), (size,), target)
     return rows, sums, count

@@ -3,6 +3,7 @@
 """idx's ops for PyTorch: differentiable functions, and the `torch.compile` backend "idx"."""
 
 from idx.torch import _versions  # noqa: F401 - first, as it refuses an unsupported PyTorch.
+from idx.torch._explain import explain
 from idx.torch._ops import batching  # noqa: F401 - registers the rules for torch.vmap.
 from idx.torch._ops.functions import (
     embedding,
@@ -21,14 +22,16 @@ from idx.torch._ops.reductions import (
     scatter_softmax,
     segment_reduce,
 )
-from idx.torch.backend import explain
+from idx.torch._switch import disable, enable
 from idx.torch.backend._report import Decision, Report
 
 __all__ = [
     "Decision",
     "Report",
+    "disable",
     "embedding",
     "embedding_bag",
+    "enable",
     "explain",
     "gather",
     "index_add",

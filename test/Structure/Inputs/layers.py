@@ -63,7 +63,8 @@ PACKAGE = {
     f"{BACKEND}/_guards": [f"{BACKEND}/_analysis"],
     f"{BACKEND}/_rewrites": [f"{BACKEND}/_analysis"],
     BACKEND: [f"{BACKEND}/_guards", f"{BACKEND}/_rewrites"],
-    "idx/torch": [BACKEND],
+    "idx/torch/_switch": [BACKEND],
+    "idx/torch": ["idx/torch/_switch"],
 }
 
 

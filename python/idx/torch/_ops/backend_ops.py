@@ -9,31 +9,19 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-import idx
-from idx import _ops
-from idx._ops import terms
-from idx.torch._ops.library import Operator, define
+from idx._ops import fused, terms
+from idx._ops.calls import Call
+from idx._ops.reductions import SCATTER_REDUCE
+from idx.torch._ops.library import Operator, define, define_call, kernels
 from idx.torch._ops.shapes import Shape
 
 # What the arguments of these names mean is said by `idx._ops.terms`.
 _EXPRESSION = "Tensor[] inputs, int[] codes, float[] reals, SymInt[] bounds"
 _ADDRESSING = "Tensor[] index, Tensor? order, int axis, int batch_dims, bool wrap"
 
-
-def _apart_from(dest: Tensor, *arrays: Tensor) -> tuple[Tensor, ...]:
-    # Inductor drops copies that it thinks idle, such as the one in x.index_add_(0, i, x.clone()).
-    memory = dest.untyped_storage().data_ptr()
-    return tuple(x.clone() if x.untyped_storage().data_ptr() == memory else x for x in arrays)
-
-
-def _fused_map(
-    inputs: Sequence[Tensor],
-    codes: Sequence[int],
-    reals: Sequence[float],
-    bounds: Shape,
-    shape: Shape,
-) -> Any:
-    return _ops.fused_map(tuple(inputs), codes, reals, bounds, shape)
+# Rows at one index, of which those out of range count for nothing.
+_KEPT_ROWS = {"order": None, "axis": 0, "batch_dims": 0, "out_of_bounds": "drop", "wrap": False}
+_PLAIN_SUM = {"reduce": "sum", "include_self": True}
 
 
 @functools.lru_cache(maxsize=1024)
@@ -41,7 +29,7 @@ def _find_dtype(codes: tuple[int, ...], reals: tuple[float, ...]) -> Any:
     return getattr(torch, list(terms.unflatten(codes, reals))[-1].element)
 
 
-def _new_result(
+def new_result(
     inputs: Sequence[Tensor],
     codes: Sequence[int],
     reals: Sequence[float],
@@ -52,150 +40,101 @@ def _new_result(
     return inputs[0].new_empty(shape, dtype=_find_dtype(tuple(codes), tuple(reals)))
 
 
-fused_map = define(f"fused_map({_EXPRESSION}, SymInt[] shape) -> Tensor", _fused_map, _new_result)
+def _return_nothing(*_: Any) -> None:
+    pass
 
 
-def _fused_put(
-    inputs: Sequence[Tensor],
-    codes: Sequence[int],
-    reals: Sequence[float],
-    bounds: Shape,
-    shape: Shape,
-    positions: Tensor,
-) -> Any:
-    out = _new_result(inputs, codes, reals, bounds, shape)
-    options: Any = {"reduce": "last", "unique": True, "wrap": False, "out_of_bounds": "drop"}
-    return _ops.fused_scatter(
-        tuple(inputs), codes, reals, bounds, out, positions, out=out, **options
-    )
-
-
-# A `fused_map` whose rows go to the `positions`, which are a permutation.
-fused_put = define(
-    f"fused_put({_EXPRESSION}, SymInt[] shape, Tensor positions) -> Tensor", _fused_put, _new_result
+fused_map = define_call(
+    f"fused_map({_EXPRESSION}, SymInt[] shape) -> Tensor", fused.MAP, new_result
 )
-
-
-def _fused_sum(
-    inputs: Sequence[Tensor],
-    codes: Sequence[int],
-    reals: Sequence[float],
-    bounds: Shape,
-    out_shape: Shape,
-    shape: Shape,
-) -> Any:
-    return _ops.fused_sum(tuple(inputs), codes, reals, bounds, shape, out_shape)
-
 
 # Sums an expression of `shape` down to `out_shape`.
-fused_sum = define(
+fused_sum = define_call(
     f"fused_sum({_EXPRESSION}, SymInt[] out_shape, SymInt[] shape) -> Tensor",
-    _fused_sum,
-    _new_result,
+    fused.SUM,
+    new_result,
+)
+
+# Sums an expression into zeros.
+fused_sum_rows = define_call(
+    f"fused_sum_rows({_EXPRESSION}, SymInt[] shape, Tensor index) -> Tensor",
+    fused.SCATTER,
+    new_result,
+    **_KEPT_ROWS,
+    **_PLAIN_SUM,
+    dest=None,
+    unique=False,
+)
+
+# Writes the rows of an expression to the `index`, which is a permutation.
+fused_put_into = define_call(
+    f"fused_put_into(Tensor(a!) dest, {_EXPRESSION}, Tensor index) -> ()",
+    fused.SCATTER,
+    _return_nothing,
+    **_KEPT_ROWS,
+    reduce="last",
+    include_self=True,
+    unique=True,
 )
 
 
-def _fused_scatter(
-    inputs: Sequence[Tensor],
-    codes: Sequence[int],
-    reals: Sequence[float],
-    bounds: Shape,
-    shape: Shape,
-    dest: Tensor | None,
-    index: Sequence[Tensor],
-    order: Tensor | None,
-    axis: int,
-    batch_dims: int,
-    wrap: bool,
-    reduce: Any = "sum",
-    include_self: bool = True,
-    *,
-    is_in_place: bool = False,
-) -> Any:
-    return _ops.fused_scatter(
-        tuple(inputs),
-        codes,
-        reals,
-        bounds,
-        shape if dest is None else dest,
-        tuple(index),
-        axis,
-        reduce=reduce,
-        include_self=include_self,
-        batch_dims=batch_dims,
-        wrap=wrap,
-        order=order,
-        out=dest if is_in_place else None,
-    )
+def _fused_put(*arguments: Any) -> Tensor:
+    *expression, _shape, index = arguments
+    result = new_result(*arguments)
+    kernels[fused_put_into](result, *expression, index)
+    return result
 
 
-def _fused_scatter_in_place(
-    dest: Tensor,
-    axes: list[int],
-    inputs: Sequence[Tensor],
-    codes: Sequence[int],
-    reals: Sequence[float],
-    bounds: Shape,
-    index: Sequence[Tensor],
-    *rest: Any,
-) -> None:
-    inputs, index = _apart_from(dest, *inputs), _apart_from(dest, *index)
-    table = dest.permute(axes) if axes else dest
-    _fused_scatter(inputs, codes, reals, bounds, (), table, index, *rest, is_in_place=True)
-
-
-def _scatter_in_place(
-    dest: Tensor,
-    axes: list[int],
-    updates: Tensor,
-    index: Sequence[Tensor],
-    order: Tensor | None,
-    axis: int,
-    batch_dims: int,
-    wrap: bool,
-    reduce: Any = None,
-    include_self: bool = True,
-) -> None:
-    table = dest.permute(axes) if axes else dest
-    operands = table, _apart_from(dest, *index), _apart_from(dest, updates)[0]
-    options: Any = {"batch_dims": batch_dims, "wrap": wrap, "order": order, "out": table}
-    if reduce is None:
-        idx.scatter_add(*operands, axis, **options)
-    else:
-        idx.scatter_reduce(*operands, reduce, axis, include_self=include_self, **options)
+# The same into a new tensor.
+fused_put = define(
+    f"fused_put({_EXPRESSION}, SymInt[] shape, Tensor index) -> Tensor", _fused_put, new_result
+)
 
 
 class Scatters(NamedTuple):
-    """Those in place first permute `dest` by `axes`, unless that is empty."""
-
     # Works on a copy of `dest`, or else on zeros. Both have the `shape`.
     fused: Operator
     fused_in_place: Operator
     in_place: Operator
 
 
-def _define_scatters(name: str, last_arguments: str) -> Scatters:
-    dest, rest = "Tensor(a!) dest, int[] axes", _ADDRESSING + last_arguments
+# Each operator in place, by its twin that first permutes `dest` by `axes`, unless that is empty.
+# A functional graph cannot write through a view.
+IN_PLACE: dict[Operator, Operator] = {}
+
+
+def _define_in_place(name: str, arguments: str, call: Call, **constants: Any) -> Operator:
+    direct = define_call(
+        f"{name}_into(Tensor(a!) dest, {arguments}) -> ()", call, _return_nothing, **constants
+    )
+
+    def kernel(dest: Tensor, axes: list[int], *rest: Any) -> None:
+        kernels[direct](dest.permute(axes) if axes else dest, *rest)
+
+    schema = f"{name}_(Tensor(a!) dest, int[] axes, {arguments}) -> ()"
+    permuting = define(schema, kernel, _return_nothing)
+    IN_PLACE[permuting] = direct
+    return permuting
+
+
+def _define_scatters(name: str, last_arguments: str, **constants: Any) -> Scatters:
+    rest = _ADDRESSING + last_arguments
+    constants |= dict.fromkeys(("return_arg", "sorted", "unique", "relaxed"), False)
+    constants["out_of_bounds"] = "error"
     return Scatters(
-        define(
+        define_call(
             f"fused_{name}({_EXPRESSION}, SymInt[] shape, Tensor? dest, {rest}) -> Tensor",
-            _fused_scatter,
-            _new_result,
+            fused.SCATTER,
+            new_result,
+            **constants,
         ),
-        define(
-            f"fused_{name}_({dest}, {_EXPRESSION}, {rest}) -> ()",
-            _fused_scatter_in_place,
-            lambda *_: None,
-        ),
-        define(
-            f"{name}_({dest}, Tensor updates, {rest}) -> ()", _scatter_in_place, lambda *_: None
-        ),
+        _define_in_place(f"fused_{name}", f"{_EXPRESSION}, {rest}", fused.SCATTER, **constants),
+        _define_in_place(name, f"Tensor updates, {rest}", SCATTER_REDUCE, **constants),
     )
 
 
-SUMS = _define_scatters("scatter_add", "")
+SUMS = _define_scatters("scatter_add", "", **_PLAIN_SUM)
 REDUCTIONS = _define_scatters("scatter_reduce", ", str reduce, bool include_self")
-IN_PLACE = (SUMS.in_place, SUMS.fused_in_place, REDUCTIONS.in_place, REDUCTIONS.fused_in_place)
 
 # A clone that Inductor does not remove. Like a clone, it keeps the strides of a dense tensor.
 copy = define("copy(Tensor x) -> Tensor", torch.clone, lambda x: torch.empty_like(x))

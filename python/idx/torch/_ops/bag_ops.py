@@ -6,31 +6,24 @@ from typing import Any
 
 from torch import Tensor
 
-import idx
 from idx._derivatives import bags as rules
 from idx._derivatives.reductions import share
 from idx._derivatives.rows import Rows
 from idx._native import Op
 from idx._ops.arguments import get_reduction
+from idx._ops.reductions import EMBEDDING_BAG
 from idx.torch._ops import edge_ops, sparse
 from idx.torch._ops.arrays import ARRAYS
 from idx.torch._ops.inference import Symbols, describe
-from idx.torch._ops.library import define, differentiate
+from idx.torch._ops.library import define_call, differentiate
 from idx.torch._ops.reduction_ops import segment_ids
 from idx.torch._ops.shapes import REAL_FLOATS, check_one_device, widen
 
 Gradients = tuple[Tensor | None, Tensor | None]
 
 
-def _embedding_bag(
-    table: Tensor, weights: Tensor | None, ids: Tensor, offsets: Tensor, mode: Any, padding_row: int
-) -> Tensor:
-    padding_idx = None if padding_row < 0 else padding_row
-    return idx.embedding_bag(table, ids, offsets, mode, weights=weights, padding_idx=padding_idx)
-
-
 def _fake_embedding_bag(
-    table: Tensor, weights: Tensor | None, ids: Tensor, offsets: Tensor, mode: str, _padding: int
+    table: Tensor, weights: Tensor | None, ids: Tensor, offsets: Tensor, mode: str, *_: Any
 ) -> Tensor:
     check_one_device(table, weights, ids, offsets)
     operands = {"table": table, "ids": ids, "offsets": offsets, "weights": weights}
@@ -41,19 +34,21 @@ def _fake_embedding_bag(
     return table.new_empty((offsets.shape[0] - 1, *table.shape[1:]))
 
 
-# A `padding_row` of -1 means that there is none.
 _SCHEMA = (
-    "(Tensor table, Tensor? weights, Tensor ids, Tensor offsets, str mode, SymInt padding_row)"
+    "(Tensor table, Tensor? weights, Tensor ids, Tensor offsets, str mode, SymInt? padding_idx)"
     " -> Tensor"
 )
-embedding_bag = define(f"embedding_bag{_SCHEMA}", _embedding_bag, _fake_embedding_bag)
-sparse_embedding_bag = define(f"sparse_embedding_bag{_SCHEMA}", _embedding_bag, _fake_embedding_bag)
+embedding_bag = define_call(f"embedding_bag{_SCHEMA}", EMBEDDING_BAG, _fake_embedding_bag)
+sparse_embedding_bag = define_call(
+    f"sparse_embedding_bag{_SCHEMA}", EMBEDDING_BAG, _fake_embedding_bag
+)
 
 
-def find_edges(ids: Tensor, offsets: Tensor, padding_row: int) -> tuple[Tensor, Tensor]:
+def find_edges(ids: Tensor, offsets: Tensor, padding_row: int | None) -> tuple[Tensor, Tensor]:
     """Returns the row and the bag of each id. Both are -1 if it is in no bag."""
     segments: Tensor = segment_ids(offsets, ids.shape[0])
-    return rules.find_edges(ARRAYS, ids, segments, offsets.shape[0] - 1, padding_row)
+    padding = -1 if padding_row is None else padding_row
+    return rules.find_edges(ARRAYS, ids, segments, offsets.shape[0] - 1, padding)
 
 
 def address_rows(table: Tensor, index: Tensor) -> Rows[Tensor]:

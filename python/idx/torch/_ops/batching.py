@@ -90,10 +90,10 @@ def _add_batch_axis(rule: _Rule, size: int, axes: Named, arguments: Named) -> Ma
 
 
 def _look_up_all(rule: _Rule, size: int, axes: Named, arguments: Named) -> Mapped:
-    if _is_mapped(axes["weight"]):
+    if _is_mapped(axes["x"]):
         return rule.call_each(size, axes, arguments)
     index = _put_first(arguments["index"], axes["index"], size)
-    return rule.operator(arguments["weight"], index, None, arguments["padding_row"]), 0
+    return rule.operator(arguments["x"], index, None, arguments["padding_row"]), 0
 
 
 def _sum_each_table(_rule: _Rule, size: int, axes: Named, arguments: Named) -> Mapped:
@@ -111,7 +111,7 @@ for _rule in (
     _Rule(indexed_ops.sort_indices),
     _Rule(indexed_ops.gather, ["x"], otherwise=_add_batch_axis),
     _Rule(indexed_ops.scatter_add, _SCATTERED, ["shape"], _add_batch_axis),
-    _Rule(indexed_ops.embedding, ["weight"], otherwise=_look_up_all),
+    _Rule(indexed_ops.embedding, ["x"], otherwise=_look_up_all),
     _Rule(indexed_ops.embedding_grad, ["grad"], otherwise=_sum_each_table),
     _Rule(reduction_ops.scatter_reduce, _SCATTERED, ["shape"], _add_batch_axis),
     _Rule(reduction_ops.scatter_reduce_with_arg, _SCATTERED, ["shape"], _add_batch_axis),

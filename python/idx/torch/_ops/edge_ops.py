@@ -6,18 +6,32 @@ Each one's derivative is another of them. An edge with an end of -1 counts for n
 tables hold real floats, and products are rounded to the type of the first.
 """
 
+import functools
+from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
 
-from idx import _ops
 from idx._native import TermKind
 from idx._ops.terms import Term, flatten
-from idx.torch._ops.library import define, differentiate, linear
+from idx.torch._ops import backend_ops
+from idx.torch._ops.library import Kernel, Operator, define, differentiate, kernels, linear
 from idx.torch._ops.shapes import get_element_name
 
 Gradients = tuple[Tensor | None, ...]
+
+# Gives an operator itself, or its kernel.
+Resolve = Callable[[Operator], Kernel]
+
+# What each operator here does. These take a `Resolve`, and then its arguments.
+DEFINITIONS: dict[Operator, Kernel] = {}
+
+
+def _define(schema: str, definition: Kernel, fake_kernel: Kernel) -> Operator:
+    operator = define(schema, functools.partial(definition, kernels.__getitem__), fake_kernel)
+    DEFINITIONS[operator] = definition
+    return operator
 
 
 class _Formula:
@@ -48,45 +62,47 @@ class _Formula:
         is_equal = self.apply(TermKind.EQ, torch.bool, *sides)
         return self.apply(TermKind.OR, torch.bool, is_equal, both_nan)
 
-    def finish(self) -> tuple[tuple[Tensor, ...], list[int], list[float], list[int]]:
-        return tuple(self._inputs), *flatten(self._terms), []
+    def finish(self) -> tuple[list[Tensor], list[int], list[float], list[int]]:
+        return self._inputs, *flatten(self._terms), []
 
 
-def _scatter(formula: _Formula, like: Tensor, target: Tensor, rows: int) -> Any:
-    shape = (rows, *like.shape[1:])
-    return _ops.fused_scatter(*formula.finish(), shape, target, out_of_bounds="drop", wrap=False)
+def _scatter(resolve: Resolve, formula: _Formula, like: Tensor, target: Tensor, rows: int) -> Any:
+    return resolve(backend_ops.fused_sum_rows)(*formula.finish(), [rows, *like.shape[1:]], target)
 
 
 def _fake_sum(x: Tensor, _source: Tensor, _target: Tensor, rows: int, *_: Any) -> Tensor:
     return x.new_empty((rows, *x.shape[1:]))
 
 
-def _sum_rows(x: Tensor, source: Tensor, target: Tensor, rows: int, weights: Tensor | None) -> Any:
+def _sum_rows(
+    resolve: Resolve, x: Tensor, source: Tensor, target: Tensor, rows: int, weights: Tensor | None
+) -> Any:
     formula = _Formula()
     gathered = formula.gather(x, source)
     if weights is not None:
         factor = formula.read(weights.view(-1, *[1] * (x.ndim - 1)))
         formula.apply(TermKind.MUL, x.dtype, gathered, factor)
-    return _scatter(formula, x, target, rows)
+    return _scatter(resolve, formula, x, target, rows)
 
 
-def _dot_rows(x: Tensor, source: Tensor, y: Tensor, target: Tensor) -> Any:
+def _dot_rows(resolve: Resolve, x: Tensor, source: Tensor, y: Tensor, target: Tensor) -> Any:
     formula = _Formula()
     formula.apply(TermKind.MUL, x.dtype, formula.gather(x, source), formula.gather(y, target))
-    shape, count = x.shape[1:], len(source)
-    dots = _ops.fused_sum(*formula.finish(), (count, *shape), (count, *[1] * len(shape)))
+    shape, count = x.shape[1:], source.shape[0]
+    kept = [count, *[1] * len(shape)]
+    dots = resolve(backend_ops.fused_sum)(*formula.finish(), kept, [count, *shape])
     # Autograd would not let the caller change a true view in place.
     return torch.ops.aten._unsafe_view(dots, [count])
 
 
 # Adds `x[source] * weights` to the rows `target` of zeros.
-sum_rows = define(
+sum_rows = _define(
     "sum_rows(Tensor x, Tensor source, Tensor target, SymInt rows, Tensor? weights) -> Tensor",
     _sum_rows,
     _fake_sum,
 )
 # Sums `x[source] * y[target]` over all axes but the first.
-dot_rows = define(
+dot_rows = _define(
     "dot_rows(Tensor x, Tensor source, Tensor y, Tensor target) -> Tensor",
     _dot_rows,
     lambda x, source, *_: x.new_empty(source.shape),
@@ -138,17 +154,23 @@ differentiate(
 
 
 def _sum_matches(
-    x: Tensor, source: Tensor, target: Tensor, rows: int, at_source: Tensor, at_target: Tensor
+    resolve: Resolve,
+    x: Tensor,
+    source: Tensor,
+    target: Tensor,
+    rows: int,
+    at_source: Tensor,
+    at_target: Tensor,
 ) -> Any:
     formula = _Formula()
     matches = formula.matches(at_source, source, at_target, target)
     zero = formula.apply(TermKind.CONSTANT, torch.float64, 0.0)
     formula.apply(TermKind.WHERE, x.dtype, matches, formula.gather(x, source), zero)
-    return _scatter(formula, x, target, rows)
+    return _scatter(resolve, formula, x, target, rows)
 
 
 # A `sum_rows` of only the elements in which `at_source[source]` matches `at_target[target]`.
-sum_matches = define(
+sum_matches = _define(
     "sum_matches(Tensor x, Tensor source, Tensor target, SymInt rows, Tensor at_source, "
     "Tensor at_target) -> Tensor",
     _sum_matches,

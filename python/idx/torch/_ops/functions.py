@@ -9,7 +9,9 @@ from torch import Tensor
 
 from idx.torch._ops import autocast, gradient_ops, indexed_ops
 from idx.torch._ops.arguments import Index, OutOfBounds, SliceItem, checks
-from idx.torch._ops.library import call_outside_graphs
+from idx.torch._ops.library import call_outside_graphs, can_skip_dispatcher, kernels
+
+_gather_kernel = kernels[indexed_ops.gather]
 
 
 def gather(
@@ -32,10 +34,15 @@ def gather(
     >>> x.grad.tolist()
     [[1.0, 1.0], [2.0, 2.0]]
     """
+    result: Tensor
+    # The dispatcher would double the time of a small call.
+    if order is None and can_skip_dispatcher(x, index):
+        result = _gather_kernel(x, index, None, axis, batch_dims, out_of_bounds, bool(wrap))
+        return result
     checks.check_tensor(x, "x")
     checks.check_order(order)
     addressing = checks.addressing(axis, batch_dims, out_of_bounds, wrap)
-    result: Tensor = indexed_ops.gather(x, checks.index_list(index), order, *addressing)
+    result = indexed_ops.gather(x, checks.index_list(index), order, *addressing)
     return result
 
 

@@ -9,24 +9,16 @@ from typing import Any
 import torch
 from torch import Tensor
 
-import idx
 from idx._native import Addressing, Destination, Op
+from idx._ops.indexed import GATHER, SCATTER_ADD, SORT_INDICES
 from idx.torch._ops import sparse
 from idx.torch._ops.inference import Operand, Symbols, addressed_shape, describe, describe_indices
-from idx.torch._ops.library import define, differentiate, linear
+from idx.torch._ops.library import define, define_call, differentiate, kernels, linear
 from idx.torch._ops.shapes import Shape, check_one_device, index_shape
 
 Index = Sequence[Tensor]
 
 ADDRESSING = "int axis, int batch_dims, str out_of_bounds, bool wrap"
-
-
-def _sort_indices(
-    index: Index, shape: Shape, axis: int, batch_dims: int, out_of_bounds: Any, wrap: bool
-) -> Any:
-    return idx.sort_indices(
-        tuple(index), shape, axis, batch_dims=batch_dims, out_of_bounds=out_of_bounds, wrap=wrap
-    )
 
 
 def _fake_sort_indices(index: Index, shape: Shape, axis: int, batch_dims: int, *_: Any) -> Tensor:
@@ -43,25 +35,11 @@ def _fake_sort_indices(index: Index, shape: Shape, axis: int, batch_dims: int, *
     return index[0].new_empty((2, count), dtype=torch.int64 if is_long else torch.int32)
 
 
-sort_indices = define(
+sort_indices = define_call(
     f"sort_indices(Tensor[] index, SymInt[] shape, {ADDRESSING}) -> Tensor",
-    _sort_indices,
+    SORT_INDICES,
     _fake_sort_indices,
 )
-
-
-def _gather(
-    x: Tensor,
-    index: Index,
-    _order: Tensor | None,
-    axis: int,
-    batch_dims: int,
-    out_of_bounds: Any,
-    wrap: bool,
-) -> Any:
-    return idx.gather(
-        x, tuple(index), axis, batch_dims=batch_dims, out_of_bounds=out_of_bounds, wrap=wrap
-    )
 
 
 def _fake_gather(
@@ -73,40 +51,11 @@ def _fake_gather(
 
 
 # `order` only serves the backward pass.
-gather = define(
+gather = define_call(
     f"gather(Tensor x, Tensor[] index, Tensor? order, {ADDRESSING}) -> Tensor",
-    _gather,
+    GATHER,
     _fake_gather,
 )
-
-
-def _scatter_add(
-    dest: Tensor | None,
-    updates: Tensor,
-    shape: Shape,
-    index: Index,
-    order: Tensor | None,
-    axis: int,
-    batch_dims: int,
-    out_of_bounds: Any,
-    wrap: bool,
-    sorted: bool,
-    unique: bool,
-    relaxed: bool,
-) -> Any:
-    return idx.scatter_add(
-        tuple(shape) if dest is None else dest,
-        tuple(index),
-        updates,
-        axis,
-        batch_dims=batch_dims,
-        out_of_bounds=out_of_bounds,
-        wrap=wrap,
-        sorted=sorted,
-        unique=unique,
-        relaxed=relaxed,
-        order=order,
-    )
 
 
 def _fake_scatter_add(
@@ -130,10 +79,10 @@ def _fake_scatter_add(
 
 
 # Without `dest`, the sum goes into zeros of `shape`.
-scatter_add = define(
+scatter_add = define_call(
     "scatter_add(Tensor? dest, Tensor updates, SymInt[] shape, Tensor[] index, Tensor? order, "
     f"{ADDRESSING}, bool sorted, bool unique, bool relaxed) -> Tensor",
-    _scatter_add,
+    SCATTER_ADD,
     _fake_scatter_add,
 )
 
@@ -168,23 +117,27 @@ differentiate(gather, _save_gather, _gather_gradients, linear(gather))
 differentiate(scatter_add, _save_scatter_add, _scatter_add_gradients, linear(scatter_add, 2))
 
 
-def _embedding(weight: Tensor, index: Tensor, *_: Any) -> Any:
-    return idx.gather(weight, index, wrap=False)
-
-
 def _fake_embedding(weight: Tensor, index: Tensor, order: Tensor | None, *_: Any) -> Tensor:
     return _fake_gather(weight, [index], order, 0, 0)
 
 
+def sum_into_zeros(
+    scatter: Any, grad: Tensor, index: Tensor, order: Tensor | None, rows: int
+) -> Tensor:
+    """The gradient of an embedding without padding, by `scatter_add` or its kernel."""
+    shape, promises = [rows, *grad.shape[index.ndim :]], (False, False, False)
+    sums: Tensor = scatter(None, grad, shape, [index], order, 0, 0, "error", False, *promises)
+    return sums
+
+
 def _embedding_grad(
     grad: Tensor, index: Tensor, order: Tensor | None, padding_row: int, rows: int
-) -> Any:
-    shape = (rows, *grad.shape[index.ndim :])
-    weight_grad: Any = idx.scatter_add(shape, index, grad, order=order, wrap=False)
+) -> Tensor:
+    sums = sum_into_zeros(kernels[scatter_add], grad, index, order, rows)
     # Clearing the row afterwards leaves the indices as they are, so that their sort still serves.
     if 0 <= padding_row < rows:
-        weight_grad[padding_row].zero_()
-    return weight_grad
+        sums[padding_row].zero_()
+    return sums
 
 
 def _fake_embedding_grad(
@@ -194,9 +147,10 @@ def _fake_embedding_grad(
 
 
 # A `padding_row` of -1 means that there is none.
-_LOOKUP = "(Tensor weight, Tensor index, Tensor? order, SymInt padding_row) -> Tensor"
-embedding = define(f"embedding{_LOOKUP}", _embedding, _fake_embedding)
-sparse_embedding = define(f"sparse_embedding{_LOOKUP}", _embedding, _fake_embedding)
+_LOOKUP = "(Tensor x, Tensor index, Tensor? order, SymInt padding_row) -> Tensor"
+_ROWS = {"axis": 0, "batch_dims": 0, "out_of_bounds": "error", "wrap": False}
+embedding = define_call(f"embedding{_LOOKUP}", GATHER, _fake_embedding, **_ROWS)
+sparse_embedding = define_call(f"sparse_embedding{_LOOKUP}", GATHER, _fake_embedding, **_ROWS)
 embedding_grad = define(
     "embedding_grad(Tensor grad, Tensor index, Tensor? order, SymInt padding_row, SymInt rows)"
     " -> Tensor",

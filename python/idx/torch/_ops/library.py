@@ -9,6 +9,7 @@ forward mode, or work under `torch.func`.
 
 import functools
 from collections.abc import Callable
+from types import SimpleNamespace
 from typing import Any
 
 import torch
@@ -17,12 +18,20 @@ from torch._compile import _disable_dynamo
 from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd import forward_ad
 
+from idx._ops.calls import Call
+
 Operator = torch._ops.OpOverload
 Kernel = Callable[..., Any]
 
+_PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
+
 _library = torch.library.Library("idx", "DEF")  # type: ignore[no-untyped-call]
 
-_kernels: dict[Operator, Kernel] = {}
+# These take real tensors whose signs are resolved, and know nothing of autograd or modes.
+kernels: dict[Operator, Kernel] = {}
+
+# Those that run no Python, by name. They check less, so they are for compiled graphs and kernels.
+launches = SimpleNamespace()
 
 
 def define(schema: str, kernel: Kernel, fake_kernel: Kernel) -> Operator:
@@ -32,8 +41,38 @@ def define(schema: str, kernel: Kernel, fake_kernel: Kernel) -> Operator:
     _library.impl(name, kernel, "CompositeExplicitAutograd")  # type: ignore[no-untyped-call]
     torch.library.register_fake(f"idx::{name}", fake_kernel, lib=_library)
     operator: Operator = getattr(torch.ops.idx, name).default
-    _kernels[operator] = kernel
+    kernels[operator] = kernel
     return operator
+
+
+def define_call(schema: str, call: Call, fake_kernel: Kernel, **constants: Any) -> Operator:
+    """Defines an operator whose arguments are those of `call`. What it mutates is also `out`."""
+    parsed = torch._C.parse_schema(schema)
+    positions = {argument.name: i for i, argument in enumerate(parsed.arguments)}
+    if parsed.is_mutable:
+        positions["out"], constants["shape"] = positions["dest"], None
+    else:
+        constants["out"] = None
+    binding = call.bind(len(parsed.arguments), positions, packed=False, **constants)
+    setattr(launches, parsed.name, binding.launch)
+    return define(schema, binding.call, fake_kernel)
+
+
+def can_skip_dispatcher(x: torch.Tensor, index: object) -> bool:
+    """Whether nothing would record or transform a call, so that it may go to its kernel."""
+    return (
+        not torch.compiler.is_dynamo_compiling()
+        and type(x) in _PLAIN_TYPES
+        and type(index) is torch.Tensor
+        and not (x.requires_grad and torch.is_grad_enabled())
+        and (x.is_cuda or x.is_cpu)
+        and not (x.is_neg() or x.is_conj() or index.is_meta)
+        and forward_ad._current_level < 0
+        and not torch._C._len_torch_dispatch_stack()
+        and not torch._C._is_torch_function_mode_enabled()
+        and not torch._C._are_functorch_transforms_active()
+        and not torch._C._is_tracing()
+    )
 
 
 @functools.cache
@@ -74,7 +113,7 @@ def differentiate(
     first.
     """
     name = operator._schema.name.removeprefix("idx::")
-    own_kernel = _kernels[operator]
+    own_kernel = kernels[operator]
     argument_count = len(operator._schema.arguments)
 
     def below_autograd(*arguments: Any) -> Any:

@@ -10,16 +10,15 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-import idx
-from idx import _ops
 from idx._derivatives.reductions import EXTREMES, NONLINEAR, Reduction
 from idx._derivatives.rows import Rows
 from idx._native import Addressing, Destination, Op
 from idx._ops.arguments import get_reduction
+from idx._ops.reductions import SCATTER_REDUCE, SEGMENT_IDS
 from idx.torch._ops.arrays import ARRAYS
 from idx.torch._ops.indexed_ops import ADDRESSING
 from idx.torch._ops.inference import Symbols, describe, describe_indices
-from idx.torch._ops.library import define, differentiate
+from idx.torch._ops.library import define_call, differentiate
 from idx.torch._ops.shapes import Shape, check_one_device
 
 _ARGUMENTS = (
@@ -57,26 +56,6 @@ class _Call(NamedTuple):
         return Reduction(rows, self.reduce, term is not None, term, self.updates, result)
 
 
-def _scatter_reduce(*arguments: Any, return_arg: bool = False) -> Any:
-    call = _Call(*arguments)
-    return idx.scatter_reduce(
-        call.table if call.dest is None else call.dest,
-        tuple(call.indices),
-        call.updates,
-        call.reduce,
-        call.axis,
-        include_self=call.include_self,
-        return_arg=return_arg,
-        batch_dims=call.batch_dims,
-        out_of_bounds=call.out_of_bounds,
-        wrap=call.wrap,
-        sorted=call.sorted,
-        unique=call.unique,
-        relaxed=call.relaxed,
-        order=call.order,
-    )
-
-
 def _fake_scatter_reduce(*arguments: Any, return_arg: bool = False) -> Any:
     call, symbols = _Call(*arguments), Symbols()
     check_one_device(call.dest, call.updates, call.order, *call.indices)
@@ -92,13 +71,17 @@ def _fake_scatter_reduce(*arguments: Any, return_arg: bool = False) -> Any:
 
 
 # Without `dest`, the rows that have no updates are zeros of `shape`.
-scatter_reduce = define(
-    f"scatter_reduce({_ARGUMENTS}) -> Tensor", _scatter_reduce, _fake_scatter_reduce
+scatter_reduce = define_call(
+    f"scatter_reduce({_ARGUMENTS}) -> Tensor",
+    SCATTER_REDUCE,
+    _fake_scatter_reduce,
+    return_arg=False,
 )
-scatter_reduce_with_arg = define(
+scatter_reduce_with_arg = define_call(
     f"scatter_reduce_with_arg({_ARGUMENTS}) -> (Tensor, Tensor)",
-    functools.partial(_scatter_reduce, return_arg=True),
+    SCATTER_REDUCE,
     functools.partial(_fake_scatter_reduce, return_arg=True),
+    return_arg=True,
 )
 
 
@@ -138,8 +121,6 @@ def _fake_segment_ids(offsets: Tensor, count: int) -> Tensor:
     return offsets.new_empty(count, dtype=torch.int64)
 
 
-segment_ids = define(
-    "segment_ids(Tensor offsets, SymInt count) -> Tensor",
-    lambda offsets, count: _ops.segment_ids(offsets, count),
-    _fake_segment_ids,
+segment_ids = define_call(
+    "segment_ids(Tensor offsets, SymInt count) -> Tensor", SEGMENT_IDS, _fake_segment_ids
 )

@@ -122,7 +122,8 @@ def embedding_bag(
     """
     checks.check_bags(table, ids, offsets, weights)
     padding_row = checks.padding_row(padding_idx, table.shape[0] if table.ndim else 0)
-    operands = table, weights, ids, offsets, checks.reduction(mode, "mode"), padding_row
+    padding = None if padding_idx is None else padding_row
+    operands = table, weights, ids, offsets, checks.reduction(mode, "mode"), padding
     bags: Tensor = (
         call_outside_graphs(bag_ops.sparse_embedding_bag, *operands)
         if sparse

@@ -7,12 +7,12 @@ from typing import Any
 
 from torch import Tensor
 
-import idx
 from idx._derivatives import softmax as rules
 from idx._native import Op
+from idx._ops.reductions import LOGSUMEXP, SOFTMAX
 from idx.torch._ops.arrays import ARRAYS
 from idx.torch._ops.inference import Symbols, describe
-from idx.torch._ops.library import define, differentiate
+from idx.torch._ops.library import define_call, differentiate
 from idx.torch._ops.shapes import Shape, check_one_device
 
 _ARGUMENTS = "Tensor logits, Tensor index, SymInt size, int axis"
@@ -31,14 +31,10 @@ def _fake_softmax(logits: Tensor, index: Tensor, size: int, axis: int, _log: boo
     return logits.new_empty(logits.shape)
 
 
-softmax = define(
-    f"scatter_softmax({_ARGUMENTS}, bool log) -> Tensor",
-    lambda logits, index, size, axis, log: idx.scatter_softmax(logits, index, size, axis, log=log),
-    _fake_softmax,
-)
-logsumexp = define(
+softmax = define_call(f"scatter_softmax({_ARGUMENTS}, bool log) -> Tensor", SOFTMAX, _fake_softmax)
+logsumexp = define_call(
     f"scatter_logsumexp({_ARGUMENTS}) -> Tensor",
-    lambda logits, index, size, axis: idx.scatter_logsumexp(logits, index, size, axis),
+    LOGSUMEXP,
     lambda logits, *rest: logits.new_empty(_infer_table(logits, *rest)),
 )
 

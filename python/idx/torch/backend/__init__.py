@@ -3,16 +3,15 @@
 """The backend of `torch.compile(model, backend="idx")`."""
 
 import sys
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import entry_points
 from typing import Any
 
 import torch
 
 from idx.torch.backend._guards.tangents import refuse_dual_results, refusing_dual_arguments
-from idx.torch.backend._report import Decision, Report
 
-__all__ = ["compile_graph", "explain"]
+__all__ = ["compile_graph"]
 
 
 def compile_graph(
@@ -41,35 +40,6 @@ def _free_cuda_graphs() -> None:
 
 
 compile_graph.reset = _free_cuda_graphs  # type: ignore[attr-defined]
-
-
-def explain(model: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Report:
-    """Calls `model(*args, **kwargs)` once, and reports what `backend="idx"` replaces in it.
-
-    The backward pass is covered if a result requires a gradient. No code is generated. Like
-    `torch._dynamo.explain`, this calls `torch.compiler.reset()`.
-
-    >>> def count(index):
-    ...     return torch.zeros(4).index_add(0, index, torch.ones(3))
-    >>> report = idx.torch.explain(count, torch.tensor([1, 1, 3]))
-    >>> [decision.replacement for decision in report.replaced]
-    ['idx::scatter_add']
-    """
-    from idx.torch.backend._inductor import interpreting_backend
-
-    if not callable(model):
-        raise TypeError(f"model must be a module or a function, not {type(model).__name__}")
-    decisions: list[Decision] = []
-    # Dynamo compiles a function only a few times, and this must not count as one of them.
-    torch.compiler.reset()
-    try:
-        torch.compile(model, backend=interpreting_backend(decisions))(*args, **kwargs)
-    finally:
-        torch.compiler.reset()
-    return Report(
-        replaced=tuple(decision for decision in decisions if decision.replacement),
-        left=tuple(decision for decision in decisions if not decision.replacement),
-    )
 
 
 # Dynamo registers an entry point itself once it has imported it, and refuses a name twice.

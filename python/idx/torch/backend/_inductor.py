@@ -29,6 +29,7 @@ from idx.torch.backend._guards.overwritten import (
     partition,
 )
 from idx.torch.backend._guards.write_order import keep_order_when_fused
+from idx.torch.backend._launches import call_launches, expand_operators
 from idx.torch.backend._report import Decision
 from idx.torch.backend._rewrites.maps import fuse_maps
 from idx.torch.backend._rewrites.scatters import rewrite
@@ -51,11 +52,20 @@ def _finish(graph: Graph) -> list[Decision]:
     return decisions
 
 
+def _finish_for_inductor(graph: Graph) -> list[Decision]:
+    decisions = _finish(graph)
+    expand_operators(graph)
+    return decisions
+
+
 # Inductor's slots. The joint one comes before the partitioner, and the others get each part.
 _JOINT_SLOT = "joint_custom_pre_pass"
 _PARTITIONER_SLOT = "custom_partitioner_fn"
 _SCHEDULER_SLOT = "_pre_fusion_custom_pass"
-_REWRITES: dict[str, Rewrite] = {_JOINT_SLOT: _start, "post_grad_custom_pre_pass": _finish}
+_REWRITES: dict[str, Rewrite] = {
+    _JOINT_SLOT: _start,
+    "post_grad_custom_pre_pass": _finish_for_inductor,
+}
 
 
 @functools.cache
@@ -100,6 +110,7 @@ class _SchedulerPass(_Pass, _CustomSchedulerPass):  # type: ignore[misc]
         for users_pass in self._users_passes:
             nodes = users_pass(nodes)
         keep_order_when_fused(nodes)
+        call_launches(nodes)
         return nodes
 
 

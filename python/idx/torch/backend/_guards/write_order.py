@@ -1,6 +1,6 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""Keeps Inductor from moving the reads of a tensor past a write to it, such as a sum in place."""
+"""Keeps Inductor from moving the reads of a tensor past a write to it."""
 
 import functools
 from collections.abc import Callable
@@ -9,29 +9,10 @@ from typing import Any
 from torch._inductor import lowering
 from torch._inductor.dependencies import MemoryDep
 from torch._inductor.scheduler import BaseSchedulerNode, SchedulerNode
-from torch._inductor.virtualized import V
 from torch.utils._ordered_set import OrderedSet
 
 from idx.torch._ops import backend_ops
-from idx.torch._ops.library import Operator
 
-
-def _lower_after_pending_reads(op: Operator) -> None:
-    """Inductor defers element-wise code, and would finish it only after a custom op's write."""
-    call = lowering.fallback_handler(op)  # type: ignore[no-untyped-call]
-
-    @functools.wraps(call)
-    def lower(dest: Any, *args: Any, **kwargs: Any) -> Any:
-        dest.realize()
-        V.graph.mark_buffer_mutated(dest.get_name())
-        return call(dest, *args, **kwargs)
-
-    lowering.add_needs_realized_inputs(op)
-    lowering.register_lowering(op, type_promotion_kind=None)(lower)
-
-
-for _op in backend_ops.IN_PLACE:
-    _lower_after_pending_reads(_op)
 lowering.register_lowering(backend_ops.copy, type_promotion_kind=None)(lowering.clone)
 
 

@@ -51,7 +51,8 @@ def _forward(
     if not (is_plain and _takes(table, ids, offsets, is_sparse)):
         return NotImplemented
     closed = _close(offsets, ids, is_closed)
-    bags = bag_ops.embedding_bag(table, weights, ids, closed, _MODES[mode], padding_row)
+    padding = None if padding_row < 0 else padding_row
+    bags = bag_ops.embedding_bag(table, weights, ids, closed, _MODES[mode], padding)
     # Only a caller of `torch.embedding_bag` reads these.
     bag_of_each_id = reduction_ops.segment_ids(closed, ids.shape[0]).to(ids.dtype)
     counts = bag_ops.address_rows(bags, bag_ops.find_edges(ids, closed, padding_row)[1]).count()

@@ -1,0 +1,34 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""A kind of call of the library, by the names of its operands and options."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from idx._native import Binding, Dispatcher, Op, Role
+
+_ADDRESSING = ("axis", "batch_dims", "packed", "out_of_bounds", "wrap")
+
+
+class Call:
+    """`describe` takes the views and then the options, among which may be `*addressing`."""
+
+    def __init__(self, describe: Callable[..., Op], **operands: Role) -> None:
+        self._describe, self._operands = describe, list(operands)
+        self._dispatcher = Dispatcher(describe, list(operands.items()))
+        self.run = self._dispatcher.call
+
+    def bind(self, count: int, positions: Mapping[str, int], **constants: Any) -> Binding:
+        """Each operand and option is one of `constants`, or else one of `count` arguments."""
+        _, *options = inspect.signature(self._describe).parameters
+        if options[-1] == "addressing":
+            options[-1:] = _ADDRESSING
+        sources = {**positions, **{name: count + i for i, name in enumerate(constants)}}
+        return Binding(
+            self._dispatcher,
+            count,
+            tuple(constants.values()),
+            [sources[name] for name in self._operands],
+            [sources[name] for name in options],
+        )

@@ -1,0 +1,170 @@
+//===- Fork.cpp - A choice between two of PyTorch's kernels ---------------===//
+//
+// Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+// See LICENSE for license information.
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Torch/Fork.h"
+
+#include "Torch/LibTorch.h"
+
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/string.h>
+
+#include <algorithm>
+#include <array>
+
+namespace nb = nanobind;
+using namespace idxpy;
+using namespace nb::literals;
+using libtorch::Tensor;
+
+//===----------------------------------------------------------------------===//
+// Filters
+//===----------------------------------------------------------------------===//
+
+namespace {
+/// Says which calls of an operator are of interest. Its first argument is the
+/// table, or a gradient of it. A set of dtypes has a bit for each.
+struct Filter {
+  bool accepts(const boxed::Value *arguments) const;
+  bool writesOneValue(const boxed::Value *arguments) const;
+
+  uint64_t dataTypes;
+  uint64_t indexTypes;
+  /// How many indices must be able to meet.
+  int64_t leastRivals;
+  /// How much of the table the call must address.
+  int64_t leastBytes;
+  /// Whether each index addresses one element, and not a slice.
+  bool isElementwise;
+
+  // These are positions of arguments.
+
+  /// One index, or a list with an entry for each leading axis.
+  size_t index;
+  std::optional<size_t> axis;
+  std::optional<size_t> values;
+  std::optional<size_t> accumulate;
+};
+} // namespace
+
+static bool contains(uint64_t dtypes, const Tensor &tensor) {
+  return tensor.dtype < 64 && (dtypes >> tensor.dtype & 1);
+}
+
+/// Returns 1 for an axis that `tensor` lacks, as the kernel will refuse it.
+static int64_t getExtent(const Tensor &tensor, int64_t axis) {
+  axis += axis < 0 ? tensor.rank : 0;
+  return 0 <= axis && axis < tensor.rank ? tensor.shape[axis] : 1;
+}
+
+bool Filter::writesOneValue(const boxed::Value *arguments) const {
+  return values && !arguments[*accumulate].flag &&
+         Tensor(arguments[*values]).countElements() == 1;
+}
+
+bool Filter::accepts(const boxed::Value *arguments) const {
+  if (!Tensor::isIn(arguments[0]))
+    return false;
+  Tensor table(arguments[0]);
+  int64_t sliceSize = table.countElements();
+  if (sliceSize == 0 || !contains(dataTypes, table) ||
+      writesOneValue(arguments))
+    return false;
+
+  const boxed::Value &given = arguments[index];
+  boxed::Values parts = given.tag == boxed::Value::kTensor
+                            ? boxed::Values{&given, &given + 1}
+                            : given.list->elements;
+  int64_t numIndices = 0, numRivals = 0;
+  for (const boxed::Value &part : parts) {
+    if (!Tensor::isIn(part))
+      continue;
+    Tensor indices(part);
+    if (!contains(indexTypes, indices))
+      return false;
+    int64_t addressed = axis ? arguments[*axis].integer : &part - parts.first;
+    numIndices = std::max(numIndices, indices.countElements());
+    numRivals = isElementwise ? getExtent(indices, addressed) : numIndices;
+    sliceSize = isElementwise ? 1 : sliceSize / getExtent(table, addressed);
+  }
+  return numRivals >= leastRivals &&
+         numIndices * sliceSize * table.getElementSize() >= leastBytes;
+}
+
+//===----------------------------------------------------------------------===//
+// Forks
+//===----------------------------------------------------------------------===//
+
+namespace {
+struct Route {
+  Filter filter;
+  size_t numArguments;
+  boxed::Kernel declined;
+  boxed::Kernel accepted;
+};
+} // namespace
+
+static constexpr size_t kMaxRoutes = 64;
+static std::array<Route, kMaxRoutes> routes;
+
+/// A kernel that is a plain function has no state, so each route has its own.
+template <size_t Number>
+static void follow(void *, const void *op, uint64_t keys,
+                   boxed::Values *stack) {
+  const Route &route = routes[Number];
+  const boxed::Kernel &next =
+      route.filter.accepts(stack->end() - route.numArguments) ? route.accepted
+                                                              : route.declined;
+  next.function(next.functor, op, keys, stack);
+}
+
+template <size_t... Numbers>
+static boxed::Kernel::Function getFollower(size_t number,
+                                           std::index_sequence<Numbers...>) {
+  return std::array{follow<Numbers>...}.at(number);
+}
+
+namespace {
+/// The caller keeps both kernels alive.
+class Fork {
+public:
+  /// Declined calls will go to the kernel that the slot now has.
+  Fork(std::string name, std::string overload, std::string keyName,
+       uint16_t key)
+      : slot{std::move(name), std::move(overload), std::move(keyName), key},
+        declined(slot.getKernel()) {}
+
+  /// Accepted calls go to the kernel that the slot has by now. No other open
+  /// fork may have the same `number`.
+  void open(size_t number, const Filter &filter, size_t numArguments) {
+    routes.at(number) = {filter, numArguments, declined, slot.getKernel()};
+    registration = slot.registerKernel(
+        getFollower(number, std::make_index_sequence<kMaxRoutes>()));
+  }
+
+  void close() { registration.reset(); }
+
+private:
+  libtorch::Slot slot;
+  boxed::Kernel declined;
+  std::shared_ptr<void> registration;
+};
+} // namespace
+
+void idxpy::bindForks(nb::module_ &module) {
+  using Position = std::optional<size_t>;
+  nb::class_<Filter>(module, "Filter")
+      .def(nb::init<uint64_t, uint64_t, int64_t, int64_t, bool, size_t,
+                    Position, Position, Position>(),
+           "data_types"_a, "index_types"_a, "least_rivals"_a, "least_bytes"_a,
+           "is_elementwise"_a, "index"_a, "axis"_a.none(), "values"_a.none(),
+           "accumulate"_a.none());
+  nb::class_<Fork>(module, "Fork")
+      .def(nb::init<std::string, std::string, std::string, uint16_t>())
+      .def("open", &Fork::open)
+      .def("close", &Fork::close);
+}
