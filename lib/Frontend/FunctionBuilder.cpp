@@ -12,7 +12,6 @@
 #include "idx/Dialect/IR/Idx.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Bufferization/IR/Bufferization.h"
-#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 
@@ -80,9 +79,9 @@ void FunctionBuilder::declare(const CallPlan &plan, ArrayRef<int64_t> known,
                           : arith::ConstantIndexOp::create(*this, number));
 }
 
-std::string FunctionBuilder::print(const CallPlan &plan,
-                                   ArrayRef<int64_t> known,
-                                   MLIRContext &context) {
+OwningOpRef<func::FuncOp> FunctionBuilder::build(const CallPlan &plan,
+                                                 ArrayRef<int64_t> known,
+                                                 MLIRContext &context) {
   // Steps that need other dialects load them.
   context.loadDialect<IdxDialect, func::FuncDialect>();
   FunctionBuilder b(context);
@@ -103,11 +102,5 @@ std::string FunctionBuilder::print(const CallPlan &plan,
   for (const auto &step : plan.steps)
     step(b);
   func::ReturnOp::create(b, b.get(results));
-
-  // The locations carry the arguments' names. The compiler will verify it.
-  std::string text;
-  llvm::raw_string_ostream os(text);
-  function->print(
-      os, OpPrintingFlags().enableDebugInfo().useLocalScope().assumeVerified());
-  return text;
+  return function;
 }

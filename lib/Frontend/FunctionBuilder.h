@@ -10,6 +10,7 @@
 #define IDX_LIB_FRONTEND_FUNCTIONBUILDER_H
 
 #include "Frontend/CallPlan.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/IR/Builders.h"
 #include "llvm/ADT/DenseMap.h"
 
@@ -19,10 +20,10 @@ namespace mlir::idx::frontend {
 /// module that the caller never sees would mean nothing in a message.
 class FunctionBuilder : public ImplicitLocOpBuilder {
 public:
-  /// Returns the text of the function of `plan`, whose sizes are `known`, with
-  /// kDynamic for each that is dynamic.
-  static std::string print(const CallPlan &plan, ArrayRef<int64_t> known,
-                           MLIRContext &context);
+  /// Returns the function of `plan`, whose sizes are `known`, with kDynamic for
+  /// each that is dynamic.
+  static OwningOpRef<func::FuncOp>
+  build(const CallPlan &plan, ArrayRef<int64_t> known, MLIRContext &context);
 
   /// Returns the present contents of `array`; a null one has none.
   Value get(const Array *array) const { return contents.lookup(array); }

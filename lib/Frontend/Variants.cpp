@@ -11,6 +11,7 @@
 #include "Frontend/FunctionBuilder.h"
 #include "mlir/IR/MLIRContext.h"
 
+#include <list>
 #include <map>
 #include <mutex>
 #include <pthread.h>
@@ -27,24 +28,42 @@ static constexpr size_t kMaxWidths = 8;
 namespace {
 using Sizes = SmallVector<int64_t>;
 
-/// The place, the function with every size dynamic, and the fixed sizes. As the
-/// text comes from the builder itself, no option can be missing from it.
-using Kind = std::tuple<std::string, std::string, Sizes>;
-
 /// The calls beyond `kMaxWidths` share the entry that has no widths.
 using VariantsByWidths = std::map<std::optional<Sizes>, std::vector<Variant>>;
 
-struct Table {
+/// The calls of one function, with every size dynamic. As that comes from the
+/// builder itself, no option can be missing from it.
+struct Kind {
   /// Returns the variants among which `plan` belongs.
-  std::vector<Variant> &find(const Kind &kind, const CallPlan &plan) {
-    VariantsByWidths &byWidths = kinds[kind];
+  std::vector<Variant> &getVariants(const CallPlan &plan) {
     if (byWidths.count(plan.widths) || byWidths.size() < kMaxWidths)
       return byWidths[plan.widths];
     return byWidths[std::nullopt];
   }
 
+  OwningOpRef<func::FuncOp> function;
+  VariantsByWidths byWidths;
+};
+
+struct Table {
+  Kind &findKind(const CallPlan &plan, StringRef place) {
+    OwningOpRef<func::FuncOp> function = FunctionBuilder::build(
+        plan, Sizes(plan.getSizes().size(), IDX_DYNAMIC), context);
+    std::list<Kind> &alike =
+        kinds[{place.str(), plan.fixedSizes,
+               function->getFunctionType().getAsOpaquePointer()}];
+    auto found = llvm::find_if(alike, [&](Kind &kind) {
+      return OperationEquivalence::isEquivalentTo(
+          *kind.function, *function, OperationEquivalence::Flags::None);
+    });
+    return found != alike.end()
+               ? *found
+               : alike.emplace_back(Kind{std::move(function), {}});
+  }
+
   MLIRContext context{MLIRContext::Threading::DISABLED};
-  std::map<Kind, VariantsByWidths> kinds;
+  /// By the place, the fixed sizes and the function's type.
+  std::map<std::tuple<std::string, Sizes, const void *>, std::list<Kind>> kinds;
 };
 } // namespace
 
@@ -76,30 +95,35 @@ Expected<Variant> frontend::getVariant(
   Table &table = getTable();
   Sizes sizes = plan.getSizes();
   std::unique_lock lock(tableMutex);
-  Kind kind(place,
-            FunctionBuilder::print(plan, Sizes(sizes.size(), IDX_DYNAMIC),
-                                   table.context),
-            plan.fixedSizes);
   Variant added{sizes, nullptr};
-  for (const Variant &variant : table.find(kind, plan)) {
+  for (const Variant &variant : table.findKind(plan, place).getVariants(plan)) {
     added.known = widen(variant.known, sizes);
     if (added.known == variant.known)
       return variant;
   }
-  std::string source = FunctionBuilder::print(plan, added.known, table.context);
+  // The locations carry the arguments' names. The compiler will verify it.
+  std::string source;
+  llvm::raw_string_ostream os(source);
+  FunctionBuilder::build(plan, added.known, table.context)
+      ->print(
+          os,
+          OpPrintingFlags().enableDebugInfo().useLocalScope().assumeVerified());
 
   lock.unlock();
   if (Error error = compile(source).moveInto(added.program))
     return error;
   lock.lock();
-  table.find(kind, plan).push_back(added);
+  table.findKind(plan, place).getVariants(plan).push_back(added);
   return added;
 }
 
 void frontend::forgetVariants() {
   Table &table = getTable();
   // The programs are destroyed after the lock is released.
-  decltype(table.kinds) forgotten;
+  std::vector<VariantsByWidths> forgotten;
   std::scoped_lock lock(tableMutex);
-  forgotten.swap(table.kinds);
+  for (std::list<Kind> &alike : llvm::make_second_range(table.kinds))
+    for (Kind &kind : alike)
+      forgotten.push_back(std::move(kind.byWidths));
+  table.kinds.clear();
 }

@@ -204,12 +204,15 @@ Dispatcher::Plan Dispatcher::makePlan(const Call &call,
                                       const std::string &target) const {
   nb::object described = describe(getViews(call, operands), *options);
   std::vector<std::string> names;
-  for (nb::handle name : call.names)
-    names.emplace_back(nb::str(name.attr("strip")("'")).c_str());
+  for (nb::handle name : call.names) {
+    auto quoted = nb::cast<std::string_view>(name);
+    names.emplace_back(quoted.substr(1, quoted.size() - 2));
+  }
   const IdxOp *op = nb::cast<Op &>(described).withNames(std::move(names));
   std::vector<IdxBuffer> buffers = getBuffers(call.arrays);
-  nb::object cache =
-      nb::module_::import_("idx._runtime.cache").attr("get_directory")();
+  static nb::handle caches =
+      nb::module_::import_("idx._runtime.cache").release();
+  nb::object cache = caches.attr("get_directory")();
   const char *directory =
       cache.is_none() ? nullptr : nb::cast<nb::bytes>(cache).c_str();
 
@@ -265,7 +268,9 @@ nb::list Dispatcher::call(const nb::tuple &operands, const nb::tuple &options,
     plan = found->second;
   } else {
     plan = makePlan(call, operands, options, target);
-    if (plans.size() >= kMaxRemembered)
+    // Shapes that never repeat must not fill the memory.
+    constexpr size_t kMaxPlans = 4096;
+    if (plans.size() >= kMaxPlans)
       plans.clear();
     if (call.key.isComplete)
       plans[call.key.bytes] = plan;

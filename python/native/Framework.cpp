@@ -11,6 +11,7 @@
 #include "idx-c/Ops.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 using namespace idxpy;
 using namespace idxpy::dlpack;
@@ -196,22 +197,21 @@ Array Framework::allocate(const IdxBuffer &form, int device) {
   int current = kOnHost;
   if (device != kOnHost)
     check(idxCudaGetCurrentDevice(&current));
-  int64_t words[3 + IDX_MAX_RANK] = {device, current, form.elementType};
-  int64_t *end = std::copy_n(form.shape, form.rank, words + 3);
-  std::string key(reinterpret_cast<char *>(words),
-                  reinterpret_cast<char *>(end));
-  if (allocators.size() >= kMaxRemembered)
-    allocators.clear();
-  nb::object allocator = allocators[key];
-  if (!allocator.is_valid()) {
+  nb::object &allocator = allocators[{form.elementType, device, current}];
+  if (!allocator.is_valid())
     allocator =
-        adapter.attr("prepare_empty")(makeTuple(form.shape, form.rank),
-                                      getElementName(form.elementType), device);
-    allocators[key] = allocator;
-  }
+        adapter.attr("get_allocator")(getElementName(form.elementType), device);
 
+  int64_t strides[IDX_MAX_RANK];
+  uint64_t dense = 1;
+  for (int32_t axis = form.rank; axis-- > 0;
+       dense *= std::max<int64_t>(form.shape[axis], 1))
+    strides[axis] = static_cast<int64_t>(dense);
+  auto parts = nb::borrow<nb::tuple>(allocator);
   static nb::handle name = nb::str("a result").release();
-  Array array = describe(allocator(), name, /*isWritten=*/false);
+  Array array = describe(parts[0](makeTuple(form.shape, form.rank),
+                                  makeTuple(strides, form.rank), parts[1]),
+                         name, /*isWritten=*/false);
   if (array.device != device)
     raise(PyExc_RuntimeError, getName() + " put a result on another device");
   array.isWritten = array.isBlank = true;

@@ -13,7 +13,7 @@
 #include "Errors.h"
 #include "idx-c/Program.h"
 
-#include <unordered_map>
+#include <map>
 
 namespace idxpy {
 
@@ -21,9 +21,6 @@ class Framework;
 
 /// Stands for the host where a GPU's ordinal is expected.
 inline constexpr int kOnHost = -1;
-
-/// How many entries a table of shapes keeps, as some never repeat.
-inline constexpr size_t kMaxRemembered = 4096;
 
 /// Returns the name that NumPy and PyTorch have for an `IdxElementType`.
 nb::handle getElementName(int32_t elementType);
@@ -83,8 +80,8 @@ private:
   nb::object getStreamMethod;
   const dlpack::Exchange *exchange = nullptr;
   bool hasUnsignedStrides;
-  /// What `prepare_empty` gave, by the bytes of all that it depends on.
-  std::unordered_map<std::string, nb::object> allocators;
+  /// What `get_allocator` gave, by element type, device and current GPU.
+  std::map<std::tuple<int32_t, int, int>, nb::object> allocators;
 };
 
 } // namespace idxpy

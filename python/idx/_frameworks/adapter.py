@@ -3,7 +3,6 @@
 """What the extension needs of an array library, beyond DLPack."""
 
 import abc
-import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +10,10 @@ Shape = tuple[int, ...]
 
 # A DLPack capsule, and its true element type if the capsule has a stand-in.
 Export = tuple[object, str | None]
+
+# A function of a shape, its dense strides and one more argument, and that argument. It can be one
+# of the framework's own, so that no Python runs.
+Allocator = tuple[Callable[[Shape, Shape, Any], Any], Any]
 
 
 class Adapter(abc.ABC):
@@ -35,9 +38,9 @@ class Adapter(abc.ABC):
     def empty(self, shape: Shape, element: str, device: int) -> Any:
         """Returns a new dense array."""
 
-    def prepare_empty(self, shape: Shape, element: str, device: int) -> Callable[[], Any]:
-        """Returns what does that again, whenever the thread has the current GPU that it has now."""
-        return functools.partial(self.empty, shape, element, device)
+    def get_allocator(self, element: str, device: int) -> Allocator:
+        """Returns what does that whenever the thread has the current GPU that it has now."""
+        return lambda shape, _strides, _: self.empty(shape, element, device), None
 
     @abc.abstractmethod
     def view(self, owner: Any, element: str, shape: Shape, strides: Shape, offset: int) -> Any:

@@ -2,15 +2,20 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """PyTorch tensors. Each line of `check` and `empty` adds to the latency of a call."""
 
-import functools
-import math
 from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch.autograd import forward_ad
 
-from idx._frameworks.adapter import Adapter, Export, Shape, export_capsule, reject_element
+from idx._frameworks.adapter import (
+    Adapter,
+    Allocator,
+    Export,
+    Shape,
+    export_capsule,
+    reject_element,
+)
 from idx._native import ELEMENTS, HOST
 
 _DTYPES = {name: getattr(torch, name) for name in ELEMENTS if hasattr(torch, name)}
@@ -69,18 +74,17 @@ class TorchAdapter(Adapter):
         return export_capsule(array.detach(), name, stream=-1 if array.is_cuda else None), None
 
     def empty(self, shape: Shape, element: str, device: int) -> Any:
-        return self.prepare_empty(shape, element, device)()
+        place = "cpu" if device == HOST else f"cuda:{device}"
+        return torch.empty(shape, dtype=_DTYPES[element], device=place)
 
-    def prepare_empty(self, shape: Shape, element: str, device: int) -> Callable[[], Any]:
-        dtype = _DTYPES[element]
-        if device != HOST and device != torch._C._cuda_getDevice():
-            return functools.partial(torch.empty, shape, dtype=dtype, device=f"cuda:{device}")
+    def get_allocator(self, element: str, device: int) -> Allocator:
         # What Inductor allocates with. It takes a quarter of the time of `torch.empty`.
         guards: Any = torch._C._dynamo.guards
-        allocate = guards._empty_strided_cpu if device == HOST else guards._empty_strided_cuda
-        extents = [max(extent, 1) for extent in shape]
-        strides = tuple(math.prod(extents[axis + 1 :]) for axis in range(len(shape)))
-        return functools.partial(allocate, shape, strides, dtype)
+        if device == HOST:
+            return guards._empty_strided_cpu, _DTYPES[element]
+        if device == torch._C._cuda_getDevice():
+            return guards._empty_strided_cuda, _DTYPES[element]
+        return super().get_allocator(element, device)
 
     def view(self, owner: Any, element: str, shape: Shape, strides: Shape, offset: int) -> Any:
         if any(stride < 0 for stride in strides):

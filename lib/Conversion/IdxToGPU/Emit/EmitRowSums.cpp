@@ -9,8 +9,9 @@
 // These are mostly dot products of gathered rows. The outputs are
 // `[positions, heads]`, where the positions are the first axis. The terms of
 // one are cut into *pieces*, each of which is summed as a balanced tree, and
-// added to those before it. So a launch can take just a slice of every
-// position, for which the tables stay in the cache, and the result is the same.
+// added to those before it. So the GPU can take just a slice of every
+// position at a time, for which the tables stay in the cache, and the result is
+// the same.
 //
 //===----------------------------------------------------------------------===//
 
@@ -48,7 +49,8 @@ public:
 
 private:
   Plan makePlan() const;
-  void forEachSlice(function_ref<void(const Slice &)> body) const;
+  void forEachLaunch(
+      function_ref<void(const Slice &first, Int numSlices)> body) const;
   void sumVectors(Kernel &kernel, const Slice &slice, Int firstOutput,
                   Int numOutputs, const Buffer &partials) const;
   void sumPieces(Kernel &kernel, const Slice &slice, Int firstOutput,
@@ -101,7 +103,7 @@ RowSumEmitter::RowSumEmitter(Lowering &lowering, const SumDescription &sum)
   Int width = udiv(chooseSliceBytes(rowBytes, numPositions, tableBytes,
                                     lowering.options.device),
                    sum.scalarBytes);
-  headsPerSlice = umax(udiv(width, numTerms), 1);
+  headsPerSlice = umin(umax(udiv(width, numTerms), 1), numHeads);
   piecesPerSlice =
       umin(umin(ceilDiv(width, pieceSize), numPieces), tileSize / pieceSize);
   isWhole = (headsPerSlice == numHeads) & (piecesPerSlice == numPieces);
@@ -123,19 +125,23 @@ Plan RowSumEmitter::makePlan() const {
   return plan;
 }
 
-void RowSumEmitter::forEachSlice(function_ref<void(const Slice &)> body) const {
-  auto forEachPart = [&](Int count, Int most,
-                         function_ref<void(Int first, Int size)> use) {
-    if ((most == count).is(true))
-      return use(0, count);
-    emitFor(b, b.getIndexType(), 0, count, most, [&](Int first) {
-      use(first, urem(count, most).is(0) ? most : umin(most, count - first));
-    });
+/// Slices of other heads do not depend on each other, so those of one size
+/// share a launch, whose blocks take them in turn.
+void RowSumEmitter::forEachLaunch(
+    function_ref<void(const Slice &, Int)> body) const {
+  auto takePieces = [&](Int firstPiece, Int pieces) {
+    Int rest = urem(numHeads, headsPerSlice);
+    Int numFull = udiv(numHeads, headsPerSlice);
+    body({0, headsPerSlice, firstPiece, pieces}, numFull);
+    emitIf(rest != 0,
+           [&] { body({numHeads - rest, rest, firstPiece, pieces}, 1); });
   };
-  forEachPart(numHeads, headsPerSlice, [&](Int firstHead, Int heads) {
-    forEachPart(numPieces, piecesPerSlice, [&](Int firstPiece, Int pieces) {
-      body({firstHead, heads, firstPiece, pieces});
-    });
+  if ((piecesPerSlice == numPieces).is(true))
+    return takePieces(0, numPieces);
+  emitFor(b, b.getIndexType(), 0, numPieces, piecesPerSlice, [&](Int first) {
+    takePieces(first, urem(numPieces, piecesPerSlice).is(0)
+                          ? piecesPerSlice
+                          : umin(piecesPerSlice, numPieces - first));
   });
 }
 
@@ -248,26 +254,33 @@ void RowSumEmitter::emit() {
   Plan plan = lowering.show("dest", sum, makePlan());
   if (!isWhole.is(true))
     totals = Buffer::allocate(b, accumulatorType, countTotals());
-  auto launch = [&](const Slice &slice, unsigned indexBits) {
-    Int numOutputs = numPositions * slice.numHeads;
-    Int perTile = udiv(tileSize / pieceSize, slice.numPieces);
+  auto launch = [&](const Slice &firstSlice, Int numSlices,
+                    unsigned indexBits) {
+    Int numOutputs = numPositions * firstSlice.numHeads;
+    Int perTile = udiv(tileSize / pieceSize, firstSlice.numPieces);
+    Int tilesPerSlice = ceilDiv(numOutputs, perTile);
     auto body = [&](Kernel &kernel) {
       // One more takes the padding of a batch.
       Buffer partials = kernel.allocateShared(accumulatorType,
                                               tileSize / kernel.getLanes() + 1);
       kernel.forEachTile([&](Int tile) {
-        Int first = tile * perTile, count = umin(numOutputs - first, perTile);
+        Shape at = kernel.delinearize(tile, {numSlices, tilesPerSlice});
+        Slice slice = firstSlice;
+        slice.firstHead = at[0] * slice.numHeads + slice.firstHead;
+        Int first = at[1] * perTile, count = umin(numOutputs - first, perTile);
         sumVectors(kernel, slice, first, count, partials);
         kernel.barrier();
         sumPieces(kernel, slice, first, count, partials);
         kernel.barrier();
       });
     };
-    lowering.launchWidest("pieces", plan, indexBits,
-                          ceilDiv(numOutputs, perTile), body);
+    lowering.launchWidest("pieces", plan, indexBits, numSlices * tilesPerSlice,
+                          body);
   };
   forEachIndexWidth(plan, [&](unsigned indexBits) {
-    forEachSlice([&](const Slice &slice) { launch(slice, indexBits); });
+    forEachLaunch([&](const Slice &first, Int numSlices) {
+      launch(first, numSlices, indexBits);
+    });
     emitIf(!isWhole, [&] { launchFinish(indexBits); });
   });
   if (totals.memref)

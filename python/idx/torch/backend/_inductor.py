@@ -7,6 +7,7 @@ import hashlib
 import inspect
 import logging
 from collections.abc import Callable, Mapping, Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from torch.fx import Graph, GraphModule
 
 from idx._native import ELEMENTS, TermKind
 from idx.torch.backend._decompositions import Decompositions
+from idx.torch.backend._guards import tiling
 from idx.torch.backend._guards.negative_indices import refuse_negative_indices
 from idx.torch.backend._guards.overlap import refuse_overlap
 from idx.torch.backend._guards.overwritten import (
@@ -31,6 +33,7 @@ from idx.torch.backend._guards.overwritten import (
 from idx.torch.backend._guards.write_order import keep_order_when_fused
 from idx.torch.backend._launches import call_launches, expand_operators
 from idx.torch.backend._report import Decision
+from idx.torch.backend._rewrites.checks import drop_repeated_checks
 from idx.torch.backend._rewrites.maps import fuse_maps
 from idx.torch.backend._rewrites.scatters import rewrite
 
@@ -47,6 +50,8 @@ def _start(graph: Graph) -> list[Decision]:
 
 def _finish(graph: Graph) -> list[Decision]:
     decisions = fuse_maps(graph)
+    graph.eliminate_dead_code()
+    drop_repeated_checks(graph)
     refuse_negative_indices(graph)
     copy_between_inputs(graph)
     return decisions
@@ -55,6 +60,7 @@ def _finish(graph: Graph) -> list[Decision]:
 def _finish_for_inductor(graph: Graph) -> list[Decision]:
     decisions = _finish(graph)
     expand_operators(graph)
+    tiling.avoid_tiled_sums(graph)
     return decisions
 
 
@@ -140,12 +146,13 @@ def compile_with_rewrite(
     settings = torch._TorchCompileInductorWrapper(mode, dict(options), None).config  # type: ignore[no-untyped-call]
 
     def get_users(slot: str) -> Any:
-        return settings.get(slot, getattr(torch._inductor.config, slot))
+        return settings.get(slot, attrgetter(slot)(torch._inductor.config))
 
     for slot, own in _REWRITES.items():
         settings[slot] = _RewritePass(get_users(slot), own)
     settings[_PARTITIONER_SLOT] = _Partitioner(get_users(_PARTITIONER_SLOT))
     settings[_SCHEDULER_SLOT] = _SchedulerPass(get_users(_SCHEDULER_SLOT))
+    settings[tiling.SETTING] = get_users(tiling.SETTING)
     # The older versions of PyTorch have no names for compiled regions.
     takes_name = "compile_region_name" in inspect.signature(compile_fx).parameters
     naming: dict[str, Any] = {"compile_region_name": name} if takes_name else {}
