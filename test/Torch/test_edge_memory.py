@@ -69,7 +69,7 @@ MODELS = {
         (x[s] + a).relu() * a.flatten()[t, None, None], t, "amax"
     ),
     "weight-and-bias": lambda x, a, s, t: reduce_rows(
-        functional.gelu(x[s] * a.flatten()[t, None, None] + x[t] * a), t, "sum"
+        functional.silu(x[s] * a.flatten()[t, None, None] + x[t] * a), t, "sum"
     ),
     "biased-max": lambda x, a, s, t: reduce_rows((x[s] + a - x[t]).relu(), t, "amax"),
     "gated-mean": lambda x, a, s, t: reduce_rows((x[s] + (x * a)[t]).sigmoid() * x[s], t, "mean"),
