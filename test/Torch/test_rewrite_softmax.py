@@ -7,6 +7,7 @@ from math import inf
 import pytest
 import torch
 from torch.nn import functional
+from torch.utils.checkpoint import checkpoint
 
 from idx.torch.backend._analysis import traffic
 from idx.torch.backend._rewrites import sorts
@@ -106,7 +107,11 @@ def tables(request, monkeypatch):
         monkeypatch.setattr(traffic, "CACHED_BYTES", 1 << 10)
         monkeypatch.setattr(sorts, "_FEW_INDICES", 0)
     with torch._inductor.config.patch(force_disable_caches=request.param == "large"):
-        yield
+        yield request.param
+
+
+def sorts_edges(decisions):
+    return any("edges are sorted" in decision.reason for decision in decisions)
 
 
 @pytest.mark.quick_cases(weigh=[dot_product])
@@ -118,8 +123,9 @@ def test_attention_saves_only_its_statistics(weigh, dynamic, tables, device):
     def model(x, a, s, t):
         return attend(weigh(x, a, s, t), x, s, t)
 
-    rewritten, _ = interpret(model, dynamic=dynamic)
+    rewritten, decisions = interpret(model, dynamic=dynamic)
     assert_same(rewritten, model, graph(), device)
+    assert sorts_edges(decisions) == (tables == "large")
     assert list_saved_scores(rewritten, copy_to(device, graph())) == []
 
 
@@ -158,3 +164,53 @@ def test_scores_that_are_not_computed_again(name):
     rewritten, _ = interpret(model)
     assert_same(rewritten, model, graph(), "cpu")
     assert list_saved_scores(rewritten, graph())
+
+
+# Each takes the weights, a tensor with a row for each edge, and the sources.
+ORDERED = {
+    "input": lambda weights, given, s: weights * given,
+    "flip": lambda weights, given, s: weights.flip(0),
+    "reshape": lambda weights, given, s: (weights.view(HEADS, EDGES) * s).view(EDGES, HEADS),
+    "table": lambda weights, given, s: weights[s],
+    "sums": lambda weights, given, s: weights + torch.zeros_like(given).index_add(0, s, weights),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("tables", ["large"], indirect=True)
+@pytest.mark.parametrize("name", ORDERED)
+def test_edges_whose_order_shows_keep_it(name, tables, device):
+    def model(x, a, s, t, given):
+        return attend(ORDERED[name](dot_product(x, a, s, t), given, s), x, s, t)
+
+    rewritten, decisions = interpret(model)
+    assert_same(rewritten, model, [*graph(), data(EDGES, HEADS).detach()], device)
+    assert not sorts_edges(decisions)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("tables", ["large"], indirect=True)
+@pytest.mark.parametrize("is_checkpointed", [False, True])
+def test_layers_sort_the_columns_of_an_edge_list(is_checkpointed, tables, device):
+    def layer(x, a, edges):
+        weights = gat_v2(x, a, edges[:, 0] - ROWS, edges[:, 1])
+        return attend(weights, x, edges[:, 0], edges[:, 1])
+
+    def model(x, a, edges):
+        x = checkpoint(layer, x, a, edges, use_reentrant=False) if is_checkpointed else x
+        return layer(layer(x, a, edges), a, edges)
+
+    rewritten, decisions = interpret(model)
+    assert_same(rewritten, model, [*graph()[:2], indices(ROWS, EDGES, 2)], device)
+    assert sorts_edges(decisions)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("tables", ["large"], indirect=True)
+@pytest.mark.parametrize("bad", [ROWS, -1, 2**32 + 3])
+def test_sorted_edges_keep_a_bad_index(bad, tables):
+    rewritten, _ = interpret(lambda x, a, s, t: attend(dot_product(x, a, s, t), x, s, t))
+    inputs = graph()
+    inputs[3][5] = bad
+    with pytest.raises(IndexError, match=f"index {bad} "):
+        rewritten(*inputs)

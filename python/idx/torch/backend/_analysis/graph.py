@@ -17,6 +17,7 @@ from torch.fx.experimental.symbolic_shapes import (
     statically_known_true,
 )
 
+from idx.torch._ops import indexed_ops
 from idx.torch._ops.library import Operator
 from idx.torch._ops.shapes import Shape
 from idx.torch.backend._report import is_backward
@@ -120,6 +121,12 @@ def is_view(node: Node) -> bool:
     return node.target in _VIEWS
 
 
+def is_pointwise(node: Node) -> bool:
+    """Whether each element depends only on those at its place in the broadcast operands."""
+    is_tagged = torch.Tag.pointwise in getattr(node.target, "tags", ())
+    return node.target == CONVERT or (is_tagged and _is_function_of_arguments(node))
+
+
 def is_alias(node: Node) -> bool:
     """Unlike `is_view`, this holds of every kind of view, and of a part of a call's results."""
     if isinstance(node.target, Operator):
@@ -193,7 +200,7 @@ def _is_function_of_arguments(node: Node) -> bool:
     target = node.target
     return target is operator.getitem or (
         isinstance(target, Operator)
-        and target.namespace in ("aten", "prims")
+        and (target.namespace in ("aten", "prims") or target == indexed_ops.sort_indices)
         and not target._schema.is_mutable
         and torch.Tag.nondeterministic_seeded not in target.tags
         and "empty" not in target._schema.name

@@ -35,6 +35,8 @@ from idx.torch.backend._report import (
     reason_to_leave,
 )
 
+_SORTED = "idx_sorted"
+
 _LINE_BYTES = 128
 # The lengths for which idx sums rows in slices (`sum-pieces` in docs/compiling.md).
 _SHORT_ROWS = range(8, 4097)
@@ -55,8 +57,14 @@ class Walk:
     scatters: Sequence[Scatter] = ()
 
     @property
+    def is_in_order(self) -> bool:
+        """Whether it is a sum, and one of those indices is sorted as it is."""
+        indices = (addressing.index[0] for _, addressing in self.sortable)
+        return bool(self.summed_axes) and any(_SORTED in index.meta for index in indices)
+
+    @property
     def pays(self) -> bool:
-        if self.saves_memory:
+        if self.saves_memory or self.is_in_order:
             return True
         # Inductor's sum over the positions runs at a twentieth of the speed of memory.
         if self.order is not None or 0 in self.summed_axes:
@@ -66,6 +74,15 @@ class Walk:
         lines = _count_row_bytes(self.tree) // _LINE_BYTES
         gains_by_slices = traffic.CACHED_BYTES < size <= traffic.CACHED_BYTES * lines
         return bool(self.summed_axes) and gains_by_slices
+
+
+def mark_sorted(index: Node) -> None:
+    index.meta[_SORTED] = True
+
+
+def gains_by_sort(table: Node, rows: Node) -> bool:
+    """Whether the table outgrows the cache, and its gathered `rows` read it twice on average."""
+    return _outgrows_cache(table) and traffic.count_bytes(table) <= traffic.count_bytes(rows) // 2
 
 
 def find_walks(graph: Graph, scatters: list[Scatter], unshared: set[Node]) -> list[Walk]:
@@ -129,8 +146,7 @@ def _find_sortable(tree: Tree) -> list[tuple[Node, Addressing]]:
     return [
         (read.array, read.addressing)
         for read in tree.reads
-        if read.addressing
-        and 2 * traffic.CACHED_BYTES < traffic.count_bytes(read.array) <= read.bytes // 2
+        if read.addressing and gains_by_sort(read.array, read.node)
     ]
 
 

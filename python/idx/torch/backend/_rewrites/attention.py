@@ -17,6 +17,7 @@ from idx.torch.backend._analysis.graph import (
     aten,
     estimate,
     get_fill,
+    is_pointwise,
     is_view,
     operand,
     value,
@@ -88,9 +89,7 @@ def _find_derived(graph: Graph, edges: int) -> set[Node]:
 
 
 def _is_cheap(node: Node) -> bool:
-    tags = getattr(node.target, "tags", ())
-    is_pointwise = torch.Tag.pointwise in tags and torch.Tag.nondeterministic_seeded not in tags
-    return is_pointwise or is_view(node) or node.target in (CONVERT, aten.sum.dim_IntList)
+    return is_pointwise(node) or is_view(node) or node.target == aten.sum.dim_IntList
 
 
 def _find_connected(start: Node, nodes: set[Node]) -> set[Node]:

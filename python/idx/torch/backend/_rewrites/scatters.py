@@ -14,6 +14,7 @@ from idx.torch.backend._analysis.walks import find_walks
 from idx.torch.backend._report import Decision, decide, report_decomposed
 from idx.torch.backend._rewrites import addends, attention, extremes, masks
 from idx.torch.backend._rewrites.calls import replace_scatter
+from idx.torch.backend._rewrites.edge_order import sort_edges
 from idx.torch.backend._rewrites.sorts import share_sorts
 from idx.torch.backend._rewrites.walks import replace_walk
 
@@ -22,6 +23,7 @@ Decisions = dict[Node, Decision]
 
 def rewrite(graph: Graph) -> list[Decision]:
     """Returns what was decided for each scatter and walk, in the order of the graph."""
+    sort_edges(graph)
     nodes = list(graph.nodes)
     scatters, decisions = _find_scatters(graph)
     decisions |= _replace(graph, scatters, _find_unshared_terms(graph, scatters))

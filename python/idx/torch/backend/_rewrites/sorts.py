@@ -23,7 +23,7 @@ def share_sorts(graph: Graph, scatters: list[Scatter], walks: list[Walk]) -> lis
     """Returns the scatters and walks in the order of the graph, some now with an `order`."""
     users = {user.node: user for user in list[User]([*scatters, *walks])}
     numbers = {node: number for number, node in enumerate(graph.nodes)}
-    unsorted = [walk for walk in walks if walk.sortable]
+    unsorted = [walk for walk in walks if walk.sortable and not walk.is_in_order]
     for group in _group_by_index(scatters):
         first = group[0]
         riders = [

@@ -30,7 +30,7 @@ from idx.torch.backend._report import (
 )
 
 
-def _permute(build: Builder, array: Node, positions: Node) -> Node:
+def permute(build: Builder, array: Node, positions: Node) -> Node:
     return mark_own(build.call(aten._unsafe_index.Tensor, array, [positions]))
 
 
@@ -51,7 +51,7 @@ def _gather_in_order(
     if any(scatter.checks(table, addressing) for scatter in in_time):
         rows = build.call(aten.select.int, walk.order, 0, 0)
         return Leaf.gather(table, Addressing([rows], axis=0, wrap=False), drops=True)
-    index = _permute(build, addressing.index[0], positions)
+    index = permute(build, addressing.index[0], positions)
     return Leaf.gather(table, replace(addressing, index=[index]))
 
 
@@ -62,7 +62,7 @@ def _read_in_order(build: Builder, walk: Walk, positions: Node, read: Read) -> L
     if value(array).ndim < len(full) or is_one(value(array).shape[0]):
         return None
     if not always_equal(value(array).shape, full):
-        return Leaf(TermKind.READ, [_permute(build, array, positions)])
+        return Leaf(TermKind.READ, [permute(build, array, positions)])
     return Leaf.gather(array, Addressing([positions], axis=0, wrap=False), drops=True)
 
 
@@ -81,7 +81,7 @@ def replace_walk(walk: Walk) -> Decision:
         kept = [1 if axis in walk.summed_axes else extent for axis, extent in enumerate(shape)]
         sums = build.call(op, *expression, kept, shape)
         if positions is not None and 0 not in walk.summed_axes:
-            sums = _permute(build, sums, _invert(build, positions))
+            sums = permute(build, sums, _invert(build, positions))
         result = build.call(aten.view.default, sums, build.find_extents(value(node).shape))
     else:
         op = backend_ops.fused_put
@@ -89,7 +89,9 @@ def replace_walk(walk: Walk) -> Decision:
     reason = "it fetches its gathered rows from memory less often"
     if walk.saves_memory:
         reason = "its terms are not stored"
-    decision = decide(node, get_name(op), reason + ("; it shares a sort" if walk.order else ""))
+    if walk.order or walk.is_in_order:
+        reason += "; it shares a sort" if walk.order else "; its edges are sorted"
+    decision = decide(node, get_name(op), reason)
     node.replace_all_uses_with(build.lay_out_like(result, value(node)))
     node.graph.erase_node(node)
     return decision
