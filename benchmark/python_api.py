@@ -8,6 +8,7 @@ python -m benchmark.python_api [--device cpu --small]
 import argparse
 import contextlib
 import copy
+import itertools
 import multiprocessing
 import os
 import statistics
@@ -69,6 +70,37 @@ def time_calls(device: str, repeats: int) -> Iterator[str]:
     times = _time_each(list(spellings.values()), device, repeats)
     for name, microseconds in zip(spellings, times, strict=True):
         yield f"{name:32} {microseconds:8.1f} µs"
+
+
+def time_switch(device: str, repeats: int) -> Iterator[str]:
+    """Times small calls of PyTorch with `idx.torch.enable()` and without."""
+    table, rows = torch.zeros(1000, 64, device=device), torch.ones(64, 64, device=device)
+    ids, counts = (torch.randint(1000, (count,), device=device) for count in (64, 1000))
+    spread, one = ids[:, None].expand_as(rows), table.new_ones(())
+    lengths = itertools.cycle(range(5000, 10_000))
+    many_ids, many_ones = torch.randint(1000, (10_000,), device=device), table.new_ones(10_000, 64)
+
+    def add_new_shape() -> Tensor:
+        length = next(lengths)
+        return table.index_add_(0, many_ids[:length], many_ones[:length])
+
+    calls: dict[str, Callable[[], object]] = {
+        "left: index_select": lambda: table.index_select(0, ids),
+        "left: table[ids]": lambda: table[ids],
+        "left: table[ids] = 1": lambda: table.index_put_((ids,), one),
+        "left: index_add_ of integers": lambda: counts.index_add_(0, ids, ids),
+        "taken: index_add_": lambda: table.index_add_(0, ids, rows),
+        "taken: scatter_add_": lambda: table.scatter_add_(0, spread, rows),
+        "taken: a new shape each call": add_new_shape,
+    }
+    samples: list[list[list[float]]] = [[], []]
+    for _ in range(5):
+        samples[0].append(_time_each(list(calls.values()), device, repeats))
+        with idx.torch.enable():
+            samples[1].append(_time_each(list(calls.values()), device, repeats))
+    off, on = (map(statistics.median, zip(*runs, strict=True)) for runs in samples)
+    for name, before, after in zip(calls, off, on, strict=True):
+        yield f"{name:32} {before:8.1f} µs, enabled {after:8.1f} µs"
 
 
 def _time_replays(call: Callable[[], object]) -> float:
@@ -238,7 +270,7 @@ def main() -> None:
     parser.add_argument("--device", choices=("cuda", "cpu"), default="cuda")
     parser.add_argument("--small", action="store_true", help="only try the benchmark out")
     parser.add_argument(
-        "--only", choices=("calls", "scatters", "compilations", "training", "fusion")
+        "--only", choices=("calls", "switch", "scatters", "compilations", "training", "fusion")
     )
     args = parser.parse_args()
     if args.device == "cuda" and not torch.cuda.is_available():
@@ -247,6 +279,7 @@ def main() -> None:
     graphs = _SMALL_GRAPHS if args.small else _GRAPHS
     parts = {
         "calls": time_calls(args.device, 10 if args.small else 2000),
+        "switch": time_switch(args.device, 1 if args.small else 200),
         "scatters": time_small_scatters(args.device, args.small),
         "compilations": time_compilations(args.device, args.small),
         "training": (time_training_step(*graph, args.device) for graph in graphs),

@@ -290,7 +290,7 @@ FAULTS = {
     "reduce must be": (ValueError, lambda: ours.segment_reduce(X, OFFSETS, "amax")),
     "condition must be": (TypeError, lambda: ours.where(X, X, X)),
     "do not broadcast": (ValueError, lambda: ours.where(MASK, X, X)),
-    "once broadcast": (ValueError, lambda: ours.index_put(X, DISTINCT[:1], X)),
+    "value must broadcast": (ValueError, lambda: ours.index_put(X, DISTINCT[:1], X)),
     r"indices\[0\]": (ValueError, lambda: ours.index_put(X, MASK[1:], X[0])),
     "padding_idx 5": (IndexError, lambda: ours.embedding(IDS, X, 5)),
     "out of": (IndexError, lambda: ours.gather(X.astype("float64"), IDS + 2)),

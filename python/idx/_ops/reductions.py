@@ -94,8 +94,13 @@ def scatter_reduce(
     return tuple(results) if return_arg else results[0]
 
 
-# The segment of each of `count` positions; one of none gets a row out of range.
 SEGMENT_IDS = Call(lambda _, count: Op.segment_ids(count), offsets=Role.INPUT)
+
+
+def segment_ids(offsets: Array, count: int) -> Array:
+    """Returns the segment of each of `count` positions; one of none gets a row out of range."""
+    ids: Array = SEGMENT_IDS.run((offsets,), (count,), None)[0]
+    return ids
 
 
 def _describe_segment_reduce(_views: Views, reduce: Any, axis: Any) -> Op:

@@ -10,8 +10,8 @@ from paddle import Tensor
 import idx
 from idx._derivatives import bags, softmax
 from idx._derivatives.checks import normalize_axis
-from idx._ops import segment_ids
 from idx._ops.arguments import OutOfBounds, Reduce
+from idx._ops.reductions import segment_ids
 from idx.paddle import _arrays
 from idx.paddle._arguments import Index, checks, refuse_sparse
 from idx.paddle._arrays import ARRAYS

@@ -28,12 +28,12 @@ def describe(name: str, tensor: Tensor | None) -> list[Operand]:
 def describe_indices(name: str, index: Sequence[Tensor]) -> list[Operand]:
     # The library stretches no symbol, so it must be told of those that are 1.
     return [
-        Operand(f"{name}[{i}]", part.dtype, _find_ones(part.shape) if index[1:] else part.shape)
+        Operand(f"{name}[{i}]", part.dtype, find_ones(part.shape) if index[1:] else part.shape)
         for i, part in enumerate(index)
     ]
 
 
-def _find_ones(shape: Shape) -> Shape:
+def find_ones(shape: Shape) -> Shape:
     if all(isinstance(extent, int) for extent in shape):
         return shape
     from torch.fx.experimental.symbolic_shapes import guard_or_false  # Slow to import.

@@ -10,15 +10,15 @@ from torch import Tensor
 
 import idx
 from idx._native import MAX_RANK, Addressing, Op
-from idx.torch._ops.inference import Operand, Symbols, addressed_shape, describe_indices
+from idx.torch._ops.inference import Operand, Symbols, addressed_shape, describe_indices, find_ones
 from idx.torch._ops.masks import count_axes, is_mask, list_masks
-from idx.torch._ops.shapes import SUMMED_FLOATS, Shape, broadcast, check_shape, is_element
+from idx.torch._ops.shapes import SUMMED_FLOATS, Shape, is_element
 
 
 def put(x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool) -> Tensor:
     if not any(map(is_mask, indices)):
         return _put_at_integers(x, value, indices, accumulate)
-    _check_real_masks(x.shape[: count_axes(indices)], *describe_indices("indices", indices))
+    _check_real_masks(x.shape[: count_axes(indices)], (), *describe_indices("indices", indices))
     inner = x.shape[count_axes(indices) :]
     if len(indices) == 1 and (value.ndim <= len(inner) or value.shape[0] == 1):
         return _put_one_row(x, value, indices[0], accumulate)
@@ -27,9 +27,9 @@ def put(x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool) -
 
 def fake_put(x: Tensor, value: Tensor, indices: Sequence[Tensor], _accumulate: bool) -> Tensor:
     if any(map(is_mask, indices)):
-        _check_masks(x.shape[: count_axes(indices)], *describe_indices("indices", indices))
+        _check(x.shape[: count_axes(indices)], (), *describe_indices("indices", indices))
     else:
-        _check_value(value, _address(x.shape, indices))
+        _address(x.shape, indices, value)
     return x.new_empty(x.shape)
 
 
@@ -38,31 +38,37 @@ def _describe_table(shape: Shape) -> Operand:
     return Operand("x", torch.float32, shape)
 
 
-def _address(table: Shape, indices: Sequence[Tensor]) -> Shape:
-    """The other axes are PyTorch's to handle, so they may be more than the library takes."""
-    rows, inner = _describe_table(table[: len(indices)]), table[len(indices) :]
-    return (*addressed_shape(rows, describe_indices("indices", indices), 0, 0), *inner)
-
-
-def _check_masks(table: Shape, *indices: Operand) -> None:
-    op = Op.index_put_grad(Addressing(), (), accumulate=False, needs_x=True, needs_value=False)
-    Symbols().check(op, [_describe_table(table), *indices])
+def _check(table: Shape, value: Shape, *indices: Operand) -> None:
+    """A put has the rules of its gradient."""
+    symbols = Symbols()
+    shape = symbols.encode(find_ones(value))
+    op = Op.index_put_grad(Addressing(), shape, accumulate=False, needs_x=True, needs_value=True)
+    symbols.check(op, [_describe_table(table), *indices])
 
 
 # The check would add a sixth to a small call. Symbolic extents cannot be keys.
-_check_real_masks = functools.lru_cache(_check_masks)
+_check_real_masks = functools.lru_cache(_check)
 
 
-def _check_value(value: Tensor, addressed: Shape) -> None:
-    joint = broadcast(value.shape, addressed, what="value and x[indices]")
-    check_shape(joint, addressed, "value, once broadcast,")
+def _address(table: Shape, indices: Sequence[Tensor], value: Tensor) -> Shape:
+    """There may be more axes than the library takes. PyTorch then checks and writes them."""
+    rows, operands = _describe_table(table[: len(indices)]), describe_indices("indices", indices)
+    addressed = (*addressed_shape(rows, operands, 0, 0), *table[len(indices) :])
+    if max(len(table), len(addressed), value.ndim) <= MAX_RANK:
+        _check(table, value.shape, *operands)
+    return addressed
+
+
+def _drop_surplus(value: Tensor, addressed: Shape) -> Tensor:
+    """Leading axes of extent 1 may exceed the addressed ones."""
+    return value[(0,) * (value.ndim - len(addressed))]
 
 
 def _put_at_integers(
     x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool
 ) -> Tensor:
-    addressed = _address(x.shape, indices)
-    _check_value(value, addressed)
+    addressed = _address(x.shape, indices, value)
+    value = _drop_surplus(value, addressed)
     if accumulate and x.dtype in SUMMED_FLOATS:
         return idx.scatter_add(x, tuple(indices), value.expand(addressed))
     has_rivals = not accumulate and value.ndim > x.ndim - len(indices)
@@ -75,8 +81,9 @@ def _put_at_integers(
 
 def _put_one_row(x: Tensor, value: Tensor, mask: Tensor, accumulate: bool) -> Tensor:
     inner = x.shape[mask.ndim :]
-    _check_value(value, (1, *inner))
-    row = value.expand(1, *inner)[0]
+    if len(inner) < MAX_RANK:
+        _check((1, *inner), value.shape, Operand("indices[0]", torch.int64, (1,)))
+    row = _drop_surplus(value, inner).expand(inner)
     by_row = mask.view((*mask.shape, *[1] * len(inner)))
     return torch.where(by_row, x + row if accumulate else row, x, out=x.new_empty(x.shape))
 
@@ -85,7 +92,7 @@ def _put_at_listed_masks(
     x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool
 ) -> Tensor:
     shape, listed, is_real = list_masks(x, indices, value)
-    _check_value(value, _address(shape, listed))
+    _address(shape, listed, value)
     if x.numel() == 0:
         return x.new_empty(x.shape)
     table = x.reshape(shape)
