@@ -217,7 +217,7 @@ class Filter:
         data_types: int,
         index_types: int,
         least_rivals: int,
-        least_bytes: int,
+        least_saved_bytes: int,
         is_elementwise: bool,
         index: int,
         axis: int | None,

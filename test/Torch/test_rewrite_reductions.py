@@ -400,3 +400,24 @@ def test_a_symbolic_number_is_an_operand(device, monkeypatch):
         with torch.compiler.set_stance(stance):
             torch.testing.assert_close(rewritten(x, i, scale), model(x, i, scale))
     assert calls == [FUSED_SUM] * 2
+
+
+@pytest.mark.parametrize(
+    ("divisor", "is_mean"),
+    [
+        (lambda count, i: count(i).clamp(min=1)[:, None], True),
+        (lambda count, i: count(i).clamp(min=2)[:, None], False),
+        (lambda count, i: count(i // 2).clamp(min=1)[:, None], False),
+        (lambda count, i: count(i).clamp(min=1)[None], False),
+    ],
+)
+def test_a_sum_over_its_count_is_a_mean(device, divisor, is_mean):
+    def model(x, source, target):
+        def count(index):
+            return x.new_zeros(16).scatter_add(0, index, x.new_ones(len(index)))
+
+        return torch.zeros_like(x).index_add(0, target, x[source]) / divisor(count, target)
+
+    rewritten, decisions = interpret(model)
+    assert_same(rewritten, model, [data(16, 16), indices(16, 20), indices(16, 20)], device)
+    assert ("fused_scatter_reduce" in replacements(decisions)) == is_mean

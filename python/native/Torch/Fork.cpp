@@ -36,8 +36,8 @@ struct Filter {
   uint64_t indexTypes;
   /// How many indices must be able to meet.
   int64_t leastRivals;
-  /// How much of the table the call must address.
-  int64_t leastBytes;
+  /// For a gather: the least that `estimateSavedBytes` must give.
+  int64_t leastSavedBytes;
   /// Whether each index addresses one element, and not a slice.
   bool isElementwise;
 
@@ -61,6 +61,16 @@ static int64_t getExtent(const Tensor &tensor, int64_t axis) {
   return 0 <= axis && axis < tensor.rank ? tensor.shape[axis] : 1;
 }
 
+/// Returns the time that idx saves on a gather, as the bytes of a copy.
+static int64_t estimateSavedBytes(int64_t numRows, int64_t rowBytes,
+                                  bool isAlongFirstAxis) {
+  // PyTorch copies an aligned row at full speed, but gives a block to each.
+  constexpr int64_t kVectorBytes = 16, kBlockBytes = 1024;
+  bool isAligned = isAlongFirstAxis && rowBytes % kVectorBytes == 0;
+  return numRows * (isAligned ? std::max<int64_t>(kBlockBytes - rowBytes, 0)
+                              : rowBytes / 2);
+}
+
 bool Filter::writesOneValue(const boxed::Value *arguments) const {
   return values && !arguments[*accumulate].flag &&
          Tensor(arguments[*values]).countElements() == 1;
@@ -79,20 +89,25 @@ bool Filter::accepts(const boxed::Value *arguments) const {
   boxed::Values parts = given.tag == boxed::Value::kTensor
                             ? boxed::Values{&given, &given + 1}
                             : given.list->elements;
-  int64_t numIndices = 0, numRivals = 0;
+  int64_t numRivals = 0;
+  bool isAlongFirstAxis = true;
   for (const boxed::Value &part : parts) {
     if (!Tensor::isIn(part))
       continue;
     Tensor indices(part);
-    if (!contains(indexTypes, indices))
+    if (!contains(indexTypes, indices) || indices.countElements() == 0)
       return false;
     int64_t addressed = axis ? arguments[*axis].integer : &part - parts.first;
-    numIndices = std::max(numIndices, indices.countElements());
-    numRivals = isElementwise ? getExtent(indices, addressed) : numIndices;
-    sliceSize = isElementwise ? 1 : sliceSize / getExtent(table, addressed);
+    isAlongFirstAxis &= addressed == 0 || addressed == -table.rank;
+    numRivals =
+        std::max(numRivals, isElementwise ? getExtent(indices, addressed)
+                                          : indices.countElements());
+    sliceSize = isElementwise ? indices.countElements() / numRivals
+                              : sliceSize / getExtent(table, addressed);
   }
   return numRivals >= leastRivals &&
-         numIndices * sliceSize * table.getElementSize() >= leastBytes;
+         estimateSavedBytes(numRivals, sliceSize * table.getElementSize(),
+                            isAlongFirstAxis) >= leastSavedBytes;
 }
 
 //===----------------------------------------------------------------------===//
@@ -160,9 +175,9 @@ void idxpy::bindForks(nb::module_ &module) {
   nb::class_<Filter>(module, "Filter")
       .def(nb::init<uint64_t, uint64_t, int64_t, int64_t, bool, size_t,
                     Position, Position, Position>(),
-           "data_types"_a, "index_types"_a, "least_rivals"_a, "least_bytes"_a,
-           "is_elementwise"_a, "index"_a, "axis"_a.none(), "values"_a.none(),
-           "accumulate"_a.none());
+           "data_types"_a, "index_types"_a, "least_rivals"_a,
+           "least_saved_bytes"_a, "is_elementwise"_a, "index"_a,
+           "axis"_a.none(), "values"_a.none(), "accumulate"_a.none());
   nb::class_<Fork>(module, "Fork")
       .def(nb::init<std::string, std::string, std::string, uint16_t>())
       .def("open", &Fork::open)

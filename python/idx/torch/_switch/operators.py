@@ -28,9 +28,9 @@ class Demands:
     gain: str
     # Says why a call that falls short is left.
     lack: str = "it is reproducible already"
-    # How many indices must be able to meet, and how much of the table they must address.
+    # How many indices must be able to meet, and the time that a gather must save, as bytes copied.
     least_rivals: int = 2
-    least_bytes: int = 0
+    least_saved_bytes: int = 0
     is_elementwise: bool = False
     devices: Sequence[str] = ("CPU", "CUDA")
 
@@ -43,13 +43,13 @@ _REDUCTION = Demands(REAL_FLOATS, "idx::scatter_reduce", "it becomes reproducibl
 _EMBEDDING = Demands(
     REAL_FLOATS, "idx::scatter_add", "its sum takes fewer launches", least_rivals=1
 )
-# Below this size, the kernel saves less time than the call costs the host.
+# Below this, the kernel saves less time than the call costs the host.
 _GATHER = Demands(
     _ANY,
     "idx::gather",
     "it loads whole vectors",
-    "idx is faster only for 32 MiB or more on a GPU",
-    least_bytes=32 << 20,
+    "idx would not be faster",
+    least_saved_bytes=32 << 20,
     devices=("CUDA",),
 )
 

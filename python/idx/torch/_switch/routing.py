@@ -12,6 +12,7 @@ import torch
 from torch._C import DispatchKey, DispatchKeySet
 
 from idx._native import Filter, Fork
+from idx._runtime.errors import CompileError
 from idx.torch._ops.library import Kernel, Operator
 from idx.torch._switch.operators import TAKEN, Taken
 
@@ -70,7 +71,7 @@ def _make_kernel(taken: Taken, original: Any, observer: Observer | None) -> Kern
     def kernel(keys: DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
         try:
             result = own(*args, **kwargs)
-        except (IndexError, TypeError, ValueError) as error:
+        except (CompileError, IndexError, TypeError, ValueError) as error:
             if hasattr(error, "is_of_earlier_call"):
                 raise
         else:
@@ -101,7 +102,7 @@ def _make_filter(taken: Taken) -> Filter:
         _encode(taken.demands.dtypes),
         _encode([torch.int32, torch.int64]),
         taken.demands.least_rivals,
-        taken.demands.least_bytes,
+        taken.demands.least_saved_bytes,
         taken.demands.is_elementwise,
         index=positions["index" if "index" in positions else "indices"],
         axis=positions.get("dim"),

@@ -15,6 +15,7 @@ from idx.torch.backend._report import Decision, decide, report_decomposed
 from idx.torch.backend._rewrites import addends, attention, extremes, masks
 from idx.torch.backend._rewrites.calls import replace_scatter
 from idx.torch.backend._rewrites.edge_order import sort_edges
+from idx.torch.backend._rewrites.means import restate_means
 from idx.torch.backend._rewrites.sorts import share_sorts
 from idx.torch.backend._rewrites.walks import replace_walk
 
@@ -23,6 +24,7 @@ Decisions = dict[Node, Decision]
 
 def rewrite(graph: Graph) -> list[Decision]:
     """Returns what was decided for each scatter and walk, in the order of the graph."""
+    restate_means(graph)
     sort_edges(graph)
     nodes = list(graph.nodes)
     scatters, decisions = _find_scatters(graph)

@@ -15,8 +15,8 @@ from idx.torch.backend._analysis.walks import Walk
 
 User = Scatter | Walk
 
-# Up to this many indices, idx can sum in one kernel and without a sort (docs/scatter.md).
-_FEW_INDICES = 56 << 10
+# Up to this many indices and bytes, idx can sum in one kernel and without a sort (docs/scatter.md).
+_FEW_INDICES, _FEW_BYTES = 56 << 10, 16 << 20
 
 
 def share_sorts(graph: Graph, scatters: list[Scatter], walks: list[Walk]) -> list[User]:
@@ -32,7 +32,7 @@ def share_sorts(graph: Graph, scatters: list[Scatter], walks: list[Walk]) -> lis
             if _find_gather(walk, first, is_earlier=numbers[walk.node] < numbers[first.node])
         ]
         # A lone scatter sorts for itself, and can take its weights along.
-        if first.count <= _FEW_INDICES or len(group) + len(riders) < 2:
+        if all(map(_is_small, group)) or len(group) + len(riders) < 2:
             continue
         if not any(scatter.needs_sort for scatter in group):
             continue
@@ -48,6 +48,10 @@ def share_sorts(graph: Graph, scatters: list[Scatter], walks: list[Walk]) -> lis
             users[walk.node] = replace(walk, order=order, scatters=sharing)
             unsorted.remove(walk)
     return [users[node] for node in sorted(users, key=numbers.__getitem__)]
+
+
+def _is_small(scatter: Scatter) -> bool:
+    return scatter.count <= _FEW_INDICES and traffic.count_bytes(scatter.updates) <= _FEW_BYTES
 
 
 def _group_by_index(scatters: list[Scatter]) -> list[list[Scatter]]:
