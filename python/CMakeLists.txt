@@ -40,6 +40,7 @@ nanobind_add_module(_native NOMINSIZE STABLE_ABI NB_SUPPRESS_WARNINGS
   native/Errors.cpp
   native/Exit.cpp
   native/Framework.cpp
+  native/Key.cpp
   native/Module.cpp
   native/Program.cpp
   native/Staging.cpp

@@ -191,7 +191,11 @@ class Role(enum.Enum):
 
 class Dispatcher:
     def __init__(
-        self, describe: Callable[..., Op], parameters: Sequence[tuple[str, Role]], /
+        self,
+        describe: Callable[..., Op],
+        parameters: Sequence[tuple[str, Role]],
+        are_sizes: Sequence[bool],
+        /,
     ) -> None: ...
     def call(
         self, operands: tuple[Any, ...], options: tuple[Any, ...], target: str | None

@@ -23,6 +23,16 @@ using namespace nb::literals;
 using Extents = std::vector<int64_t>;
 using Slices = std::vector<IdxSlice>;
 
+void Op::addSizes(IdxShape &shape) {
+  for (int32_t axis = 0; axis < std::min(shape.rank, IDX_MAX_RANK); ++axis)
+    addSize(shape.extents[axis]);
+}
+
+void Op::resize(const std::vector<int64_t> &values) {
+  for (size_t position = 0; position < sizes.size(); ++position)
+    *sizes[position] = values.at(position);
+}
+
 const IdxOp *Op::withNames(std::vector<std::string> names) {
   auto &pointers = keep(std::vector<const char *>());
   for (const std::string &name : keep(std::move(names)))
@@ -43,14 +53,17 @@ static IdxShape makeShape(const Extents &extents) {
   return shape;
 }
 
-static const IdxShape *keepShape(Op &op, const std::optional<Extents> &shape) {
+static IdxShape *keepShape(Op &op, const std::optional<Extents> &shape) {
   return shape ? &op.keep(makeShape(*shape)) : nullptr;
 }
 
 namespace {
 struct Destination {
   IdxDestination keepIn(Op &op) const {
-    return {keepShape(op, zeros), inPlace, hasOrder};
+    IdxShape *shape = keepShape(op, zeros);
+    if (shape)
+      op.addSizes(*shape);
+    return {shape, inPlace, hasOrder};
   }
 
   std::optional<Extents> zeros;
@@ -199,6 +212,7 @@ static Op sortIndices(IdxAddressing addressing, const Extents &shape) {
   auto &sort = op.start<IdxSortIndices>(IdxOpSortIndices);
   sort.addressing = addressing;
   sort.shape = makeShape(shape);
+  op.addSizes(sort.shape);
   return op;
 }
 
@@ -240,6 +254,7 @@ static Op fusedMap(std::vector<Term> terms, const Extents &shape) {
   auto &map = op.start<IdxFusedMap>(IdxOpFusedMap);
   map.expression = keepTerms(op, std::move(terms));
   map.shape = makeShape(shape);
+  op.addSizes(map.shape);
   return op;
 }
 
@@ -250,6 +265,8 @@ static Op fusedSum(std::vector<Term> terms, const Extents &shape,
   sum.expression = keepTerms(op, std::move(terms));
   sum.shape = makeShape(shape);
   sum.outShape = makeShape(outShape);
+  op.addSizes(sum.shape);
+  op.addSizes(sum.outShape);
   return op;
 }
 
@@ -272,24 +289,28 @@ static Op scatterReduce(IdxAddressing addressing,
   return op;
 }
 
-/// For a description whose other fields are plain numbers.
-template <typename Description, IdxOpKind Kind, typename... Fields>
+/// For a description whose other fields are plain numbers, of which one may be
+/// its `Size`.
+template <typename Description, IdxOpKind Kind, int64_t Description::*Size,
+          typename... Fields>
 static Op describePlain(Fields... fields) {
   Op op;
   Description &description = op.start<Description>(Kind);
   description = {description.op, fields...};
+  if constexpr (Size != nullptr)
+    op.addSize(description.*Size);
   return op;
 }
 
 static Op embeddingBag(IdxReduction reduction, bool hasWeights,
                        std::optional<int64_t> paddingRow) {
-  return describePlain<IdxEmbeddingBag, IdxOpEmbeddingBag>(
+  return describePlain<IdxEmbeddingBag, IdxOpEmbeddingBag, nullptr>(
       static_cast<int32_t>(reduction), hasWeights, paddingRow.has_value(),
       paddingRow.value_or(0));
 }
 
 static Op segmentReduce(int64_t axis, IdxReduction reduction) {
-  return describePlain<IdxSegmentReduce, IdxOpSegmentReduce>(
+  return describePlain<IdxSegmentReduce, IdxOpSegmentReduce, nullptr>(
       axis, static_cast<int32_t>(reduction));
 }
 
@@ -348,17 +369,19 @@ void idxpy::bindDescriptions(nb::module_ &module) {
                   "has_arg"_a = false, "sorted"_a = false, "unique"_a = false,
                   "relaxed"_a = false, "terms"_a = nb::tuple())
       .def_static("segment_ids",
-                  describePlain<IdxSegmentIds, IdxOpSegmentIds, int64_t>)
+                  describePlain<IdxSegmentIds, IdxOpSegmentIds,
+                                &IdxSegmentIds::numPositions, int64_t>)
       .def_static("segment_reduce", segmentReduce)
       .def_static("embedding_bag", embeddingBag, "reduction"_a, "has_weights"_a,
                   "padding_row"_a.none())
-      .def_static("scatter_softmax",
-                  describePlain<IdxScatterSoftmax, IdxOpScatterSoftmax, int64_t,
-                                int64_t, bool>)
+      .def_static(
+          "scatter_softmax",
+          describePlain<IdxScatterSoftmax, IdxOpScatterSoftmax,
+                        &IdxScatterSoftmax::size, int64_t, int64_t, bool>)
       .def_static("scatter_logsumexp",
                   describePlain<IdxScatterLogSumExp, IdxOpScatterLogSumExp,
-                                int64_t, int64_t>)
-      .def_static("compact_sum",
-                  describePlain<IdxCompactSum, IdxOpCompactSum, int64_t>)
+                                &IdxScatterLogSumExp::size, int64_t, int64_t>)
+      .def_static("compact_sum", describePlain<IdxCompactSum, IdxOpCompactSum,
+                                               &IdxCompactSum::size, int64_t>)
       .def("infer_shapes", inferShapes);
 }

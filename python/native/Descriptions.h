@@ -37,12 +37,22 @@ public:
     return *kept;
   }
 
+  /// Lets `resize` change `size`, or the extents of `shape`.
+  void addSize(int64_t &size) { sizes.push_back(&size); }
+  void addSizes(IdxShape &shape);
+
+  /// Gives those the first of `values`, in turn.
+  void resize(const std::vector<int64_t> &values);
+
+  const IdxOp *get() const { return header; }
+
   /// Returns the description, whose messages now use `names` for the operands.
   const IdxOp *withNames(std::vector<std::string> names);
 
 private:
   IdxOp *header = nullptr;
   std::vector<std::shared_ptr<void>> parts;
+  std::vector<int64_t *> sizes;
 };
 
 /// Adds `Op` and the types of its fields to `module`.

@@ -8,74 +8,15 @@
 
 #include "Dispatcher.h"
 
-#include "Descriptions.h"
+#include "Key.h"
 #include "Running.h"
 
 #include <nanobind/stl/string_view.h>
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 
 using namespace idxpy;
-
-//===----------------------------------------------------------------------===//
-// Keys
-//===----------------------------------------------------------------------===//
-
-namespace {
-/// Bytes that differ for any two calls that could have different plans.
-struct Key {
-  void add(char tag, int64_t number = 0) {
-    bytes += tag;
-    bytes.append(reinterpret_cast<const char *>(&number), sizeof(number));
-  }
-
-  void addOption(PyObject *value, int depth = 0) {
-    if (value == Py_None || value == Py_Ellipsis || PyBool_Check(value)) {
-      add('o', reinterpret_cast<intptr_t>(value));
-    } else if (PyLong_CheckExact(value)) {
-      int overflow = 0;
-      add('i', PyLong_AsLongLongAndOverflow(value, &overflow));
-      isComplete &= overflow == 0;
-    } else if (PyFloat_CheckExact(value)) {
-      // Its bits tell the zeros apart.
-      double real = PyFloat_AsDouble(value);
-      int64_t bits = 0;
-      std::memcpy(&bits, &real, sizeof(bits));
-      add('f', bits);
-    } else if (std::string_view text; PyUnicode_CheckExact(value) &&
-                                      nb::try_cast(nb::handle(value), text)) {
-      add('s', static_cast<int64_t>(text.size()));
-      bytes += text;
-    } else if (PySlice_Check(value) && depth < kMaxDepth) {
-      add(':');
-      for (const char *bound : {"start", "stop", "step"})
-        addOption(nb::getattr(value, bound).ptr(), depth + 1);
-    } else if (PyTuple_Check(value) && depth < kMaxDepth) {
-      addItems('(', nb::borrow<nb::tuple>(value), depth);
-    } else if (PyList_CheckExact(value) && depth < kMaxDepth) {
-      addItems('[', nb::borrow<nb::list>(value), depth);
-    } else {
-      isComplete = false;
-    }
-  }
-
-  template <typename Sequence>
-  void addItems(char tag, const Sequence &items, int depth) {
-    add(tag, static_cast<int64_t>(items.size()));
-    for (nb::handle item : items)
-      addOption(item.ptr(), depth + 1);
-  }
-
-  /// Deep enough for a slice in a tuple in the options. A list can hold itself.
-  static constexpr int kMaxDepth = 3;
-
-  std::string bytes;
-  /// False if an option is of a type whose value could change or hide.
-  bool isComplete = true;
-};
-} // namespace
 
 static bool isSameView(const IdxBuffer &lhs, const IdxBuffer &rhs) {
   return lhs.data == rhs.data && lhs.elementType == rhs.elementType &&
@@ -101,8 +42,9 @@ struct Dispatcher::Call {
     const IdxBuffer &buffer = arrays.back().buffer;
     key.add(static_cast<char>(buffer.elementType),
             static_cast<int64_t>(getIdentity(arrays.size() - 1)));
-    for (int32_t axis = 0; axis < buffer.rank; ++axis)
-      key.add('x', buffer.shape[axis]);
+    key.add('x', buffer.rank);
+    key.extents.insert(key.extents.end(), buffer.shape,
+                       buffer.shape + buffer.rank);
   }
 
   size_t getIdentity(size_t position) const {
@@ -148,8 +90,9 @@ struct Dispatcher::Call {
 
 Dispatcher::Dispatcher(
     nb::callable describe,
-    const std::vector<std::pair<std::string, Role>> &namesAndRoles)
-    : describe(std::move(describe)) {
+    const std::vector<std::pair<std::string, Role>> &namesAndRoles,
+    std::vector<bool> areSizes)
+    : describe(std::move(describe)), areSizes(std::move(areSizes)) {
   for (const auto &[name, role] : namesAndRoles)
     parameters.push_back({name, decode("'" + name + "'"), role, {}});
 }
@@ -198,36 +141,60 @@ nb::dict Dispatcher::getViews(const Call &call,
   return views;
 }
 
-Dispatcher::Plan Dispatcher::makePlan(const Call &call,
-                                      const nb::tuple &operands,
-                                      const nb::tuple &options,
-                                      const std::string &target) const {
-  nb::object described = describe(getViews(call, operands), *options);
+Dispatcher::Description Dispatcher::askPython(const Call &call,
+                                              const nb::tuple &operands,
+                                              const nb::tuple &options) const {
+  Description description{
+      nb::cast<Op>(describe(getViews(call, operands), *options)),
+      nb::module_::import_("idx._runtime.cache").attr("get_directory")()};
   std::vector<std::string> names;
   for (nb::handle name : call.names) {
     auto quoted = nb::cast<std::string_view>(name);
     names.emplace_back(quoted.substr(1, quoted.size() - 2));
   }
-  const IdxOp *op = nb::cast<Op &>(described).withNames(std::move(names));
-  std::vector<IdxBuffer> buffers = getBuffers(call.arrays);
-  static nb::handle caches =
-      nb::module_::import_("idx._runtime.cache").release();
-  nb::object cache = caches.attr("get_directory")();
-  const char *directory =
-      cache.is_none() ? nullptr : nb::cast<nb::bytes>(cache).c_str();
-
   // A bad call is named as such, even where the target is absent.
   std::array<IdxBuffer, 3> results;
   size_t numResults = results.size();
-  check(idxOpInferResults(op, buffers.data(), call.numOperands, results.data(),
-                          &numResults));
+  check(idxOpInferResults(description.op.withNames(std::move(names)),
+                          getBuffers(call.arrays).data(), call.numOperands,
+                          results.data(), &numResults));
+  return description;
+}
+
+/// Keys that never repeat must not fill the memory.
+template <typename Value>
+static void remember(std::unordered_map<std::string, Value> &table,
+                     const std::string &key, Value value) {
+  constexpr size_t kMaxEntries = 4096;
+  if (table.size() >= kMaxEntries)
+    table.clear();
+  table.insert_or_assign(key, std::move(value));
+}
+
+Dispatcher::Plan Dispatcher::makePlan(const Call &call,
+                                      const nb::tuple &operands,
+                                      const nb::tuple &options,
+                                      const std::string &target) {
+  // Sizes that are trusted need none of Python's checks. A description leaves
+  // the table while it is in use, as another thread would change its sizes.
+  bool isShared = call.manner.isTrusted && call.key.isComplete;
+  decltype(descriptions)::node_type known;
+  if (isShared && (known = descriptions.extract(call.key.kind)))
+    known.mapped().op.resize(call.key.sizes);
+  Description description =
+      known ? std::move(known.mapped()) : askPython(call, operands, options);
+  nb::handle cache = description.cacheDirectory;
+  const char *directory =
+      cache.is_none() ? nullptr : nb::cast<nb::bytes>(cache).c_str();
 
   Lease lease(target, call.placement.chooseDevice(target));
   IdxCall compiled = nullptr;
   check(withoutGIL([&] {
-    return idxCallCreate(op, buffers.data(), call.numOperands, lease->handle,
-                         directory, &compiled);
+    return idxCallCreate(description.op.get(), getBuffers(call.arrays).data(),
+                         call.numOperands, lease->handle, directory, &compiled);
   }));
+  if (isShared)
+    remember(descriptions, call.key.kind, std::move(description));
   return {compiled, idxCallDestroy};
 }
 
@@ -249,7 +216,6 @@ nb::list Dispatcher::call(const nb::tuple &operands, const nb::tuple &options,
   constexpr size_t kUsualResults = 2;
   call.arrays.reserve(parameters.size() + kUsualResults);
   call.names.reserve(parameters.size());
-  call.key.bytes.reserve(1024);
   for (size_t position = 0; position < parameters.size(); ++position)
     import(parameters[position], operands[position], call);
   const Placement &placement = call.placement;
@@ -257,23 +223,25 @@ nb::list Dispatcher::call(const nb::tuple &operands, const nb::tuple &options,
     raise(PyExc_ValueError, "'" + parameters.front().bareName +
                                 "' must hold an array, but is empty");
   std::string target = getTarget(manner.target, placement);
-  call.key.addOption(options.ptr());
+  for (size_t position = 0; position < options.size(); ++position) {
+    if (areSizes.at(position))
+      call.key.addSizes(options[position]);
+    else
+      call.key.addOption(options[position]);
+  }
   call.key.add('@', placement.chooseDevice(target));
-  call.key.bytes += target;
+  call.key.addText(target);
 
   // Shared, as another thread may clear the table while this one is in a call.
   Plan plan;
-  auto found = call.key.isComplete ? plans.find(call.key.bytes) : plans.end();
+  std::string key = call.key.join();
+  auto found = call.key.isComplete ? plans.find(key) : plans.end();
   if (found != plans.end()) {
     plan = found->second;
   } else {
     plan = makePlan(call, operands, options, target);
-    // Shapes that never repeat must not fill the memory.
-    constexpr size_t kMaxPlans = 4096;
-    if (plans.size() >= kMaxPlans)
-      plans.clear();
     if (call.key.isComplete)
-      plans[call.key.bytes] = plan;
+      remember(plans, key, plan);
   }
 
   nb::list results;

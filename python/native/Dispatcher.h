@@ -16,8 +16,8 @@
 #ifndef IDX_PYTHON_NATIVE_DISPATCHER_H
 #define IDX_PYTHON_NATIVE_DISPATCHER_H
 
+#include "Descriptions.h"
 #include "Program.h"
-#include "idx-c/Ops.h"
 
 #include <unordered_map>
 
@@ -42,9 +42,11 @@ public:
   /// `parameters` are in the order of the op's operands. `describe` takes the
   /// call's views and its options, and returns an `Op`. The views are a number
   /// by the name of each optional array that is present, which is equal for
-  /// those that are the same view of the same memory.
+  /// those that are the same view of the same memory. `areSizes` says of each
+  /// option whether it has the next of the op's sizes.
   Dispatcher(nb::callable describe,
-             const std::vector<std::pair<std::string, Role>> &parameters);
+             const std::vector<std::pair<std::string, Role>> &parameters,
+             std::vector<bool> areSizes);
 
   /// Runs the op, and returns the arrays that it allocated for results.
   nb::list call(const nb::tuple &operands, const nb::tuple &options,
@@ -58,16 +60,25 @@ private:
     /// Those of its parts, as far as they were needed.
     std::vector<nb::object> partNames;
   };
+  struct Description {
+    Op op;
+    nb::object cacheDirectory;
+  };
   struct Call;
   using Plan = std::shared_ptr<IdxOpaqueCall>;
 
   static void import(Parameter &parameter, nb::handle value, Call &call);
   nb::dict getViews(const Call &call, const nb::tuple &operands) const;
+  Description askPython(const Call &call, const nb::tuple &operands,
+                        const nb::tuple &options) const;
   Plan makePlan(const Call &call, const nb::tuple &operands,
-                const nb::tuple &options, const std::string &target) const;
+                const nb::tuple &options, const std::string &target);
 
   nb::callable describe;
+  std::vector<bool> areSizes;
   std::vector<Parameter> parameters;
+  /// By the kind of a call, and by its whole key.
+  std::unordered_map<std::string, Description> descriptions;
   std::unordered_map<std::string, Plan> plans;
 };
 

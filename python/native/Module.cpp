@@ -104,7 +104,8 @@ NB_MODULE(_native, module) {
       .value("OPTIONAL_OUTPUT", Role::OptionalOutput);
 
   nb::class_<Dispatcher>(module, "Dispatcher")
-      .def(nb::init<nb::callable, std::vector<std::pair<std::string, Role>>>())
+      .def(nb::init<nb::callable, std::vector<std::pair<std::string, Role>>,
+                    std::vector<bool>>())
       .def(
           "call",
           [](Dispatcher &self, const nb::tuple &operands,

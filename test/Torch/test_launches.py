@@ -25,22 +25,28 @@ def layers(x, source, target):
     return x
 
 
-def test_no_python_of_ours_runs_in_a_graph(device):
+@pytest.mark.quick_cases(dynamic=[True])
+@pytest.mark.parametrize("dynamic", [False, True])
+def test_no_python_of_ours_runs_in_a_graph(device, dynamic):
     def model(table, counts, ids, weights):
         offsets = torch.arange(0, 8, 2, device=ids.device)
         counts.index_add_(0, ids, weights.detach())
         bags = F.embedding_bag(ids, table, offsets, mode="sum", per_sample_weights=weights)
         return bags.sum() + F.embedding(ids, table, padding_idx=1).sin().sum()
 
-    inputs = [data(5, 16), data(5).detach(), indices(5, 9), data(9)]
-    compiled, package, ours = torch.compile(model, backend="idx"), Path(idx.__file__).parent, set()
-    assert_same(compiled, model, inputs, device)
+    def draw(rows, count):
+        return [data(rows, 16), data(rows).detach(), indices(rows, count), data(count)]
+
+    compiled = torch.compile(model, backend="idx", dynamic=dynamic)
+    package, ours = Path(idx.__file__).parent, set()
+    for sizes in [(5, 9), (6, 11), (7, 13)][: 3 if dynamic else 1]:
+        assert_same(compiled, model, draw(*sizes), device)
 
     def note(frame, event, _):
         if event == "call" and Path(frame.f_code.co_filename).is_relative_to(package):
             ours.add(Path(frame.f_code.co_filename).stem)
 
-    inputs = copy_to(device, inputs)
+    inputs = copy_to(device, draw(8, 15) if dynamic else draw(5, 9))
     sys.setprofile(note)
     try:
         with torch.autograd.set_multithreading_enabled(False):

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """`idx.torch.enable()`: eager code and plain `torch.compile` keep their results, and reach idx."""
 
+import dataclasses
 import os
 import subprocess
 import sys
@@ -12,6 +13,7 @@ import pytest
 import torch
 from torch.nn import functional as F
 from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils.checkpoint import checkpoint
 
 import idx.torch
 from idx.torch._switch.operators import TAKEN
@@ -184,6 +186,10 @@ BAD_CALLS = {
     "index-rank": lambda x, i, u: x.index_add(0, i[None], u[None]),
     "overlap": lambda x, i, u: x.index_add_(0, i[:5], x),
     "expanded": lambda x, i, u: x[:1].expand(5, 3).index_add_(0, i, u),
+    "scaled-overlap": lambda x, i, u: x.index_add_(0, i[:5], x, alpha=2),
+    "alpha": lambda x, i, u: x.cpu().half().index_add(0, i.cpu(), u.cpu().half(), alpha=1e5),
+    "expanded-part": lambda x, i, u: x[:, :1].expand(5, 3).scatter_add_(0, i[:, None], u),
+    "out": lambda x, i, u: torch.index_add(x[:4], 0, i - 1, u, out=x[1:]),
     "values": lambda x, i, u: x.index_put((i,), u[:2], accumulate=True),
     "reduction": lambda x, i, u: x.scatter_reduce(0, rows(i, u), u, "last"),
     "range": lambda x, i, u: x.cpu().index_add(0, i.cpu() + 1, u.cpu()),
@@ -199,6 +205,21 @@ def test_errors_stay(device, name):
         return caught.type, str(caught.value)
 
     assert switched(fail)() == fail()
+
+
+def test_a_bad_index_adds_nothing_twice():
+    x = torch.zeros(3)
+    with idx.torch.enable(), pytest.raises(IndexError):
+        x.index_add_(0, torch.tensor([0, 7, 1]), torch.ones(3))
+    assert x.max() == 1
+
+
+@pytest.mark.gpu
+def test_an_index_on_the_host():
+    x, values = torch.zeros(3, device="cuda"), torch.arange(100_000.0, device="cuda")
+    with idx.torch.enable():
+        x[torch.arange(100_000) % 3] = values
+    assert x.tolist() == [99_999, 99_997, 99_998]
 
 
 @pytest.mark.gpu
@@ -289,6 +310,40 @@ def test_explain_says_what_ran_where(device):
     ]
     assert x.grad is None
     assert "Left to PyTorch: 2" in str(report)
+
+
+def train(x, index):
+    loss = x[index].sum()
+    loss.backward()
+    return loss
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "model",
+    [
+        train,
+        lambda x, i: dataclasses.make_dataclass("Output", ["rows"])(x[i]),
+        lambda x, i: torch.compile(lambda x, i: x[i].sin().cos())(x, i),
+    ],
+)
+def test_explain_has_each_backward_pass_once(model):
+    with idx.torch.enable():
+        report = idx.torch.explain(model, *copy_to("cpu", [X, I]))
+    assert [decision.is_backward for decision in report.replaced] == [True]
+
+
+def test_a_checkpoint_scatters_as_the_forward_pass_did():
+    def model(x, index):
+        return checkpoint(lambda x: x.scatter(0, index, x).topk(2).values, x, use_reentrant=False)
+
+    with idx.torch.enable():
+        report = idx.torch.explain(model, data(7), I)
+    fates = [
+        sum(d.op.rstrip("_") == "aten::scatter" for d in part)
+        for part in (report.replaced, report.left)
+    ]
+    assert fates == [2, 1]
 
 
 @pytest.mark.usefixtures("fresh_compiler")

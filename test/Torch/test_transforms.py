@@ -149,3 +149,18 @@ def test_a_gradient_for_each_sample(name, device):
     expected = [torch.autograd.grad(find_loss(x, index), x)[0] for index in samples.T]
     actual = vmap(grad(find_loss), (None, 1))(x, samples)
     torch.testing.assert_close(actual, torch.stack(expected))
+
+
+@pytest.mark.parametrize(
+    "derive", [torch.autograd.functional.jacobian, torch.autograd.functional.hessian]
+)
+def test_vectorized_jacobians(derive, device):
+    index, x = torch.tensor([2, 0, 2], device=device), torch.randn(3, 2, device=device)
+
+    def ours(x):
+        return ops.scatter_add(x, index, ops.gather(x, index).sin()).square().sum()
+
+    def reference(x):
+        return x.index_add(0, index, x[index].sin()).square().sum()
+
+    torch.testing.assert_close(derive(ours, x, vectorize=True), derive(reference, x))

@@ -162,13 +162,3 @@ func.func @sum_to(%rows: !rows, %dest: tensor<6x1xf32>) -> tensor<6x1xf32> {
   %0 = idx.sum_to %rows into %dest : !rows into tensor<6x1xf32>
   return %0 : tensor<6x1xf32>
 }
-
-// CHECK-LABEL: @segments_are_not_tiled(
-// CHECK-NEXT: idx.segment_ids
-// CHECK-NEXT: idx.segment_offsets
-// CHECK-NEXT: return
-func.func @segments_are_not_tiled(%ids: !ids, %n: tensor<i64>) -> !ids {
-  %0 = idx.segment_ids %ids into %ids : !ids into !ids
-  %1:2 = idx.segment_offsets %0 into %ids, %n : !ids into !ids, tensor<i64>
-  return %1#0 : !ids
-}

@@ -137,8 +137,10 @@ class Checks(Generic[Array]):
     def addressing(
         self, axis: int, batch_dims: int, out_of_bounds: OutOfBounds, wrap: bool
     ) -> tuple[int, int, OutOfBounds, bool]:
-        self.check_axis_count(axis, "axis")
-        self.check_axis_count(batch_dims, "batch_dims")
+        # The usual values need no calls, which would add a tenth to a small op.
+        if not (type(axis) is type(batch_dims) is int and abs(axis) + abs(batch_dims) < _FAR):
+            self.check_axis_count(axis, "axis")
+            self.check_axis_count(batch_dims, "batch_dims")
         if out_of_bounds not in ("error", "clamp", "drop", "assume"):
             raise ValueError(
                 f"out_of_bounds must be 'error', 'clamp', 'drop' or 'assume', not {out_of_bounds!r}"

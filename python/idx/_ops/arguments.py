@@ -67,11 +67,8 @@ def get_shape(name: str, value: Any) -> Shape:
         raise ValueError(
             f"'{name}' must have at most {_native.MAX_RANK} extents, but has {len(value)}"
         )
-    shape = tuple(
-        extent if type(extent) is int else _get_integer(f"{name}[{axis}]", extent)
-        for axis, extent in enumerate(value)
-    )
-    if shape and not (min(shape) >= 0 and max(shape) <= _LARGEST):
+    shape = tuple(_get_integer(f"{name}[{axis}]", extent) for axis, extent in enumerate(value))
+    if not all(0 <= extent <= _LARGEST for extent in shape):
         raise ValueError(f"'{name}' must have extents from 0 to 2**63 - 1, but is {shape}")
     return shape
 

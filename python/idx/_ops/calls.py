@@ -9,26 +9,29 @@ from typing import Any
 from idx._native import Binding, Dispatcher, Op, Role
 
 _ADDRESSING = ("axis", "batch_dims", "packed", "out_of_bounds", "wrap")
+# Options that an `Op` has as its sizes, in the same order, and on which nothing else depends.
+_SIZES = ("shape", "out_shape", "count", "size")
 
 
 class Call:
     """`describe` takes the views and then the options, among which may be `*addressing`."""
 
     def __init__(self, describe: Callable[..., Op], **operands: Role) -> None:
-        self._describe, self._operands = describe, list(operands)
-        self._dispatcher = Dispatcher(describe, list(operands.items()))
+        _views, *self._options = inspect.signature(describe).parameters
+        if self._options[-1] == "addressing":
+            self._options[-1:] = _ADDRESSING
+        self._operands = list(operands)
+        are_sizes = [name in _SIZES for name in self._options]
+        self._dispatcher = Dispatcher(describe, list(operands.items()), are_sizes)
         self.run = self._dispatcher.call
 
     def bind(self, count: int, positions: Mapping[str, int], **constants: Any) -> Binding:
         """Each operand and option is one of `constants`, or else one of `count` arguments."""
-        _, *options = inspect.signature(self._describe).parameters
-        if options[-1] == "addressing":
-            options[-1:] = _ADDRESSING
         sources = {**positions, **{name: count + i for i, name in enumerate(constants)}}
         return Binding(
             self._dispatcher,
             count,
             tuple(constants.values()),
             [sources[name] for name in self._operands],
-            [sources[name] for name in options],
+            [sources[name] for name in self._options],
         )

@@ -12,8 +12,6 @@ of earlier terms, except in these:
     CONSTANT    Its value.
 """
 
-import functools
-from array import array
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
@@ -57,13 +55,7 @@ def describe(
     codes: Sequence[int], reals: Sequence[float], bounds: Sequence[int]
 ) -> list[_native.Term]:
     """`bounds` has a start, stop and step for each axis of each slice gradient."""
-    return _describe(tuple(codes), array("d", reals).tobytes(), tuple(bounds))
-
-
-# Each call with a new shape asks. As bytes, the two zeros are different keys.
-@functools.lru_cache(maxsize=1024)
-def _describe(codes: Sequence[int], reals: bytes, bounds: Sequence[int]) -> list[_native.Term]:
-    terms = list(unflatten(codes, array("d", reals)))
+    terms = list(unflatten(codes, reals))
     slices = list(map(slice, bounds[0::3], bounds[1::3], bounds[2::3]))
     rank = len(slices) // max(sum(term.kind == TermKind.SLICE_GRAD for term in terms), 1)
     next_slice = iter(slices)

@@ -2,8 +2,10 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Reports which of a model's indexing ops idx takes."""
 
+import dataclasses
 import traceback
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import torch
@@ -35,11 +37,11 @@ def explain(model: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Report:
         raise TypeError(f"model must be a module or a function, not {type(model).__name__}")
     decisions: list[Decision] = []
     backend = interpreting_backend(decisions)
-    is_eager = _switch.is_enabled()
+    is_switched = _switch.is_enabled()
     # Dynamo compiles a function only a few times, and this must not count as one of them.
     torch.compiler.reset()
     try:
-        if is_eager:
+        if is_switched:
             with torch.compiler.set_stance(force_backend=backend):
                 _observe(lambda: model(*args, **kwargs), decisions)
         else:
@@ -49,27 +51,51 @@ def explain(model: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Report:
     return Report(
         replaced=tuple(decision for decision in decisions if decision.replacement),
         left=tuple(decision for decision in decisions if not decision.replacement),
-        is_eager=is_eager,
+        has_eager_ops=is_switched,
     )
 
 
 def _observe(run: Callable[[], object], decisions: list[Decision]) -> None:
+    has_run_backward = False
+
     def note(op: Operator, replacement: str | None, reason: str) -> None:
+        nonlocal has_run_backward
+        node: Any = torch._C._current_autograd_node()
+        has_run_backward |= bool(node)
         stack = traceback.extract_stack()
         # The ops of a graph have been decided on already.
         if any(frame.filename.startswith("<eval_with_key>") for frame in stack):
             return
-        node = torch._C._current_autograd_node()
         frames = node.metadata.get("traceback_", ()) if node else stack.format()
         location = find_location("".join(frames))
         decisions.append(Decision(get_name(op), replacement, reason, bool(node), location))
 
-    # Anomaly mode has each node of autograd remember its line.
-    with _switch.observing(note), torch.autograd.set_detect_anomaly(True, check_nan=False):
-        results = [x for x in tree_leaves(run()) if isinstance(x, Tensor) and x.grad_fn]
-        if leaves := _find_leaves(results):
-            seeds = list(map(torch.ones_like, results))
+    with (
+        _switch.observing(note),
+        # This has each node of autograd remember its line.
+        torch.autograd.set_detect_anomaly(True, check_nan=False),
+        torch._functorch.config.patch(donated_buffer=False),
+    ):
+        results = [x for x in _find_tensors(run()) if x.grad_fn]
+        if not has_run_backward:
+            _run_backward(results)
+
+
+def _find_tensors(result: object) -> Iterator[Tensor]:
+    for leaf in tree_leaves(result):
+        if isinstance(leaf, Tensor):
+            yield leaf
+        elif dataclasses.is_dataclass(leaf):
+            yield from _find_tensors([getattr(leaf, f.name) for f in dataclasses.fields(leaf)])
+
+
+def _run_backward(results: list[Tensor]) -> None:
+    if leaves := _find_leaves(results):
+        seeds = list(map(torch.ones_like, results))
+        try:
             torch.autograd.grad(results, leaves, seeds, retain_graph=True, allow_unused=True)
+        except RuntimeError as error:  # A reentrant checkpoint can only set `.grad`.
+            warnings.warn(f"the report lacks part of the backward pass: {error}", stacklevel=4)
 
 
 def _find_leaves(results: list[Tensor]) -> list[Tensor]:

@@ -34,15 +34,14 @@ def gather(
     >>> x.grad.tolist()
     [[1.0, 1.0], [2.0, 2.0]]
     """
-    result: Tensor
+    addressing = checks.addressing(axis, batch_dims, out_of_bounds, wrap)
     # The dispatcher would double the time of a small call.
     if order is None and can_skip_dispatcher(x, index):
-        result = _gather_kernel(x, index, None, axis, batch_dims, out_of_bounds, bool(wrap))
-        return result
+        rows: Tensor = _gather_kernel(x, index, None, *addressing)
+        return rows
     checks.check_tensor(x, "x")
     checks.check_order(order)
-    addressing = checks.addressing(axis, batch_dims, out_of_bounds, wrap)
-    result = indexed_ops.gather(x, checks.index_list(index), order, *addressing)
+    result: Tensor = indexed_ops.gather(x, checks.index_list(index), order, *addressing)
     return result
 
 

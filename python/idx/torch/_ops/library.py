@@ -9,6 +9,7 @@ forward mode, or work under `torch.func`.
 
 import functools
 from collections.abc import Callable
+from operator import itemgetter
 from types import SimpleNamespace
 from typing import Any
 
@@ -17,12 +18,14 @@ from torch._C import DispatchKey, DispatchKeySet
 from torch._compile import _disable_dynamo
 from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd import forward_ad
+from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
 
 from idx._ops.calls import Call
 
 Operator = torch._ops.OpOverload
 Kernel = Callable[..., Any]
 
+_MOST_LEVELS = 64
 _PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
 
 _library = torch.library.Library("idx", "DEF")  # type: ignore[no-untyped-call]
@@ -66,7 +69,7 @@ def can_skip_dispatcher(x: torch.Tensor, index: object) -> bool:
         and type(index) is torch.Tensor
         and not (x.requires_grad and torch.is_grad_enabled())
         and (x.is_cuda or x.is_cpu)
-        and not (x.is_neg() or x.is_conj() or index.is_meta)
+        and not (x.is_neg() or x.is_conj() or index.is_neg() or index.is_meta)
         and forward_ad._current_level < 0
         and not torch._C._len_torch_dispatch_stack()
         and not torch._C._is_torch_function_mode_enabled()
@@ -196,3 +199,20 @@ def vectorize(
         return results, (axis,) * len(results) if is_shared else axis
 
     torch.library.register_vmap(operator, call, lib=_library)
+    _library.impl(operator, functools.partial(_map_gradients, operator), "Batched")  # type: ignore[no-untyped-call]
+
+
+def _map_gradients(operator: Operator, *arguments: Any) -> Any:
+    """`jacobian(vectorize=True)` has an older `vmap`, whose own loop refuses lists of tensors."""
+    tensors = [x for x in tree_leaves(arguments) if isinstance(x, torch.Tensor)]
+
+    def count_positions(level: int) -> int:
+        return max(len(torch._remove_batch_dim(x, level, 0, 0)) for x in tensors)
+
+    level = next(filter(count_positions, range(1, _MOST_LEVELS)))
+    size = count_positions(level)
+    exposed = tree_map_only(
+        torch.Tensor, lambda x: torch._remove_batch_dim(x, level, size, 0), arguments
+    )
+    results = [operator(*tree_map_only(torch.Tensor, itemgetter(i), exposed)) for i in range(size)]
+    return tree_map(lambda *parts: torch._add_batch_dim(torch.stack(parts), 0, level), *results)

@@ -30,7 +30,7 @@ def enable() -> contextlib.AbstractContextManager[None]:
 
 
 def disable() -> None:
-    """Gives PyTorch back all that `enable` took.
+    """Gives PyTorch back the ops that `enable` took.
 
     >>> idx.torch.disable()
     """

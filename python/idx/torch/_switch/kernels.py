@@ -3,7 +3,7 @@
 """ATen's indexing operators in terms of idx's launches.
 
 A kernel declines by raising `TypeError` or `ValueError` before it has written anything, as a launch
-does for operands that it refuses. PyTorch's kernel then has the call, and words any error.
+does for operands that it refuses. A bad index on a CPU raises `IndexError`, after the other writes.
 """
 
 from collections.abc import Callable, Sequence
@@ -22,7 +22,13 @@ _BAG_MEAN, _BAG_MAX = 1, 2
 
 def _require(condition: object) -> None:
     if not condition:
-        raise ValueError("idx does not take these operands")
+        raise ValueError
+
+
+def _are_apart(written: Tensor, *others: object) -> bool:
+    """For operands whose overlap a launch cannot see, since it gets a copy or a part."""
+    memory = written.untyped_storage()
+    return all(x.untyped_storage() is not memory for x in others if isinstance(x, Tensor))
 
 
 def _name_reduction(reduce: str, names: dict[str, str] = _REDUCTIONS) -> str:
@@ -64,8 +70,7 @@ def into_out(write: Write, table: Tensor, *args: Any, out: Tensor, **kwargs: Any
         return in_place(write, table, *args, **kwargs)
     _require((out.dtype, out.device) == (table.dtype, table.device))
     _require((out.shape == table.shape and 0 not in out.stride()) or out.numel() == 0)
-    operands = (x for x in args if isinstance(x, Tensor))
-    _require(not any(torch._C._is_alias_of(out, x) for x in operands))
+    _require(_are_apart(out, table, *args))
     result = on_a_copy(write, table, *args, **kwargs)
     return out.resize_(result.shape).copy_(result)
 
@@ -75,7 +80,10 @@ def into_out(write: Write, table: Tensor, *args: Any, out: Tensor, **kwargs: Any
 
 def index_add(table: Tensor, dim: int, index: Tensor, source: Tensor, alpha: Any = 1) -> None:
     _require(index.ndim == 1 and source.dtype == table.dtype)
-    _write(table, source if alpha == 1 else source * alpha, [index], dim, "sum")
+    if alpha != 1:
+        _require(abs(alpha) <= torch.finfo(table.dtype).max and _are_apart(table, source))
+        source = source * alpha
+    _write(table, source, [index], dim, "sum")
 
 
 def index_copy(table: Tensor, dim: int, index: Tensor, source: Tensor) -> None:
@@ -97,6 +105,7 @@ def index_select(table: Tensor, dim: int, index: Tensor) -> Any:
 
 def put(table: Tensor, index: Tensor, source: Tensor, accumulate: bool = False) -> None:
     _require(index.dtype == torch.int64 and (table.is_contiguous() or 0 not in table.stride()))
+    _require(_are_apart(table, index, source))
     dense, reduce = table.contiguous(), "sum" if accumulate else "last"
     _write(dense.view(-1), source.reshape(-1), [index.reshape(-1)], 0, reduce, wrap=True)
     table.copy_(dense)
@@ -122,7 +131,8 @@ def index_put(
     _unsafe: bool = False,
 ) -> None:
     table, axis = _find_addressed(table, indices)
-    parts = [index for index in indices if index is not None]
+    parts = [x.to(table.device) if x.is_cpu else x for x in indices if x is not None]
+    values = values.to(table.device) if values.is_cpu and not values.ndim else values
     try:
         positions = (torch.ops.aten.broadcast_tensors(parts) if parts[1:] else parts)[0].shape
         updates = values.expand(table.shape[:axis] + positions + table.shape[axis + len(parts) :])
@@ -178,6 +188,7 @@ def _find_elements(table: Tensor, dim: int, index: Tensor) -> _Elements:
 def _scatter(
     table: Tensor, dim: int, index: Tensor, src: Tensor, reduce: str, include_self: bool = True
 ) -> None:
+    _require(table.is_contiguous() or 0 not in table.stride())
     table, indices, axis, batch_dims, order = _find_elements(table, dim, index)
     updates = _cut(src, index.shape)
     updates = updates.permute(order) if order else updates
@@ -185,8 +196,9 @@ def _scatter(
 
 
 def scatter(table: Tensor, dim: int, index: Tensor, src: Tensor) -> None:
-    # Autograd scatters the gradients of sorts and selections, whose indices differ.
-    _require(torch._C._current_autograd_node() is None)
+    # The indices of these gradients differ. A checkpoint computes again with gradients on.
+    node = None if torch.is_grad_enabled() else torch._C._current_autograd_node()
+    _require(not (node and node.name().startswith(("SortBackward", "TopkBackward"))))
     _scatter(table, dim, index, src, "last")
 
 

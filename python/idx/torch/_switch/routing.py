@@ -12,14 +12,11 @@ import torch
 from torch._C import DispatchKey, DispatchKeySet
 
 from idx._native import Filter, Fork
-from idx._runtime.errors import CompileError
 from idx.torch._ops.library import Kernel, Operator
 from idx.torch._switch.operators import TAKEN, Taken
 
 # Is told of a call: the operator, the one of idx that took it if any, and why.
 Observer = Callable[[Operator, str | None, str], None]
-
-_DECLINED = "idx does not take these operands"
 
 # The numbers that `c10::ScalarType` has for them.
 _DTYPE_NUMBERS = {
@@ -71,15 +68,20 @@ def _make_kernel(taken: Taken, original: Any, observer: Observer | None) -> Kern
     def kernel(keys: DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
         try:
             result = own(*args, **kwargs)
-        except (CompileError, IndexError, TypeError, ValueError) as error:
+        except (IndexError, TypeError, ValueError) as error:
             if hasattr(error, "is_of_earlier_call"):
+                raise
+            if isinstance(error, IndexError):
+                # PyTorch words the error, but must not write a second time.
+                blank = {"out": kwargs["out"].clone()} if "out" in kwargs else {}
+                original.call_boxed(keys, args[0].clone(), *args[1:], **kwargs | blank)
                 raise
         else:
             if observer:
                 observer(taken.op, demands.replacement, demands.gain)
             return result
         if observer:
-            observer(taken.op, None, _DECLINED)
+            observer(taken.op, None, "idx does not take these operands")
         return original.call_boxed(keys, *args, **kwargs)
 
     return kernel

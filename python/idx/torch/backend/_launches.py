@@ -68,7 +68,7 @@ def _expand(node: Node, expansion: Kernel) -> None:
     def trace(*values: Any) -> Any:
         return expansion(*map_arg(arguments, dict(zip(inputs, values, strict=True)).__getitem__))
 
-    match: Any = CallFunctionVarArgs(node.target).match(node)  # type: ignore[arg-type]
+    match: Any = CallFunctionVarArgs(node.target).match(node)
     match.replace_by_example(trace, inputs, run_functional_passes=False)
 
 
@@ -78,7 +78,9 @@ def _lower_in_place(op: Operator, direct: Operator) -> None:
 
     @functools.wraps(call)
     def lower(*args: Any, **kwargs: Any) -> Any:
-        given = {name: kwargs.get(name) for name in names} | dict(zip(names, args, strict=False))
+        given = dict(
+            zip(names, [*args, *(kwargs[name] for name in names[len(args) :])], strict=True)
+        )
         dest, axes = given.pop("dest"), given.pop("axes", None)
         dest.realize()
 

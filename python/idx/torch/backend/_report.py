@@ -35,12 +35,12 @@ class Report:
 
     replaced: tuple[Decision, ...]
     left: tuple[Decision, ...]
-    is_eager: bool = False
+    has_eager_ops: bool = False
 
     def __str__(self) -> str:
         lines = [f"Replaced by idx: {len(self.replaced)}"]
         lines += [f"  {decision}" for decision in self.replaced]
-        lines += [f"Left to {'PyTorch' if self.is_eager else 'Inductor'}: {len(self.left)}"]
+        lines += [f"Left to {'PyTorch' if self.has_eager_ops else 'Inductor'}: {len(self.left)}"]
         lines += [f"  {decision}" for decision in self.left]
         return "\n".join(lines)
 

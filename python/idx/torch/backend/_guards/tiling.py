@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Avoids a kernel of Inductor's that faults with a misaligned address.
 
-It tiles the outputs of a sum over the first axis in two dimensions, if one operand is broadcast along
-the last: the gradient of a GAT's attention vectors is such a sum.
+It tiles the outputs of a sum over the first axis in two dimensions, if an operand is broadcast
+along the last: the gradient of a GAT's attention vectors is such a sum.
 """
 
 import torch

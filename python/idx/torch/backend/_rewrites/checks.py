@@ -72,8 +72,9 @@ def _drop_checks(given: dict[str, Any], checks: list[_Check]) -> list[int]:
             table, *indices = islice(inputs, count + 1)
             check = _Check(indices, value(table).shape[axis:][:count], wrap)
             if any(earlier.covers(check) for earlier in checks):
-                term = term._replace(arguments=(count, axis, batch_dims, wrap, 1))
+                drops = True
             elif not drops:
                 checks.append(check)
+            term = term._replace(arguments=(count, axis, batch_dims, wrap, int(drops)))
         terms.append(term)
     return flatten(terms)[0]
