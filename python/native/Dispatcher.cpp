@@ -178,8 +178,9 @@ Dispatcher::Plan Dispatcher::makePlan(const Call &call,
   // Sizes that are trusted need none of Python's checks. A description leaves
   // the table while it is in use, as another thread would change its sizes.
   bool isShared = call.manner.isTrusted && call.key.isComplete;
-  decltype(descriptions)::node_type known;
-  if (isShared && (known = descriptions.extract(call.key.kind)))
+  auto known = isShared ? descriptions.extract(call.key.kind)
+                        : decltype(descriptions)::node_type();
+  if (known)
     known.mapped().op.resize(call.key.sizes);
   Description description =
       known ? std::move(known.mapped()) : askPython(call, operands, options);
