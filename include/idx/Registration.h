@@ -18,6 +18,10 @@ namespace idx {
 /// the pipelines use.
 void registerPipelineDependencies(DialectRegistry &registry);
 
+/// Lets the ops of StableHLO, torch-mlir and IREE be parsed in generic form.
+/// It skips a dialect that `registry` has, so add the real ones first.
+void registerStandInDialects(DialectRegistry &registry);
+
 /// Makes the passes and pipelines available by name. Later calls do nothing.
 void registerPassesAndPipelines();
 

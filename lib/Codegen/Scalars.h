@@ -16,6 +16,9 @@ namespace mlir::idx {
 /// Returns the element whose bits are all 0.
 Value getZero(ImplicitLocOpBuilder &b, Type type);
 
+/// Returns an integer type without its signedness, and any other as it is.
+Type getSignless(Type type);
+
 /// Returns an integer as the signless one with the same bits.
 Value toSignless(ImplicitLocOpBuilder &b, Value element);
 

@@ -224,6 +224,7 @@ private:
   static DialectRegistry getRegistry() {
     DialectRegistry registry;
     registerPipelineDependencies(registry);
+    registerStandInDialects(registry);
     return registry;
   }
 

@@ -1,16 +1,19 @@
 add_idx_library(IdxPipelines
   Pipelines.cpp
   Registration.cpp
+  StandIns.cpp
 
   LINK_LIBS
   IdxGPUToNVVM
   IdxGPUToSim
   IdxHostToLLVM
+  IdxStablehloToIdx
   IdxTensorToIdx
   IdxToGPU
   IdxToLinalg
   IdxToLoops
   IdxToXPU
+  IdxTorchToIdx
   IdxTransforms
 
   MLIR_LIBS

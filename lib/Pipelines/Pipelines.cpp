@@ -24,6 +24,10 @@
 using namespace mlir;
 
 static void addBufferization(OpPassManager &pm, bool fuse) {
+  pm.addPass(idx::createConvertStablehloToIdxPass({/*allOps=*/true}));
+  idx::ConvertTorchToIdxPassOptions torch;
+  torch.allOps = true;
+  pm.addPass(idx::createConvertTorchToIdxPass(torch));
   // The gradients' upstream forms run as they are.
   idx::ConvertTensorToIdxPassOptions importing;
   importing.raiseGradients = false;

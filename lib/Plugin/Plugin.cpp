@@ -16,6 +16,7 @@ DialectPluginLibraryInfo mlirGetDialectPluginInfo() {
   return {MLIR_PLUGIN_API_VERSION, "idx", IDX_VERSION,
           [](DialectRegistry *registry) {
             idx::registerPipelineDependencies(*registry);
+            idx::registerStandInDialects(*registry);
             idx::registerPassesAndPipelines();
           }};
 }

@@ -210,15 +210,16 @@ static llvm::Expected<double> tryParsing(llvm::MemoryBufferRef source,
 
   Inspector inspector(source);
   double seconds = 0;
+  bool isParsed = false;
   auto parse = [&] {
     ScopedDiagnosticHandler handler(
         &context, [&](Diagnostic &each) { inspector.inspect(each); });
     Block block;
     ParserConfig config(&context, /*verifyAfterParse=*/false);
     double begin = getThreadSeconds();
-    LogicalResult parsed = parseSourceString(text, &block, config, name);
+    isParsed = succeeded(parseSourceString(text, &block, config, name));
     seconds = getThreadSeconds() - begin;
-    if (succeeded(parsed))
+    if (isParsed)
       block.walk([&](Operation *op) { inspector.inspect(op); });
   };
   llvm::Expected<bool> fits = idx::runWithinStack(
@@ -234,6 +235,14 @@ static llvm::Expected<double> tryParsing(llvm::MemoryBufferRef source,
         "{0}: error: expressions must nest no deeper than {1} KiB of stack can "
         "parse, but one in the first {2} bytes nests deeper",
         name, kMaxStackBytes >> 10, text.size()));
+  // The reader would only say that it has lost its place.
+  if (!isParsed && isBytecode(source) &&
+      (context.getLoadedDialect("stablehlo") ||
+       context.getLoadedDialect("vhlo")))
+    return llvm::createStringError(
+        name +
+        ": error: StableHLO's bytecode cannot be read; export it as text, "
+        "with `module.operation.get_asm(print_generic_op_form=True)`");
   return seconds;
 }
 

@@ -19,8 +19,9 @@ class MLIRContext;
 namespace mlir::idx {
 
 /// Fails if parsing, verifying or printing `source`, which `getParsable` gave,
-/// would overflow the stack or all but hang. Other errors are left for the
-/// parser to report. This loads the source's dialects into `context`.
+/// would overflow the stack or all but hang, or if it is StableHLO's bytecode.
+/// Other errors are left for the parser to report. This loads the source's
+/// dialects into `context`.
 llvm::Error checkLimits(llvm::MemoryBufferRef source, MLIRContext &context);
 
 } // namespace mlir::idx

@@ -42,7 +42,7 @@ def pytest_generate_tests(metafunc):
             metafunc.parametrize(name, list_cases(is_quick=not is_full(metafunc.config)), ids=str)
     # Last, so that the targets of a case run in a row and share its expected results.
     if "idx" in metafunc.fixturenames:
-        metafunc.parametrize("target", TARGETS)
+        metafunc.parametrize("target", getattr(metafunc.module, "TARGETS", TARGETS))
     elif "idx_torch" in metafunc.fixturenames:
         metafunc.parametrize("target", TORCH_TARGETS)
 

@@ -46,6 +46,7 @@ static const DialectRegistry &getRegistry() {
     idx::registerPassesAndPipelines();
     DialectRegistry dependencies;
     idx::registerPipelineDependencies(dependencies);
+    idx::registerStandInDialects(dependencies);
     return dependencies;
   }();
   return registry;

@@ -17,5 +17,6 @@ int main(int argc, char **argv) {
   mlir::registerAllDialects(registry);
   mlir::registerAllExtensions(registry);
   mlir::idx::registerPipelineDependencies(registry);
+  mlir::idx::registerStandInDialects(registry);
   return failed(mlir::MlirLspServerMain(argc, argv, registry));
 }

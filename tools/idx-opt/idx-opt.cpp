@@ -78,6 +78,7 @@ int main(int argc, char **argv) {
   mlir::registerAllDialects(registry);
   mlir::registerAllExtensions(registry);
   mlir::idx::registerPipelineDependencies(registry);
+  mlir::idx::registerStandInDialects(registry);
 
   auto [input, output] = mlir::registerAndParseCLIOptions(
       argc, argv, "idx optimizer driver\n", registry);

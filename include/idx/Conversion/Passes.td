@@ -11,6 +11,68 @@
 
 include "mlir/Pass/PassBase.td"
 
+def ConvertStablehloToIdxPass : Pass<"convert-stablehlo-to-idx", "ModuleOp"> {
+  let summary = "Convert StableHLO's gathers, scatters and gradients to idx ops";
+  let description = [{
+    Ops are matched by name, so the dialect need not be loaded.
+
+    - `gather` becomes `idx.gather`, and clamps as in XLA.
+    - `scatter` becomes a scatter for each table, if its body adds, subtracts,
+      multiplies, takes an extreme or overwrites. It skips the whole of a window
+      that leaves the table. Its promises are passed on, and so are checked.
+    - A static `pad` that only adds zeros becomes `idx.strided_slice_grad`, with
+      any `reverse` before it.
+    - `cond ? g : 0` and `cond ? 0 : g` in one block become one
+      `idx.select_grad`, with any sum of either.
+
+    JAX's wrap of negative indices, its clamp, and its mask of those out of range
+    become clauses, and are erased. A gather or scatter that cannot be converted
+    is left, with a remark that says why.
+
+    With `all-ops`, the common ops around them are lowered to `linalg` and
+    `tensor` too, and any op that is left is an error.
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "complex::ComplexDialect", "IdxDialect",
+    "linalg::LinalgDialect", "math::MathDialect", "tensor::TensorDialect"
+  ];
+  let options = [
+    Option<"allOps", "all-ops", "bool", "false",
+           "Also lower the other ops, so that the module can run">,
+  ];
+}
+
+def ConvertTorchToIdxPass : Pass<"convert-torch-to-idx"> {
+  let summary = "Convert the gathers and scatters of torch-mlir and IREE";
+  let description = [{
+    - A `tensor.extract` in the body of a `linalg.generic`, at a position that
+      the body reads from a tensor, becomes an `idx.gather` ahead of that op.
+      A wrap, a clamp and assertions on the position become its clauses.
+    - `tm_tensor.scatter` and `iree_linalg_ext.scatter` become a scatter, if their
+      body adds, multiplies, takes an extreme or overwrites. They are matched by
+      name. The first wraps negative indices, and its `unique_indices` is not
+      believed.
+
+    These ops leave an index out of range undefined, so `out-of-bounds` may say
+    what it does. One that cannot be converted is left, with a remark that says
+    why.
+
+    With `all-ops`, it also restates what else of theirs a device cannot run:
+    extractions at any other position, and a dynamic `tensor.reshape`. A scatter
+    that is left is then an error.
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "IdxDialect", "linalg::LinalgDialect",
+    "tensor::TensorDialect"
+  ];
+  let options = [
+    Option<"outOfBounds", "out-of-bounds", "std::string", "\"error\"",
+           "What a bad index does: error, clamp, drop or assume">,
+    Option<"allOps", "all-ops", "bool", "false",
+           "Also restate what a device cannot run">,
+  ];
+}
+
 def ConvertTensorToIdxPass : Pass<"convert-tensor-to-idx"> {
   let summary = "Convert upstream's gathers, scatters and gradients to idx ops";
   let description = [{
@@ -76,13 +138,13 @@ def ConvertIdxToGPUPass : Pass<"convert-idx-to-gpu", "ModuleOp"> {
   let summary = "Lower idx ops on memrefs to gpu kernels and their host code";
   let description = [{
     Every memref is taken to be in device memory. So besides the idx ops, this
-    lowers allocations, constants, `memref.copy` and element-wise `linalg` ops,
-    and rejects any other op that would touch an element from the host.
+    lowers allocations, constants, `memref.copy` and `linalg` ops, and rejects any
+    other op that would touch an element from the host.
   }];
   let dependentDialects = [
-    "arith::ArithDialect", "gpu::GPUDialect", "math::MathDialect",
-    "memref::MemRefDialect", "scf::SCFDialect", "vector::VectorDialect",
-    "rt::RTDialect"
+    "arith::ArithDialect", "complex::ComplexDialect", "gpu::GPUDialect",
+    "math::MathDialect", "memref::MemRefDialect", "scf::SCFDialect",
+    "vector::VectorDialect", "rt::RTDialect"
   ];
   let options = [
     Option<"printPlan", "print-plan", "bool", "false",

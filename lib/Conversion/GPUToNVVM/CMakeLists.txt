@@ -7,6 +7,7 @@ add_idx_library(IdxGPUToNVVM
   MLIR_LIBS
   MLIRArithToLLVM
   MLIRArithTransforms
+  MLIRComplexToLLVM
   MLIRControlFlowToLLVM
   MLIRGPUToNVVMTransforms
   MLIRMathToLLVM

@@ -26,6 +26,7 @@ add_idx_library(IdxToGPU
   Lower/LowerArg.cpp
   Lower/LowerIdxOps.cpp
   Lower/LowerIndexPutGrad.cpp
+  Lower/LowerLoops.cpp
   Lower/LowerSegments.cpp
   Lower/LowerUpstreamOps.cpp
   Lower/Sources.cpp

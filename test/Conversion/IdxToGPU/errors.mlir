@@ -50,19 +50,14 @@ func.func @element_type(%a: memref<4xi4>, %b: memref<4xi4>) {
 
 // -----
 
-func.func @complex_arithmetic(
+func.func @complex_function(
     %a: memref<4xcomplex<f32>>, %b: memref<4xcomplex<f32>>) {
-  // expected-error @+1 {{cannot run on a GPU with elements of type 'complex<f32>'}}
-  linalg.add ins(%a, %a : memref<4xcomplex<f32>>, memref<4xcomplex<f32>>)
-      outs(%b : memref<4xcomplex<f32>>)
-  return
-}
-
-// -----
-
-func.func @reduction(%a: memref<4xf32>, %b: memref<f32>) {
-  // expected-error @+1 {{must be element-wise to run on a GPU, but operand #2 has the indexing map affine_map<(d0) -> ()>}}
-  linalg.dot ins(%a, %a : memref<4xf32>, memref<4xf32>) outs(%b : memref<f32>)
+  // expected-error @+1 {{but holds 'complex.exp' on 'complex<f32>'}}
+  linalg.map ins(%a : memref<4xcomplex<f32>>) outs(%b : memref<4xcomplex<f32>>)
+      (%x: complex<f32>, %old: complex<f32>) {
+    %y = complex.exp %x : complex<f32>
+    linalg.yield %y : complex<f32>
+  }
   return
 }
 

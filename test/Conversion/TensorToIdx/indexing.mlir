@@ -28,7 +28,7 @@ func.func @unit_axes(%t: !t, %ids: tensor<?x2xi32>) -> !t {
 // CHECK-LABEL: @skipped_axis(
 // CHECK: linalg.index 0
 // CHECK: idx.gather %arg0[
-// CHECK-SAME: no_wrap : tensor<4x5x6xf32>[tensor<7x1xi8>, tensor<5xindex>, tensor<7x1xi8>] into tensor<7x5xf32>
+// CHECK-SAME: no_wrap : tensor<4x5x6xf32>[tensor<7x1xi8>, tensor<1x5xindex>, tensor<7x1xi8>] into tensor<7x5xf32>
 func.func @skipped_axis(%t: !t, %ids: tensor<7x2xi8>) -> tensor<7x5xf32> {
   %0 = tensor.gather %t[%ids] gather_dims([0, 2])
       : (!t, tensor<7x2xi8>) -> tensor<7x5xf32>

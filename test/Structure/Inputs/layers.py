@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 GPU = "Conversion/IdxToGPU"
+IMPORT = "Conversion/Import"
 
 # Each folder of lib/ may include these, and all that they may. docs/architecture.md draws them.
 LIBRARY = {
@@ -28,6 +29,7 @@ LIBRARY = {
     "Codegen": ["Dialect/IR", "Dialect/RT"],
     "Dialect/Transforms": ["Codegen"],
     "Conversion/Passes": ["mlir"],
+    "Conversion/Patterns": ["Dialect/IR"],
     "Conversion/Common": ["Dialect/Transforms", "Conversion/Passes"],
     "Conversion/Reference": ["Conversion/Common"],
     f"{GPU}/Kernel": ["Conversion/Common"],
@@ -42,7 +44,10 @@ LIBRARY = {
     "Conversion/IdxToLinalg": ["Conversion/Reference"],
     "Conversion/IdxToLoops": ["Conversion/Reference"],
     "Conversion/IdxToXPU": ["Conversion/Common"],
-    "Conversion/Import/Tensor": ["Dialect/Transforms", "Conversion/Passes"],
+    f"{IMPORT}/Common": ["Dialect/Transforms", "Conversion/Passes", "Conversion/Patterns"],
+    f"{IMPORT}/Stablehlo": [f"{IMPORT}/Common"],
+    f"{IMPORT}/Tensor": [f"{IMPORT}/Common"],
+    f"{IMPORT}/Torch": [f"{IMPORT}/Common"],
     GPU: [f"{GPU}/Lower"],
     "Pipelines": ["Conversion/Passes", "Dialect/Transforms"],
     "Plugin": ["Pipelines"],
@@ -55,6 +60,7 @@ BACKEND = "idx/torch/backend"
 PACKAGE = {
     "idx": [],
     "idx/_derivatives": ["idx"],
+    "idx/jax": ["idx/_derivatives"],
     "idx/paddle": ["idx/_derivatives"],
     "idx/torch/_ops": ["idx/_derivatives"],
     "idx/torch/scatter": ["idx/torch/_ops"],

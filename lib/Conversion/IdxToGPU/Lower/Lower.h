@@ -21,8 +21,9 @@ void lowerIndexPutGrad(Lowering &lowering, IndexPutGradOp op);
 /// Fails with a diagnostic unless `lowerUpstreamOp` can take `op`.
 LogicalResult checkUpstreamOp(Operation *op);
 
-/// Emits what replaces `lowering.op`, a copy, fill or element-wise op.
+/// Emits what replaces `lowering.op`, a copy or a `linalg` op.
 void lowerUpstreamOp(Lowering &lowering);
+void lowerToLoops(Lowering &lowering);
 
 void lowerSegments(Lowering &lowering, SegmentIdsOp op);
 void lowerSegments(Lowering &lowering, SegmentOffsetsOp op);

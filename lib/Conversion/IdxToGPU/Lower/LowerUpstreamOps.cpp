@@ -49,13 +49,17 @@ static bool canRunInKernel(Operation *op) {
     return false;
   return isa_and_present<arith::ArithDialect>(op->getDialect()) ||
          isa<linalg::IndexOp>(op) || isSupportedMath(op) ||
-         changesOnlySignedness(op) || getGuardedError(op);
+         changesOnlySignedness(op) || isCheck(op) ||
+         isa<complex::AddOp, complex::ConstantOp, complex::CreateOp,
+             complex::ImOp, complex::MulOp, complex::ReOp, complex::SubOp>(op);
 }
 
 LogicalResult kernels::checkUpstreamOp(Operation *op) {
   for (Value operand : op->getOperands()) {
     Type type = getElementTypeOrSelf(operand);
-    if (!isElement(type) || (isa<ComplexType>(type) && !onlyMovesData(op)))
+    bool isShaped = isa<ShapedType>(operand.getType());
+    if (!isElement(type) ||
+        (isa<ComplexType>(type) && !isShaped && !onlyMovesData(op)))
       return op->emitOpError("cannot run on a GPU with elements of type ")
              << type;
   }
@@ -63,16 +67,6 @@ LogicalResult kernels::checkUpstreamOp(Operation *op) {
     return success();
 
   auto linalg = cast<linalg::LinalgOp>(op);
-  for (OpOperand &operand : op->getOpOperands()) {
-    AffineMap map = linalg.getMatchingIndexingMap(&operand);
-    if (linalg.isDpsInit(&operand)
-            ? !map.isPermutation()
-            : !map.isProjectedPermutation(/*allowZeroInResults=*/true))
-      return op->emitOpError("must be element-wise to run on a GPU, but "
-                             "operand #")
-             << operand.getOperandNumber() << " has the indexing map "
-             << AffineMapAttr::get(map);
-  }
   // The checks of an op come before it, and it is the one to blame.
   for (Operation &inner :
        llvm::reverse(linalg.getBlock()->without_terminator()))
@@ -114,10 +108,23 @@ static void lowerElementwise(Lowering &lowering, linalg::LinalgOp op) {
           MapDescription(results, sources.front().widestScalarBytes));
 }
 
+/// Returns whether each point of the loops has its own real results.
+static bool isMap(linalg::LinalgOp op) {
+  return llvm::all_of(op->getOpOperands(), [&](OpOperand &operand) {
+    AffineMap map = op.getMatchingIndexingMap(&operand);
+    return !isa<ComplexType>(getElementTypeOrSelf(operand.get())) &&
+           (op.isDpsInit(&operand)
+                ? map.isPermutation()
+                : map.isProjectedPermutation(/*allowZeroInResults=*/true));
+  });
+}
+
 void kernels::lowerUpstreamOp(Lowering &lowering) {
   Operation *op = lowering.op;
   if (onlyMovesData(op) && !getProducer(op->getOperand(0)))
     lowerCopyOrFill(lowering, op->getOperand(0), op->getOperand(1));
+  else if (auto linalg = cast<linalg::LinalgOp>(op); isMap(linalg))
+    lowerElementwise(lowering, linalg);
   else
-    lowerElementwise(lowering, cast<linalg::LinalgOp>(op));
+    lowerToLoops(lowering);
 }

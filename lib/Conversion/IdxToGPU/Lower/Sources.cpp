@@ -9,10 +9,12 @@
 #include "Conversion/IdxToGPU/Lower/Sources.h"
 
 #include "Codegen/ControlFlow.h"
+#include "Codegen/Diagnostics.h"
 #include "Conversion/Common/DeviceOps.h"
 #include "Conversion/Common/Transients.h"
 #include "Conversion/IdxToGPU/Emit/Emitters.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
@@ -44,13 +46,37 @@ Value kernels::toScalar(ImplicitLocOpBuilder &b, Value element) {
   return reinterpret(b, element, getScalarType(element.getType()));
 }
 
-rt::ShapeErrorOp kernels::getGuardedError(Operation *op) {
+Value kernels::fromScalar(ImplicitLocOpBuilder &b, Value scalar,
+                          Type elementType) {
+  return reinterpret(b, scalar, elementType);
+}
+
+static rt::ShapeErrorOp getGuardedError(Operation *op) {
   auto guard = dyn_cast<scf::IfOp>(op);
   if (!guard || guard.elseBlock() ||
       !llvm::hasSingleElement(guard.thenBlock()->without_terminator()))
     return {};
   auto error = dyn_cast<rt::ShapeErrorOp>(guard.thenBlock()->front());
   return error && error.getValues().empty() ? error : nullptr;
+}
+
+bool kernels::isCheck(Operation *op) {
+  return isa<cf::AssertOp>(op) || getGuardedError(op);
+}
+
+void kernels::cloneIntoKernel(Kernel &kernel, Operation &op,
+                              IRMapping &mapping) {
+  ImplicitLocOpBuilder &b = kernel.getBuilder();
+  if (!isCheck(&op)) {
+    b.clone(op, mapping);
+    return;
+  }
+  Bool test(b, mapping.lookupOrDefault(op.getOperand(0)));
+  auto assertion = dyn_cast<cf::AssertOp>(op);
+  std::string message = assertion ? escapeMessage(assertion.getMsg())
+                                  : getGuardedError(&op).getMessage().str();
+  emitIf(assertion ? !test : test,
+         [&] { kernel.report(Kernel::ErrorKind::Shape, message, {}); });
 }
 
 namespace {
@@ -94,15 +120,9 @@ private:
         mapping.map(argument, reinterpret(b, kernel.getLane(data[slot], lane),
                                           argument.getType()));
     for (Operation &op : body.without_terminator()) {
-      if (rt::ShapeErrorOp error = getGuardedError(&op)) {
-        emitIf(Bool(b, mapping.lookupOrDefault(op.getOperand(0))), [&] {
-          kernel.report(Kernel::ErrorKind::Shape, error.getMessage(), {});
-        });
-        continue;
-      }
       const Access *axis = coordinates.lookup(&op);
       if (!axis) {
-        b.clone(op, mapping);
+        cloneIntoKernel(kernel, op, mapping);
         continue;
       }
       Int first = axis->getOffset(points[slot]);

@@ -46,12 +46,15 @@ struct Source {
 Array getLoopArray(ImplicitLocOpBuilder &b, linalg::LinalgOp op,
                    OpOperand &operand, ArrayRef<Int> loops);
 
-/// Returns the error that `op` guards, if it is a check in the body of an
-/// element-wise op.
-rt::ShapeErrorOp getGuardedError(Operation *op);
+/// Returns whether `op`, in the body of a `linalg` op, may fail the call.
+bool isCheck(Operation *op);
 
-/// Returns the scalar that holds the bits of a real element.
+/// Copies an op of such a body into a kernel.
+void cloneIntoKernel(Kernel &kernel, Operation &op, IRMapping &mapping);
+
+/// Converts between a real element and the scalar that holds its bits.
 Value toScalar(ImplicitLocOpBuilder &b, Value element);
+Value fromScalar(ImplicitLocOpBuilder &b, Value scalar, Type elementType);
 
 } // namespace mlir::idx::kernels
 

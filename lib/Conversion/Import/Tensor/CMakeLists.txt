@@ -4,10 +4,8 @@ add_idx_library(IdxTensorToIdx
   TensorToIdx.cpp
 
   LINK_LIBS
-  IdxTransforms
+  IdxImportCommon
 
   MLIR_LIBS
-  MLIRPass
   MLIRTosaDialect
-  MLIRTransformUtils
   )

@@ -9,17 +9,10 @@
 #ifndef IDX_LIB_CONVERSION_IMPORT_TENSOR_PATTERNS_H
 #define IDX_LIB_CONVERSION_IMPORT_TENSOR_PATTERNS_H
 
-#include "idx/Dialect/IR/Idx.h"
+#include "Conversion/Import/Common/Domain.h"
 #include "mlir/IR/PatternMatch.h"
 
 namespace mlir::idx {
-
-/// Returns whether an idx op can take data of `type`.
-inline bool isDataTensor(Type type) {
-  auto tensor = dyn_cast<RankedTensorType>(type);
-  return tensor && !tensor.getEncoding() && tensor.getRank() <= kMaxRank &&
-         isElement(tensor.getElementType());
-}
 
 /// Returns whether `op` is one of upstream's gathers and scatters.
 bool isUpstreamIndexing(Operation *op);

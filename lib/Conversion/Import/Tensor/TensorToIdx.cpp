@@ -6,12 +6,13 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conversion/Import/Common/Foreign.h"
 #include "Conversion/Import/Tensor/Patterns.h"
 #include "idx/Conversion/Passes.h"
+#include "idx/Conversion/Patterns.h"
 #include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/Tosa/IR/TosaOps.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace mlir::idx {
 #define GEN_PASS_DEF_CONVERTTENSORTOIDXPASS
@@ -27,19 +28,21 @@ static bool mayBeGradient(Operation *op) {
          !op->use_empty();
 }
 
+void idx::populateTensorToIdxPatterns(RewritePatternSet &patterns,
+                                      OutOfBounds mode) {
+  populateIndexingPatterns(patterns, mode);
+  populateGradientPatterns(patterns);
+}
+
 namespace {
 struct ConvertTensorToIdxPass
     : idx::impl::ConvertTensorToIdxPassBase<ConvertTensorToIdxPass> {
   using Base::Base;
 
   void runOnOperation() override {
-    std::optional<OutOfBounds> mode = symbolizeOutOfBounds(outOfBounds);
-    if (!mode) {
-      emitError(getOperation()->getLoc())
-          << "out-of-bounds must be error, clamp, drop or assume, but is '"
-          << outOfBounds.getValue() << "'";
+    FailureOr<OutOfBounds> mode = parseOutOfBounds(getOperation(), outOfBounds);
+    if (failed(mode))
       return signalPassFailure();
-    }
 
     SmallVector<Operation *> ops;
     getOperation()->walk([&](Operation *op) {
@@ -60,13 +63,8 @@ struct ConvertTensorToIdxPass
       return;
 
     RewritePatternSet patterns(&getContext());
-    populateIndexingPatterns(patterns, *mode);
-    populateGradientPatterns(patterns);
-    // All other ops are to stay as they are.
-    GreedyRewriteConfig config;
-    config.setStrictness(GreedyRewriteStrictness::ExistingOps)
-        .enableFolding(false);
-    (void)applyOpPatternsGreedily(ops, std::move(patterns), config);
+    populateTensorToIdxPatterns(patterns, *mode);
+    applyOnce(ops, std::move(patterns), [](Operation *, StringRef) {});
   }
 };
 } // namespace
