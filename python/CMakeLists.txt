@@ -46,6 +46,8 @@ nanobind_add_module(_native NOMINSIZE STABLE_ABI NB_SUPPRESS_WARNINGS
   native/Staging.cpp
   native/Torch/Fork.cpp
   native/Torch/LibTorch.cpp
+  native/Xla/Attributes.cpp
+  native/Xla/Handlers.cpp
   )
 target_compile_options(_native PRIVATE -Wall -Wextra)
 target_include_directories(_native PRIVATE native ../include)

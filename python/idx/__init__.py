@@ -7,7 +7,7 @@
 array([5., 0., 2.])
 
 `idx.torch` adds operators with gradients, and a backend for `torch.compile`. `idx.paddle` has
-its functions for Paddle.
+its functions for Paddle, and `idx.jax` those for JAX's transformations.
 """
 
 import importlib
@@ -57,6 +57,6 @@ __all__ = [
 
 def __getattr__(name: str) -> ModuleType:
     # These frameworks take seconds to import, and may be missing.
-    if name in ("paddle", "torch"):
+    if name in ("jax", "paddle", "torch"):
         return importlib.import_module(f"idx.{name}")
     raise AttributeError(f"module 'idx' has no attribute {name!r}")

@@ -8,6 +8,8 @@
 
 #include "Contexts.h"
 
+#include "Xla/Handlers.h"
+
 #include <algorithm>
 #include <chrono>
 #include <list>
@@ -320,6 +322,8 @@ static void drainStreams(bool (*isWanted)(const PoolPtr &),
     for (const PoolPtr &pool : due)
       first.add(pool->takeErrors());
   }
+  bool waits = deadline == Clock::time_point::max();
+  first.add(withoutGIL([&] { return xla::takeErrors(waits); }));
   first.check();
 }
 
@@ -333,4 +337,7 @@ void idxpy::synchronizeAtExit() {
                Clock::now() + std::chrono::seconds(2));
 }
 
-void idxpy::forgetStreams() { allStreams.clear(); }
+void idxpy::forgetStreams() {
+  allStreams.clear();
+  xla::forgetStreams();
+}

@@ -74,7 +74,7 @@ private:
 };
 
 /// Waits for the streams that this thread has used or has as its current ones,
-/// and raises an error that was found on them or in a graph.
+/// and for XLA's, and raises an error that was found on them or in a graph.
 void synchronize();
 
 /// Raises an error that was found on any stream. It waits only briefly, as a

@@ -15,6 +15,7 @@
 #include "Descriptions.h"
 #include "Exit.h"
 #include "Torch/Fork.h"
+#include "Xla/Handlers.h"
 
 #include <nanobind/stl/optional.h>
 #include <nanobind/stl/pair.h>
@@ -96,6 +97,7 @@ NB_MODULE(_native, module) {
 
   bindDescriptions(module);
   bindForks(module);
+  xla::bindHandlers(module);
 
   nb::enum_<Role>(module, "Role")
       .value("INPUT", Role::Input)

@@ -12,9 +12,9 @@ from idx import _native
 def synchronize() -> None:
     """Waits for the calls on PyTorch, CuPy and Paddle arrays, and raises an error they found.
 
-    It covers the streams on which this thread has called idx, and its current
-    ones, and no other work. The error is then cleared. Calls on other arrays wait
-    by themselves.
+    It covers the streams on which this thread has called idx, its current ones, and the calls
+    that `idx.jax` has launched, but no other work. The error is then cleared. Calls on other
+    arrays wait by themselves.
 
     >>> idx.synchronize()
     """

@@ -1,0 +1,21 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Runs every test that takes `target` with that device as JAX's default."""
+
+import jax
+import pytest
+
+# For the tests of `shard_map`. It must be set before any test asks for a device.
+jax.config.update("jax_num_cpu_devices", 2)
+
+
+def pytest_generate_tests(metafunc):
+    if "target" in metafunc.fixturenames:
+        metafunc.parametrize("target", ["cpu", "cuda"])
+
+
+@pytest.fixture
+def device(target):
+    device = jax.devices(target)[0]
+    with jax.default_device(device), jax.default_matmul_precision("highest"):
+        yield device
