@@ -37,19 +37,29 @@ _DETERMINISTIC_OPTIONS = {
 }
 
 
+def with_narrow_indices(tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
+    """JAX gets the i32 indices that it has by default."""
+    return [t.int() if t.dtype == torch.int64 else t for t in tensors]
+
+
 def spellings(
     w: Workload, tensors: Sequence[torch.Tensor], *, deterministic: bool
 ) -> list[Spelling]:
+    options = _DETERMINISTIC_OPTIONS if deterministic else None
+    return [jit(w, _function(w), with_narrow_indices(tensors), options)]
+
+
+def jit(
+    w: Workload,
+    function: Function,
+    tensors: Sequence[torch.Tensor],
+    options: dict[str, bool] | None = None,
+) -> Spelling:
     jax.config.update("jax_enable_x64", w.dtype == "f64")
-    # JAX gets the i32 indices that it has by default.
-    tensors = [t.int() if t.dtype == torch.int64 else t for t in tensors]
     synchronize(tensors[0].device.type)
     arguments = [jax.dlpack.from_dlpack(tensor) for tensor in tensors]
-    step = jax.jit(
-        _function(w),
-        donate_argnums=(0,) if is_in_place(w) else (),
-        compiler_options=_DETERMINISTIC_OPTIONS if deterministic else None,
-    )
+    donated = (0,) if is_in_place(w) else ()
+    step = jax.jit(function, donate_argnums=donated, compiler_options=options)
 
     def bind() -> Call:
         if not is_in_place(w):
@@ -63,7 +73,7 @@ def spellings(
 
         return call
 
-    return [Spelling("", bind, jax.block_until_ready, torch.utils.dlpack.from_dlpack)]
+    return Spelling("", bind, jax.block_until_ready, torch.utils.dlpack.from_dlpack)
 
 
 def _function(w: Workload) -> Function:
