@@ -255,7 +255,7 @@ def test_an_error_of_an_earlier_call_is_not_lost():
     ],
 )
 def test_large_gathers(function):
-    inputs = [data(1000, 64), indices(1000, 140_000)]
+    inputs = [data(1000, 64), indices(1000, 400_000)]
     assert_same(switched(function), function, inputs, "cuda", strides=True)
     with idx.torch.enable(), torch.no_grad():
         report = idx.torch.explain(function, *copy_to("cuda", inputs))

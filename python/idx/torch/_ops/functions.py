@@ -7,9 +7,10 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
+from idx._native import Binding
 from idx.torch._ops import autocast, gradient_ops, indexed_ops
 from idx.torch._ops.arguments import Index, OutOfBounds, SliceItem, checks
-from idx.torch._ops.library import call_outside_graphs, can_skip_dispatcher, kernels
+from idx.torch._ops.library import call_outside_graphs, can_skip_dispatcher, kernels, launches
 
 _gather_kernel = kernels[indexed_ops.gather]
 
@@ -36,8 +37,11 @@ def gather(
     """
     addressing = checks.addressing(axis, batch_dims, out_of_bounds, wrap)
     # The dispatcher would double the time of a small call.
-    if order is None and can_skip_dispatcher(x, index):
-        rows: Tensor = _gather_kernel(x, index, None, *addressing)
+    if order is None and type(index) is Tensor and can_skip_dispatcher(x, index):
+        # A launch would not see that the storage of a view is gone, and may assert.
+        is_checked = x.storage_offset() or index.storage_offset() or Binding.asserts_on_device
+        kernel = _gather_kernel if is_checked else launches.gather
+        rows: Tensor = kernel(x, index, None, *addressing)
         return rows
     checks.check_tensor(x, "x")
     checks.check_order(order)

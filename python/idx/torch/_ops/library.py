@@ -61,12 +61,11 @@ def define_call(schema: str, call: Call, fake_kernel: Kernel, **constants: Any) 
     return define(schema, binding.call, fake_kernel)
 
 
-def can_skip_dispatcher(x: torch.Tensor, index: object) -> bool:
+def can_skip_dispatcher(x: torch.Tensor, index: torch.Tensor) -> bool:
     """Whether nothing would record or transform a call, so that it may go to its kernel."""
     return (
         not torch.compiler.is_dynamo_compiling()
         and type(x) in _PLAIN_TYPES
-        and type(index) is torch.Tensor
         and not (x.requires_grad and torch.is_grad_enabled())
         and (x.is_cuda or x.is_cpu)
         and not (x.is_neg() or x.is_conj() or index.is_neg() or index.is_meta)

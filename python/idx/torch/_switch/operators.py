@@ -43,13 +43,13 @@ _REDUCTION = Demands(REAL_FLOATS, "idx::scatter_reduce", "it becomes reproducibl
 _EMBEDDING = Demands(
     REAL_FLOATS, "idx::scatter_add", "its sum takes fewer launches", least_rivals=1
 )
-# Below this, the kernel saves less time than the call costs the host.
+# Below this, the kernel saves less time than the call costs a host whose caches are cold.
 _GATHER = Demands(
     _ANY,
     "idx::gather",
     "it loads whole vectors",
     "idx would not be faster",
-    least_saved_bytes=32 << 20,
+    least_saved_bytes=96 << 20,
     devices=("CUDA",),
 )
 
