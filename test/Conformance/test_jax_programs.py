@@ -3,11 +3,13 @@
 """What people write in JAX, exported as StableHLO and imported."""
 
 import io
+from pathlib import Path
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 import pytest
+from examples.compiler import export
 from jax import lax
 
 import idx as package
@@ -91,7 +93,7 @@ INDEXING = {
         [f"scatter_add {DROP} zero_init"],
     ),
     "gradient of a slice": (
-        pull_back(lambda x: x[7:1:-2], X),
+        jax.linear_transpose(lambda x: x[7:1:-2], X),
         (ROWS[:3],),
         ["strided_slice_grad"],
     ),
@@ -191,6 +193,12 @@ def test_symbolic_shapes(idx):
     starts = IDS[:, None]
     actual = exported.run(text, idx.target, np.int32(len(starts)), X, starts)
     assert_same(actual, (np.asarray(gather(X, starts)),))
+
+
+def test_the_example_is_jaxs_layer(idx):
+    text = Path(export.__file__).with_name("layer.mlir").read_text()
+    expected = np.asarray(jax.jit(export.layer)(*export.INPUTS))
+    assert_same(exported.run(text, idx.target, *export.INPUTS), (expected,))
 
 
 def test_a_body_that_is_no_reduction():
