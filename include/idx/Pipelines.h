@@ -38,6 +38,10 @@ struct GPUPipelineOptions : PassPipelineOptions<GPUPipelineOptions> {
       *this, "reuse-sorts",
       llvm::cl::desc("Keep the sorts of indices that come again"),
       llvm::cl::init(true)};
+  Option<bool> generateSorts{
+      *this, "generate-sorts",
+      llvm::cl::desc("Emit kernels in place of the runtime's sorts"),
+      llvm::cl::init(false)};
   Option<unsigned> maxVectorBytes{
       *this, "max-vector-bytes",
       llvm::cl::desc("The widest access of one thread"), llvm::cl::init(16)};

@@ -94,7 +94,7 @@ void idx::emitWithAssertions(ImplicitLocOpBuilder &b,
   }
 }
 
-LogicalResult idx::checkIsBufferized(Operation *op) {
+LogicalResult idx::checkIsBufferized(Operation *op, bool takesAnySpace) {
   for (OpOperand &operand : op->getOpOperands()) {
     Type type = operand.get().getType();
     auto memref = dyn_cast<MemRefType>(type);
@@ -105,7 +105,8 @@ LogicalResult idx::checkIsBufferized(Operation *op) {
       return emitError()
              << " must be a ranked memref, but is " << type
              << "; run idx-bufferize first, on the innermost module";
-    if (memref && (memref.getMemorySpace() || !memref.isStrided()))
+    if (memref &&
+        ((memref.getMemorySpace() && !takesAnySpace) || !memref.isStrided()))
       return emitError() << " must be strided and in the default memory space, "
                          << "but is " << type;
   }

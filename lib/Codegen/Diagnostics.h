@@ -33,7 +33,7 @@ void emitShapeCheck(ImplicitLocOpBuilder &b, Operation *op, Bool holds,
 void emitWithAssertions(ImplicitLocOpBuilder &b, function_ref<void()> emit);
 
 /// Fails with a diagnostic if a lowering cannot take the operands of `op`.
-LogicalResult checkIsBufferized(Operation *op);
+LogicalResult checkIsBufferized(Operation *op, bool takesAnySpace = false);
 
 } // namespace mlir::idx
 

@@ -72,6 +72,7 @@ static void addKernels(OpPassManager &pm,
   passOptions.printPlan = options.printPlan;
   passOptions.scatterStrategy = options.scatterStrategy;
   passOptions.reuseSorts = options.reuseSorts;
+  passOptions.generateSorts = options.generateSorts;
   passOptions.maxVectorBytes = options.maxVectorBytes;
   passOptions.indexBits = options.indexBits;
   passOptions.maxBlocks = options.maxBlocks;

@@ -140,11 +140,15 @@ def ConvertIdxToGPUPass : Pass<"convert-idx-to-gpu", "ModuleOp"> {
     Every memref is taken to be in device memory. So besides the idx ops, this
     lowers allocations, constants, `memref.copy` and `linalg` ops, and rejects any
     other op that would touch an element from the host.
+
+    With `standalone`, it lowers the idx ops alone and leaves all else as it is.
+    Their code then has only ops of upstream's dialects, and needs no idx runtime.
   }];
   let dependentDialects = [
-    "arith::ArithDialect", "complex::ComplexDialect", "gpu::GPUDialect",
-    "math::MathDialect", "memref::MemRefDialect", "scf::SCFDialect",
-    "vector::VectorDialect", "rt::RTDialect"
+    "arith::ArithDialect", "cf::ControlFlowDialect", "complex::ComplexDialect",
+    "gpu::GPUDialect", "LLVM::LLVMDialect", "math::MathDialect",
+    "memref::MemRefDialect", "scf::SCFDialect", "vector::VectorDialect",
+    "rt::RTDialect"
   ];
   let options = [
     Option<"printPlan", "print-plan", "bool", "false",
@@ -168,6 +172,10 @@ def ConvertIdxToGPUPass : Pass<"convert-idx-to-gpu", "ModuleOp"> {
            "How many the GPU has; 0 for those of a typical one with its chip">,
     Option<"l2Bytes", "l2-bytes", "unsigned", "0",
            "The size of its L2 cache; 0 for that of a typical one">,
+    Option<"generateSorts", "generate-sorts", "bool", "false",
+           "Emit kernels in place of the runtime's sorts, which are faster">,
+    Option<"standalone", "standalone", "bool", "false",
+           "Lower only idx's ops, for upstream's runtime">,
   ];
 }
 

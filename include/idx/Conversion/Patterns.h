@@ -9,6 +9,7 @@
 #ifndef IDX_CONVERSION_PATTERNS_H
 #define IDX_CONVERSION_PATTERNS_H
 
+#include "idx/Conversion/Passes.h"
 #include "idx/Dialect/IR/Idx.h"
 
 namespace mlir {
@@ -17,9 +18,9 @@ class RewritePatternSet;
 
 namespace mlir::idx {
 
-// The imports also erase the ops whose work they absorb. So they suit a greedy
-// driver, but no dialect conversion. The dialects that their passes depend on
-// must be loaded.
+// These change more than the op that they match. So they suit a greedy driver
+// on a module, but no dialect conversion. The dialects that their passes depend
+// on must be loaded.
 
 /// Adds the patterns of `--convert-stablehlo-to-idx`.
 void populateStablehloToIdxPatterns(RewritePatternSet &patterns);
@@ -31,6 +32,10 @@ void populateTensorToIdxPatterns(RewritePatternSet &patterns,
 /// Adds those of `--convert-torch-to-idx`.
 void populateTorchToIdxPatterns(RewritePatternSet &patterns,
                                 OutOfBounds mode = OutOfBounds::Error);
+
+/// Adds those of `--convert-idx-to-gpu=standalone`.
+void populateIdxToGPUPatterns(RewritePatternSet &patterns,
+                              ConvertIdxToGPUPassOptions options = {});
 
 } // namespace mlir::idx
 

@@ -26,6 +26,7 @@ add_idx_library(IdxToGPU
   Lower/LowerArg.cpp
   Lower/LowerIdxOps.cpp
   Lower/LowerIndexPutGrad.cpp
+  Lower/LowerLibraryCalls.cpp
   Lower/LowerLoops.cpp
   Lower/LowerSegments.cpp
   Lower/LowerUpstreamOps.cpp
@@ -45,11 +46,14 @@ add_idx_library(IdxToGPU
   Scatter/ScatterDescription.cpp
   Scatter/Strategy.cpp
   ${strategies}
+  Standalone/Standalone.cpp
+  Standalone/Streams.cpp
 
   LINK_LIBS
   IdxConversionCommon
 
   MLIR_LIBS
+  MLIRLLVMCommonConversion
   MLIRArithUtils
   MLIRComplexDialect
   MLIRGPUDialect

@@ -11,16 +11,20 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Codegen/Diagnostics.h"
 #include "Conversion/Common/DeviceOps.h"
 #include "Conversion/Common/Transients.h"
 #include "Conversion/IdxToGPU/Kernel/Math.h"
 #include "Conversion/IdxToGPU/Lower/Lower.h"
 #include "Conversion/IdxToGPU/Scatter/Strategy.h"
+#include "Conversion/IdxToGPU/Standalone/Standalone.h"
 #include "Dialect/RT/RT.h"
-#include "idx/Conversion/Passes.h"
+#include "idx/Conversion/Patterns.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -78,74 +82,141 @@ static void moveToDevice(Operation *op) {
 // The pass
 //===----------------------------------------------------------------------===//
 
+static FailureOr<PlannerOptions>
+getPlannerOptions(const ConvertIdxToGPUPassOptions &given, Location loc) {
+  FailureOr<DeviceInfo> device = DeviceInfo::get(given.chip, loc);
+  if (failed(device))
+    return failure();
+  if (given.multiprocessors != 0)
+    device->multiprocessors = given.multiprocessors;
+  if (given.l2Bytes != 0)
+    device->l2Bytes = given.l2Bytes;
+
+  StringRef forced = given.scatterStrategy;
+  if (forced != "auto" && !findScatterStrategy(forced)) {
+    std::string names = "auto";
+    for (const ScatterStrategy *strategy : getScatterStrategies())
+      if (strategy->isForcible())
+        names += ", " + strategy->getName().str();
+    return emitError(loc) << "scatter-strategy must be one of " << names
+                          << ", but is '" << forced << "'";
+  }
+  if (!llvm::isPowerOf2_32(given.maxVectorBytes) ||
+      given.maxVectorBytes > kMaxAccessBytes)
+    return emitError(loc)
+           << "max-vector-bytes must be 1, 2, 4, 8 or 16, but is "
+           << given.maxVectorBytes;
+  if (given.indexBits != 32 && given.indexBits != 64)
+    return emitError(loc) << "index-bits must be 32 or 64, but is "
+                          << given.indexBits;
+  if (given.maxBlocks < 1 || given.maxBlocks > INT32_MAX)
+    return emitError(loc) << "max-blocks must be between 1 and " << INT32_MAX
+                          << ", but is " << given.maxBlocks;
+  return PlannerOptions{*device,
+                        forced == "auto" ? StringRef() : forced,
+                        given.maxVectorBytes,
+                        given.indexBits,
+                        given.maxBlocks,
+                        given.checkUnique && !given.standalone,
+                        given.reuseSorts};
+}
+
+static LogicalResult lowerAlone(Operation *op,
+                                const ConvertIdxToGPUPassOptions &given,
+                                RewriterBase &rewriter) {
+  FailureOr<PlannerOptions> options = getPlannerOptions(given, op->getLoc());
+  if (failed(options) ||
+      failed(checkIsBufferized(op, /*takesAnySpace=*/true)) ||
+      failed(checkOp(op, *options)))
+    return failure();
+  if (isProducer(op) || llvm::any_of(op->getOperands(), getProducer))
+    return op->emitOpError("must not be fused to be lowered alone");
+  return lowerStandalone(op, *options, given.printPlan, rewriter);
+}
+
+namespace {
+struct LowerAlone final
+    : OpInterfaceRewritePattern<DestinationStyleOpInterface> {
+  LowerAlone(MLIRContext *context, ConvertIdxToGPUPassOptions options)
+      : OpInterfaceRewritePattern(context), options(std::move(options)) {}
+
+  LogicalResult matchAndRewrite(DestinationStyleOpInterface op,
+                                PatternRewriter &rewriter) const override {
+    if (!isIdxOp(op) || !op.hasPureBufferSemantics())
+      return rewriter.notifyMatchFailure(op, "is no idx op on memrefs");
+    return lowerAlone(op, options, rewriter);
+  }
+
+  ConvertIdxToGPUPassOptions options;
+};
+} // namespace
+
+void idx::populateIdxToGPUPatterns(RewritePatternSet &patterns,
+                                   ConvertIdxToGPUPassOptions options) {
+  options.standalone = true;
+  patterns.add<LowerAlone>(patterns.getContext(), std::move(options));
+}
+
+static LogicalResult lowerIdxOpsAlone(ModuleOp module,
+                                      const ConvertIdxToGPUPassOptions &given) {
+  SmallVector<Operation *> ops;
+  module.walk<WalkOrder::PreOrder>([&](Operation *op) {
+    if (isIdxOp(op))
+      ops.push_back(op);
+    return isa<gpu::GPUModuleOp, gpu::LaunchOp>(op) ? WalkResult::skip()
+                                                    : WalkResult::advance();
+  });
+  IRRewriter rewriter(module.getContext());
+  return success(llvm::all_of(ops, [&](Operation *op) {
+    return succeeded(lowerAlone(op, given, rewriter));
+  }));
+}
+
+static LogicalResult lowerModule(ModuleOp parent,
+                                 const ConvertIdxToGPUPassOptions &given) {
+  FailureOr<PlannerOptions> options = getPlannerOptions(given, parent.getLoc());
+  if (failed(options))
+    return failure();
+  allocateUnpairedTransients(parent);
+  FailureOr<DeviceOps> ops = prepareForDevice(
+      parent, "a GPU", [&](Operation *op) { return checkOp(op, *options); });
+  if (failed(ops))
+    return failure();
+
+  // Memory goes first, as an allocation's alignment spares kernels a test.
+  for (Operation *op : ops->memory)
+    moveToDevice(op);
+
+  expandMath(ops->compute);
+  KernelModule module(parent);
+  llvm::erase_if(ops->compute, isProducer);
+  for (Operation *op : ops->compute) {
+    ImplicitLocOpBuilder b(op->getLoc(), op);
+    Lowering lowering{op, b, module, *options, given.printPlan};
+    if (isIdxOp(op))
+      lowerIdxOp(lowering);
+    else
+      lowerUpstreamOp(lowering);
+    eraseWithProducers(op);
+  }
+  if (given.generateSorts)
+    lowerLibraryCalls(parent.getOperation(), module, *options);
+  return success();
+}
+
 namespace {
 struct ConvertIdxToGPUPass
     : idx::impl::ConvertIdxToGPUPassBase<ConvertIdxToGPUPass> {
   using Base::Base;
 
-  FailureOr<PlannerOptions> getPlannerOptions() {
-    auto emitError = [&] { return mlir::emitError(getOperation().getLoc()); };
-    FailureOr<DeviceInfo> device =
-        DeviceInfo::get(chip.getValue(), getOperation().getLoc());
-    if (failed(device))
-      return failure();
-    if (multiprocessors != 0)
-      device->multiprocessors = multiprocessors;
-    if (l2Bytes != 0)
-      device->l2Bytes = l2Bytes;
-
-    StringRef forced =
-        scatterStrategy == "auto" ? StringRef() : scatterStrategy.getValue();
-    PlannerOptions options{*device,   forced,      maxVectorBytes, indexBits,
-                           maxBlocks, checkUnique, reuseSorts};
-    if (scatterStrategy != "auto" && !findScatterStrategy(forced)) {
-      std::string names = "auto";
-      for (const ScatterStrategy *strategy : getScatterStrategies())
-        if (strategy->isForcible())
-          names += ", " + strategy->getName().str();
-      return emitError() << "scatter-strategy must be one of " << names
-                         << ", but is '" << forced << "'";
-    }
-    if (!llvm::isPowerOf2_32(maxVectorBytes) ||
-        maxVectorBytes > kMaxAccessBytes)
-      return emitError() << "max-vector-bytes must be 1, 2, 4, 8 or 16, but is "
-                         << options.maxVectorBytes;
-    if (indexBits != 32 && indexBits != 64)
-      return emitError() << "index-bits must be 32 or 64, but is "
-                         << options.minIndexBits;
-    if (options.maxBlocks < 1 || options.maxBlocks > INT32_MAX)
-      return emitError() << "max-blocks must be between 1 and " << INT32_MAX
-                         << ", but is " << options.maxBlocks;
-    return options;
-  }
-
   void runOnOperation() override {
-    FailureOr<PlannerOptions> options = getPlannerOptions();
-    if (failed(options))
-      return signalPassFailure();
-    allocateUnpairedTransients(getOperation());
-    FailureOr<DeviceOps> ops =
-        prepareForDevice(getOperation(), "a GPU",
-                         [&](Operation *op) { return checkOp(op, *options); });
-    if (failed(ops))
-      return signalPassFailure();
-
-    // Memory goes first, as an allocation's alignment spares kernels a test.
-    for (Operation *op : ops->memory)
-      moveToDevice(op);
-
-    expandMath(ops->compute);
-    KernelModule module(getOperation());
-    llvm::erase_if(ops->compute, isProducer);
-    for (Operation *op : ops->compute) {
-      ImplicitLocOpBuilder b(op->getLoc(), op);
-      Lowering lowering{op, b, module, *options, printPlan};
-      if (isIdxOp(op))
-        lowerIdxOp(lowering);
-      else
-        lowerUpstreamOp(lowering);
-      eraseWithProducers(op);
-    }
+    ConvertIdxToGPUPassOptions given{
+        printPlan,       scatterStrategy, reuseSorts,    maxVectorBytes,
+        indexBits,       maxBlocks,       checkUnique,   chip,
+        multiprocessors, l2Bytes,         generateSorts, standalone};
+    if (failed((standalone ? lowerIdxOpsAlone : lowerModule)(getOperation(),
+                                                             given)))
+      signalPassFailure();
   }
 };
 } // namespace

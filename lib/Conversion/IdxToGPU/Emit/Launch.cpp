@@ -9,12 +9,17 @@
 #include "Conversion/IdxToGPU/Emit/Launch.h"
 
 #include "Codegen/ControlFlow.h"
-#include "Conversion/Common/Launches.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 using namespace mlir;
 using namespace mlir::idx;
 using namespace mlir::idx::kernels;
+
+KernelModule::KernelModule(ModuleOp parent, StringRef name)
+    : parent(parent), moduleName(name) {
+  if (auto module = parent.lookupSymbol<gpu::GPUModuleOp>(name))
+    symbols.emplace(module);
+}
 
 void KernelModule::insert(Operation *kernel) {
   if (!symbols) {
@@ -22,7 +27,7 @@ void KernelModule::insert(Operation *kernel) {
     parent->setAttr(gpu::GPUDialect::getContainerModuleAttrName(),
                     builder.getUnitAttr());
     auto module =
-        gpu::GPUModuleOp::create(builder, parent.getLoc(), kKernelModuleName);
+        gpu::GPUModuleOp::create(builder, parent.getLoc(), moduleName);
     SymbolTable(parent).insert(module, parent.getBody()->begin());
     symbols.emplace(module);
   }

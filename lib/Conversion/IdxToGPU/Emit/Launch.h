@@ -9,6 +9,7 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOGPU_EMIT_LAUNCH_H
 #define IDX_LIB_CONVERSION_IDXTOGPU_EMIT_LAUNCH_H
 
+#include "Conversion/Common/Launches.h"
 #include "Conversion/IdxToGPU/Kernel/Kernel.h"
 #include "Conversion/IdxToGPU/Plan/Plan.h"
 #include "mlir/IR/BuiltinOps.h"
@@ -21,11 +22,15 @@ class KernelModule {
 public:
   explicit KernelModule(ModuleOp parent) : parent(parent) {}
 
+  /// Adds to the module called `name`, even if that is there already.
+  KernelModule(ModuleOp parent, StringRef name);
+
   /// Adds `kernel`, renamed if its name is taken.
   void insert(Operation *kernel);
 
 private:
   ModuleOp parent;
+  StringRef moduleName = kKernelModuleName;
   std::optional<SymbolTable> symbols;
   llvm::StringMap<unsigned> nameCounts;
 };

@@ -25,6 +25,10 @@ LogicalResult checkUpstreamOp(Operation *op);
 void lowerUpstreamOp(Lowering &lowering);
 void lowerToLoops(Lowering &lowering);
 
+/// Replaces the runtime's sorts, lists and clears within `ops` by kernels.
+void lowerLibraryCalls(ArrayRef<Operation *> ops, KernelModule &module,
+                       const PlannerOptions &options);
+
 void lowerSegments(Lowering &lowering, SegmentIdsOp op);
 void lowerSegments(Lowering &lowering, SegmentOffsetsOp op);
 
