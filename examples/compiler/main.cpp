@@ -6,21 +6,22 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// It builds a function that sums the features of each node's neighbours, lowers
-// it with a pipeline of idx, and runs it with MLIR's execution engine.
+// It reads the layer of a graph network that export.py took from JAX, imports
+// its gather and scatter, lowers them beside its matmul, and runs it with
+// MLIR's execution engine.
 //
 //   tiny-compiler [cpu | cuda | cuda-sim]
 //
 //===----------------------------------------------------------------------===//
 
 #include "idx-c/Runtime.h"
-#include "idx/Dialect/IR/Idx.h"
+#include "idx/Conversion/Passes.h"
 #include "idx/Pipelines.h"
 #include "idx/Registration.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/ExecutionEngine/CRunnerUtils.h"
 #include "mlir/ExecutionEngine/ExecutionEngine.h"
+#include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/Format.h"
 #include "llvm/Support/TargetSelect.h"
@@ -29,31 +30,13 @@ using namespace mlir;
 
 static constexpr int64_t kNodes = 3, kEdges = 4, kFeatures = 2;
 
-/// Builds `sums[targets[e]] += features[sources[e]]`, starting from zeros.
-static OwningOpRef<ModuleOp> buildModule(MLIRContext &context) {
-  context.loadDialect<func::FuncDialect, idx::IdxDialect>();
-  ImplicitLocOpBuilder b(UnknownLoc::get(&context), &context);
-  OwningOpRef<ModuleOp> module = ModuleOp::create(b);
-  b.setInsertionPointToEnd(module->getBody());
-
-  Type f32 = b.getF32Type();
-  auto nodes = RankedTensorType::get({kNodes, kFeatures}, f32);
-  auto edges = RankedTensorType::get({kEdges}, b.getI64Type());
-  auto function = func::FuncOp::create(
-      b, "neighbours", b.getFunctionType({nodes, edges, edges}, nodes));
-  function->setAttr("llvm.emit_c_interface", b.getUnitAttr());
-  b.setInsertionPointToStart(function.addEntryBlock());
-  Value features = function.getArgument(0);
-  Value sources = function.getArgument(1), targets = function.getArgument(2);
-
-  Value rows = tensor::EmptyOp::create(b, ArrayRef{kEdges, kFeatures}, f32);
-  auto messages = idx::GatherOp::create(b, features, sources, rows);
-  Value init = tensor::EmptyOp::create(b, nodes.getShape(), f32);
-  auto sums = idx::ScatterAddOp::create(b, messages.getResult(), targets,
-                                        /*order=*/Value(), init);
-  sums.setZeroInit(true);
-  func::ReturnOp::create(b, sums.getResult());
-  return module;
+/// Converts the indexing ops alone. The pipelines would do this too.
+static LogicalResult import(ModuleOp module) {
+  module.lookupSymbol<func::FuncOp>("main")->setAttr(
+      "llvm.emit_c_interface", UnitAttr::get(module.getContext()));
+  PassManager pm(module.getContext());
+  pm.addPass(idx::createConvertStablehloToIdxPass());
+  return pm.run(module);
 }
 
 static LogicalResult lower(ModuleOp module, StringRef target) {
@@ -88,24 +71,29 @@ static Element *upload(IdxContext context, ArrayRef<Element> host) {
 }
 
 static void run(ExecutionEngine &engine, IdxContext context) {
-  using Nodes = StridedMemRefType<float, 2>;
-  using Edges = StridedMemRefType<int64_t, 1>;
-  auto uploadEdges = [&](ArrayRef<int64_t> nodes) {
+  using Matrix = StridedMemRefType<float, 2>;
+  using Edges = StridedMemRefType<int32_t, 1>;
+  auto uploadMatrix = [&](ArrayRef<float> elements) {
+    int64_t rows = elements.size() / kFeatures;
+    return Matrix{nullptr,
+                  upload(context, elements),
+                  0,
+                  {rows, kFeatures},
+                  {kFeatures, 1}};
+  };
+  auto uploadEdges = [&](ArrayRef<int32_t> nodes) {
     return Edges{nullptr, upload(context, nodes), 0, {kEdges}, {1}};
   };
-  Nodes features{nullptr,
-                 upload<float>(context, {1, 2, 10, 20, 100, 200}),
-                 0,
-                 {kNodes, kFeatures},
-                 {kFeatures, 1}};
-  Edges sources = uploadEdges({0, 1, 2, 0}),
-        targets = uploadEdges({1, 0, 0, 0});
-  Nodes sums{};
+  Matrix features = uploadMatrix({1, 2, 10, 20, 100, 200});
+  Matrix weights = uploadMatrix({1, 3, 2, -1});
+  Edges sources = uploadEdges({0, 1, 2, 0});
+  Edges targets = uploadEdges({1, 0, 0, 0});
+  Matrix result{};
 
-  auto *function =
-      reinterpret_cast<void (*)(Nodes *, Nodes *, Edges *, Edges *)>(
-          llvm::cantFail(engine.lookup("_mlir_ciface_neighbours")));
-  auto call = [&] { function(&sums, &features, &sources, &targets); };
+  auto *layer = reinterpret_cast<void (*)(Matrix *, Matrix *, Matrix *, Edges *,
+                                          Edges *)>(
+      llvm::cantFail(engine.lookup("_mlir_ciface_main")));
+  auto call = [&] { layer(&result, &features, &weights, &sources, &targets); };
   // Lowered code takes its device, stream and allocator from the context.
   check(idxContextRun(
       context, [](void *body) { (*static_cast<decltype(call) *>(body))(); },
@@ -113,8 +101,8 @@ static void run(ExecutionEngine &engine, IdxContext context) {
   check(idxContextSynchronize(context));
 
   float host[kNodes][kFeatures];
-  check(idxContextCopyToHost(context, host, sums.data, sizeof(host)));
-  check(idxContextFree(context, sums.basePtr));
+  check(idxContextCopyToHost(context, host, result.data, sizeof(host)));
+  check(idxContextFree(context, result.basePtr));
   for (const float *node : host)
     llvm::outs() << llvm::format("%g %g\n", node[0], node[1]);
 }
@@ -126,8 +114,13 @@ int main(int argc, char **argv) {
 
   DialectRegistry registry;
   idx::registerPipelineDependencies(registry);
+  // A compiler that has the real StableHLO registers that first.
+  idx::registerStandInDialects(registry);
   MLIRContext context(registry);
-  OwningOpRef<ModuleOp> module = buildModule(context);
+  OwningOpRef<ModuleOp> module =
+      parseSourceFile<ModuleOp>(LAYER_PATH, &context);
+  if (!module || failed(import(*module)))
+    return 1;
   llvm::outs() << *module << '\n';
   if (failed(lower(*module, target)))
     return 1;
