@@ -51,3 +51,13 @@ def test_the_backend_is_timed_only_on_request(tmp_path):
 
     assert "backend" not in run()
     assert run("--backend")["backend"]["geometric_mean"] > 0
+
+
+@pytest.mark.slow
+def test_jax_is_checked_and_timed():
+    small = Path(__file__).with_name("small.json")
+    process = python("-m", "benchmark.jax_api", "--device=cpu", "--small", f"--workloads={small}")
+    assert process.returncode == 0, process.stderr
+    lines = {line.split()[0]: line for line in process.stdout.splitlines()}
+    for name in ("scatter/zipf", "scatter/in-place", "graph_network", "embedding"):
+        assert "µs (same bits), JAX" in lines[name]

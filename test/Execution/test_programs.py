@@ -330,9 +330,7 @@ def reading(build, axis):
 @pytest.mark.parametrize(
     ("axis", "elements"), [("0", [0, 0, 0]), ("d * 2 + 1", [1, 3, 5]), ("4 - d", [4, 3, 2])]
 )
-def test_linalg_stays_within_a_computed_axis(runner, build, axis, elements):
-    if axis != "0" and runner.target.startswith("cuda"):
-        pytest.skip("a GPU runs only element-wise linalg ops")
+def test_linalg_stays_within_a_computed_axis(build, axis, elements):
     program, x = reading(build, axis), data((max(elements) + 1,))
     assert_same(program(x, data((3,))), x[elements])
     assert program(x[:0], data((0,))).size == 0
