@@ -143,7 +143,7 @@ READS = {
       %one = linalg.generic {indexing_maps = [affine_map<() -> ()>], iterator_types = []}
           outs(%e : tensor<f32>) {
       ^bb0(%old: f32):
-        %read = tensor.extract %x[%i] : tensor<8xf32>
+        %read = memref.load %memory[%i] : memref<8xf32>
         linalg.yield %read : f32
       } -> tensor<f32>
       %value = tensor.extract %one[] : tensor<f32>""",
