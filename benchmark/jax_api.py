@@ -20,6 +20,7 @@ import jax
 import jax.numpy as jnp
 import torch
 from jax import Array
+from torch.utils.dlpack import from_dlpack
 
 import idx.jax
 from benchmark import data, jax_peers, reference, timing, workload_file
@@ -143,12 +144,12 @@ def time_program(build: Function, scale: int, device: str) -> str:
     torch.manual_seed(0)
     function, arguments = build(scale, device)
     exact = jax.jit(function)(*jax.tree.map(_widen, arguments))
-    expected = [*map(torch.from_dlpack, jax.block_until_ready(jax.tree.leaves(exact)))]
+    expected = [*map(from_dlpack, jax.block_until_ready(jax.tree.leaves(exact)))]
 
     def measure(function: Function, tolerance: float) -> Timed:
         call = functools.partial(jax.jit(function), *arguments)
         spelling = Spelling(
-            "", lambda: call, jax.block_until_ready, lambda x: torch.from_dlpack(x).float()
+            "", lambda: call, jax.block_until_ready, lambda x: from_dlpack(x).float()
         )
         return _measure(spelling, lambda got: check_norms(got, expected, tolerance).problem)
 

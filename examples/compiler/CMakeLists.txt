@@ -5,8 +5,6 @@ project(tiny-compiler LANGUAGES C CXX)
 find_package(Idx REQUIRED COMPONENTS Pipelines Runtime)
 
 add_executable(tiny-compiler main.cpp)
-target_compile_definitions(tiny-compiler
-  PRIVATE LAYER_PATH="${PROJECT_SOURCE_DIR}/layer.mlir")
 target_link_libraries(tiny-compiler
   PRIVATE Idx::Pipelines Idx::Runtime MLIRExecutionEngine)
 if(NOT LLVM_ENABLE_RTTI)

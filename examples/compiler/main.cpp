@@ -10,7 +10,7 @@
 // its gather and scatter, lowers them beside its matmul, and runs it with
 // MLIR's execution engine.
 //
-//   tiny-compiler [cpu | cuda | cuda-sim]
+//   tiny-compiler layer.mlir [cpu | cuda | cuda-sim]
 //
 //===----------------------------------------------------------------------===//
 
@@ -108,7 +108,7 @@ static void run(ExecutionEngine &engine, IdxContext context) {
 }
 
 int main(int argc, char **argv) {
-  const char *target = argc > 1 ? argv[1] : "cpu";
+  const char *target = argc > 2 ? argv[2] : "cpu";
   IdxContext device = nullptr;
   check(idxContextCreate(target, /*device=*/0, &device));
 
@@ -118,7 +118,7 @@ int main(int argc, char **argv) {
   idx::registerStandInDialects(registry);
   MLIRContext context(registry);
   OwningOpRef<ModuleOp> module =
-      parseSourceFile<ModuleOp>(LAYER_PATH, &context);
+      parseSourceFile<ModuleOp>(argc > 1 ? argv[1] : "layer.mlir", &context);
   if (!module || failed(import(*module)))
     return 1;
   llvm::outs() << *module << '\n';

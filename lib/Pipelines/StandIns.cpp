@@ -48,7 +48,7 @@ struct Name {
 
 void idx::registerStandInDialects(DialectRegistry &registry) {
   static const Name kNames[] = {
-      {"iree_linalg_ext"}, {"stablehlo"}, {"tm_tensor"}, {"vhlo"}};
+      {"chlo"}, {"iree_linalg_ext"}, {"stablehlo"}, {"tm_tensor"}, {"vhlo"}};
   for (const Name &dialect : kNames) {
     if (registry.getDialectAllocator(dialect.name))
       continue;

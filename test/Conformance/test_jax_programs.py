@@ -136,6 +136,8 @@ EDGES = RNG.integers(0, 10, (2, 30), np.int32)
 SPECIAL = np.array([np.nan, np.inf, -np.inf, 3e9, -300.7, 200.9, -0.9, 0], np.float32)
 
 OTHERS = {
+    "variance and logsumexp": (lambda x: (x.var(0), jax.nn.logsumexp(x, 0)), (X,)),
+    "finite": (jnp.isfinite, (SPECIAL,)),
     "training step": (train_layer, (ROWS[:4], X, *EDGES)),
     "gradient of set": (
         lambda i, grad: pull_back(lambda x, u: x.at[i].set(u), X, ROWS)(grad),

@@ -265,3 +265,23 @@ def test_the_interface_is_xlas():
     command = [os.environ.get("CXX", "c++"), "-std=c++20", "-fsyntax-only", "-w", *includes]
     source = here / "Inputs" / "ffi.inc"
     subprocess.run([*command, f"-isystem{jax.ffi.include_dir()}", "-xc++", source], check=True)
+
+
+def test_narrow_indices_into_a_long_table():
+    x, index = np.arange(300, dtype=np.float32), np.array([1, -2], np.int8)
+    assert idx.jax.gather(x, index, out_of_bounds="clamp").tolist() == [1, 298]
+
+
+def test_a_huge_numpy_index_stays_out_of_range():
+    index, updates = np.array([2**32 + 1, 2]), np.ones(2, np.float32)
+    with jax.enable_x64(False):
+        sums = idx.jax.scatter_add(3, index, updates, out_of_bounds="drop")
+    assert sums.tolist() == [0, 0, 1]
+
+
+def test_bags_export_with_symbolic_offsets():
+    (bags,) = jax.export.symbolic_shape("bags")
+    table, ids = np.arange(8, dtype=np.float32).reshape(4, 2), np.array([0, 3, 3], np.int32)
+    offsets = jax.ShapeDtypeStruct((bags + 1,), np.int32)
+    exported = jax.export.export(jax.jit(idx.jax.embedding_bag))(table, ids, offsets)
+    assert exported.call(table, ids, np.array([0, 1, 3], np.int32)).tolist() == [[0, 1], [12, 14]]

@@ -140,3 +140,38 @@ def test_several_devices(is_manual, target):
     assert_close(own(*arguments), expected, 1e-4)
     # XLA cannot split a custom call, so it keeps the ops that it shares among devices.
     assert (count_calls(own, *arguments) > 0) == (is_manual or mesh.size == 1)
+
+
+def test_explicit_sharding_is_kept(target):
+    devices = jax.devices(target)[:2]
+    mesh = jax.make_mesh((len(devices),), ("batch",), devices=devices)
+
+    def differentiate(function):
+        return jax.jit(jax.grad(lambda x: (jax.vmap(function)(x) ** 2).sum()))
+
+    def function(x):
+        return add(x, x[IDS])
+
+    with jax.set_mesh(mesh):
+        batch = jax.device_put(draw(2, 7, 4), jax.P("batch"))
+        own, expected = differentiate(rewrite(function))(batch), differentiate(function)(batch)
+    assert jax.typeof(own) == jax.typeof(expected)
+    assert_close(own, expected)
+
+
+@pytest.mark.parametrize("function", [lambda x: x[IDS], lambda x: x.at[IDS].add(1.0)])
+def test_weak_types_stay_weak(function):
+    weak = jnp.full(7, 2.0)
+    assert jax.typeof(rewrite(function)(weak)) == jax.typeof(function(weak))
+
+
+def test_numpy_arguments_are_traced():
+    assert_close(rewrite(add)(np.asarray(X), np.asarray(ROWS)), add(jnp.asarray(X), ROWS))
+
+
+def test_a_nan_gets_the_gradient_that_jax_gives_it():
+    def function(updates):
+        return jnp.asarray(X).at[MANY_IDS].max(updates).sum()
+
+    updates = jnp.zeros((1 << 14, 4)).at[0, 0].set(jnp.nan)
+    assert_close(jax.grad(rewrite(function))(updates)[0], jax.grad(function)(updates)[0])

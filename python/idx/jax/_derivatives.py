@@ -41,7 +41,8 @@ class _JaxArrays:
         return scatter(start, updates, at[0], self.at, Combining(reduce, dest is not None))[0]
 
     def is_extreme(self, terms: Array, extreme: Array) -> Array:
-        return (terms == extreme) | jnp.isnan(terms)
+        # JAX's own rule gives a NaN no gradient.
+        return (terms == extreme) | (jnp.isnan(terms) & (not self.at.is_rewritten))
 
     def where(self, condition: Array, x: Array | int, y: Array | int) -> Array:
         return jnp.where(condition, x, y)
@@ -59,7 +60,7 @@ class _JaxArrays:
         return x.astype(jax.dtypes.canonicalize_dtype(element))
 
     def widen(self, x: Array, element: str = "float32") -> Array:
-        return self.convert(x, jnp.promote_types(x.dtype, element))
+        return self.convert(x, jnp.promote_types(x.dtype, element).name)
 
     def divide_by_counts(self, x: Array, counts: Array) -> Array:
         return x / jnp.maximum(counts, 1).astype(x.dtype)
@@ -91,7 +92,7 @@ def _differentiate_gather(
 
 
 def _transpose_gather(grad: Any, x: Any, *index: Array, at: At) -> list[Any]:
-    zeros = jnp.zeros(x.aval.shape, x.aval.dtype)
+    zeros = ad.instantiate_zeros(ad.Zero(x.aval))
     x_grad = scatter_add(zeros, ad.instantiate_zeros(grad), index, _silence(at))
     return [x_grad, *[None] * len(index)]
 

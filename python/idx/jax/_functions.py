@@ -26,13 +26,21 @@ def _get_array(value: Array, name: str) -> Array:
     return jnp.asarray(value)
 
 
+def _get_index(value: Any, name: str = "index") -> Array:
+    """JAX would cut NumPy's integers to 32 bits, and so bring a bad one into range."""
+    if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "iu":
+        limits = np.iinfo(jax.dtypes.canonicalize_dtype(value.dtype))
+        value = np.clip(value, limits.min, limits.max)
+    return _get_array(value, name)
+
+
 def _get_indices(index: Index) -> list[Array]:
-    return [*map(jnp.asarray, _checks.index_list(index))]
+    return [*map(_get_index, _checks.index_list(index))]
 
 
 def _get_at(table: Array, *addressing: Any) -> At:
-    axis, *others = _checks.addressing(*addressing)
-    return At(normalize_axis(int(axis), table.ndim), *others)
+    at = At(*_checks.addressing(*addressing))
+    return at._replace(axis=normalize_axis(int(at.axis), table.ndim))
 
 
 def gather(
@@ -51,7 +59,7 @@ def gather(
 
 
 def scatter_reduce(
-    dest: Array | Sequence[int],
+    dest: Array | int | Sequence[int],
     index: Index,
     updates: Array,
     reduce: Reduce,
@@ -73,6 +81,8 @@ def scatter_reduce(
     """
     updates = _get_array(updates, "updates")
     _checks.reduction(reduce, "reduce")
+    if isinstance(dest, int):
+        dest = (dest,)
     if isinstance(dest, tuple | list):
         # Symbolic extents are JAX's to check.
         _checks.extents([n for n in dest if not jax.export.is_symbolic_dim(n)], "dest")
@@ -85,7 +95,7 @@ def scatter_reduce(
 
 
 def scatter_add(
-    dest: Array | Sequence[int],
+    dest: Array | int | Sequence[int],
     index: Index,
     updates: Array,
     axis: int = 0,
@@ -124,7 +134,7 @@ def _reduce_segments(
 
 def segment_reduce(updates: Array, offsets: Array, reduce: Reduce, axis: int = 0) -> Array:
     """Reduces `updates` from each offset up to the next, with the gradients of `scatter_reduce`."""
-    updates, offsets = _get_array(updates, "updates"), _get_array(offsets, "offsets")
+    updates, offsets = _get_array(updates, "updates"), _get_index(offsets, "offsets")
     _checks.check_integer(axis, "axis")
     axis = normalize_axis(axis, updates.ndim)
     ids = _primitives.segment_ids_p.bind(offsets, count=updates.shape[axis])
@@ -147,10 +157,13 @@ def embedding_bag(
 ) -> Array:
     """`idx.embedding_bag` with derivatives for `table` and `weights`."""
     _checks.check_bags(table, ids, offsets, weights)
-    table, ids, offsets = map(jnp.asarray, (table, ids, offsets))
+    table, ids, offsets = jnp.asarray(table), _get_index(ids), _get_index(offsets)
     factors = [] if weights is None else [jnp.asarray(weights)]
     op = Op.embedding_bag(get_reduction("mode", mode), bool(factors), None)
-    infer_shapes(op, table=table, ids=ids, offsets=offsets, weights=factors)
+    # No symbol stands for one less than another.
+    extents = [1 if jax.export.is_symbolic_dim(n) else n for n in offsets.shape]
+    some = jax.ShapeDtypeStruct(extents, offsets.dtype)
+    infer_shapes(op, table=table, ids=ids, offsets=some, weights=factors)
     padding_row = _checks.padding_row(padding_idx, table.shape[0])
 
     bags = _primitives.segment_ids_p.bind(offsets, count=ids.shape[0])
@@ -169,7 +182,7 @@ def _sum_exponentials(
     """Returns the logits less their row's peak, the rows' sums and peaks, and the addressing."""
     _checks.check_tensor(logits, "logits")
     _checks.check_axis_count(axis, "axis")
-    index = _get_array(index, "index")
+    index = _get_index(index)
     infer_shapes(Op.scatter_logsumexp(axis, 1), logits=logits, index=index)
     wide, axis = _widen(jnp.asarray(logits)), axis + logits.ndim if axis < 0 else axis
     shape = (*wide.shape[:axis], size, *wide.shape[axis + index.ndim :])
@@ -186,7 +199,7 @@ def scatter_softmax(
 ) -> Array:
     """`idx.scatter_softmax` with derivatives, which a logit of -inf does not make NaN."""
     shifted, sums, _, at = _sum_exponentials(logits, index, size, axis)
-    totals = _primitives.gather(sums, [jnp.asarray(index)], at)
+    totals = _primitives.gather(sums, [_get_index(index)], at)
     totals = jnp.where(totals == 0, 1, totals)
     shares = shifted - jnp.log(totals) if log else jnp.exp(shifted) / totals
     return shares.astype(jnp.result_type(logits))

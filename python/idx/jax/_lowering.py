@@ -35,8 +35,10 @@ def _can_call(context: Any) -> bool:
     return math.prod(shares) == 1 and set(context.platforms or module.platforms) <= {*_PLATFORMS}
 
 
-def _keep_positive(index: Array) -> Array:
-    """`Array.at` makes an unsigned index a signed one of the same width."""
+def _widen_index(index: Array) -> Array:
+    """`Array.at` computes in the signed type that is as wide as the index."""
+    if index.dtype.itemsize < 4:
+        return index.astype(jnp.int32)
     if index.dtype not in (jnp.uint32, jnp.uint64):
         return index
     return jnp.minimum(index, index.dtype.type(jnp.iinfo(index.dtype).max // 2))
@@ -61,7 +63,7 @@ def _index_by_xla(
     batched: Callable[..., Array] = apply
     for _ in range(at.batch_dims):
         batched = jax.vmap(batched)
-    return batched(table, data, jnp.broadcast_arrays(*map(_keep_positive, index)))
+    return batched(table, data, jnp.broadcast_arrays(*map(_widen_index, index)))
 
 
 def _gather_by_xla(x: Array, *index: Array, at: At) -> Array:

@@ -105,23 +105,23 @@ def infer_shapes(op: Op, **operands: Any) -> list[tuple[Any, ...]]:
     return [*map(decode, shapes)]
 
 
-def _make_aval(like: Any, shape: Sequence[Any], dtype: Any) -> Any:
-    """It varies over the devices that `like` does."""
-    unsharded = like.sharding.update(spec=jax.P())
-    return like.update(shape=tuple(shape), dtype=dtype, weak_type=False, sharding=unsharded)
+def _make_positions(like: Any, shape: Sequence[Any], spec: Any) -> Any:
+    """They vary over the devices that `like` does."""
+    sharding = like.sharding.update(spec=spec)
+    return like.update(shape=shape, dtype=get_position_type(), weak_type=False, sharding=sharding)
 
 
 def get_position_type() -> Any:
     return jax.dtypes.canonicalize_dtype(jnp.int64)
 
 
-@gather_p.def_abstract_eval
 def _infer_gather(x: Any, *index: Any, at: At) -> Any:
     (shape,) = infer_shapes(Op.gather(Addressing(at.axis, at.batch_dims)), x=x, index=index)
-    return _make_aval(x, shape, x.dtype)
+    own, of_index = [*x.sharding.spec], [*max(index, key=lambda part: part.ndim).sharding.spec]
+    spec = jax.P(*own[: at.axis], *of_index[at.batch_dims :], *own[at.axis + len(index) :])
+    return x.update(shape=shape, sharding=x.sharding.update(spec=spec))
 
 
-@scatter_p.def_abstract_eval
 def _infer_scatter(dest: Any, updates: Any, *index: Any, at: At, combining: Combining) -> Any:
     op = Op.scatter_reduce(
         Addressing(at.axis, at.batch_dims),
@@ -129,16 +129,19 @@ def _infer_scatter(dest: Any, updates: Any, *index: Any, at: At, combining: Comb
         get_reduction("reduce", combining.reduce),
         has_arg=combining.return_arg,
     )
-    shapes = infer_shapes(op, dest=dest, updates=updates, index=index)
-    types = dest.dtype, get_position_type()
-    return [_make_aval(dest, *result) for result in zip(shapes, types, strict=False)]
+    infer_shapes(op, dest=dest, updates=updates, index=index)
+    arg = _make_positions(dest, dest.shape, dest.sharding.spec)
+    return [dest, arg] if combining.return_arg else [dest]
 
 
-@segment_ids_p.def_abstract_eval
 def _infer_segment_ids(offsets: Any, *, count: int) -> Any:
     infer_shapes(Op.segment_ids(0), offsets=offsets)
-    return _make_aval(offsets, [count], get_position_type())
+    return _make_positions(offsets, (count,), jax.P())
 
+
+gather_p.def_abstract_eval(_infer_gather)
+scatter_p.def_abstract_eval(_infer_scatter)
+segment_ids_p.def_abstract_eval(_infer_segment_ids)
 
 # Calls outside `jit`.
 
@@ -206,7 +209,7 @@ def _batch_scatter(
 
 
 def _batch_segment_ids(arrays: Sequence[Array], axes: Axes, *, count: int) -> tuple[Array, int]:
-    offsets = jnp.moveaxis(arrays[0], axes[0], 0)
+    offsets = batching.bdim_at_front(arrays[0], axes[0], _find_size(arrays, axes))
     return jax.lax.map(functools.partial(segment_ids_p.bind, count=count), offsets), 0
 
 

@@ -8,6 +8,7 @@ from typing import Any, ParamSpec, TypeVar
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jax.extend import core
 
@@ -159,6 +160,16 @@ def _expand(body: Any) -> Any:
     return core.ClosedJaxpr(expanded, body.consts) if jaxpr is not body else expanded
 
 
+def _is_numpy(value: object) -> bool:
+    return isinstance(value, np.ndarray) and value.dtype.name in ELEMENTS
+
+
+def _from_numpy(tree: Any) -> Any:
+    if not any(map(_is_numpy, jax.tree.leaves(tree))):
+        return tree
+    return jax.tree.map(lambda leaf: jnp.asarray(leaf) if _is_numpy(leaf) else leaf, tree)
+
+
 def rewrite(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
     """Returns `function` with idx in place of its gathers and scatters, where that is better.
 
@@ -169,9 +180,8 @@ def rewrite(function: Callable[Parameters, Result]) -> Callable[Parameters, Resu
 
     @functools.wraps(function)
     def rewritten(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
-        traced, shapes = jax.make_jaxpr(
-            lambda: function(*arguments, **keywords), return_shape=True
-        )()
+        given, named = _from_numpy(arguments), _from_numpy(keywords)
+        traced, shapes = jax.make_jaxpr(lambda: function(*given, **named), return_shape=True)()
         results = core.jaxpr_as_fun(_expand(traced))()
         result: Result = jax.tree.unflatten(jax.tree.structure(shapes), results)
         return result

@@ -23,6 +23,9 @@ using namespace mlir::idx;
 
 StringRef idx::getStablehloName(Operation *op) {
   StringRef name = op->getName().getStringRef();
+  // JAX emits this for a square, and so for every variance.
+  if (name == "chlo.square")
+    return "square";
   return name.consume_front("stablehlo.") ? name : StringRef();
 }
 

@@ -230,6 +230,10 @@ static ScalarEmitter findUniform(StringRef name, unsigned numOperands,
                                  Type type) {
   if (name == "negate" && numOperands == 1 && !type.isInteger(1))
     return [](ScalarBuilder &b, ValueRange x) { return emitNegation(b, x[0]); };
+  if (name == "square" && numOperands == 1)
+    return [type](ScalarBuilder &b, ValueRange x) {
+      return findBinaryEmitter("multiply", type)(b, {x[0], x[0]});
+    };
   if (name == "sign" && numOperands == 1 && type.isIntOrFloat() &&
       !type.isInteger(1))
     return emitSign;
@@ -289,6 +293,12 @@ ScalarEmitter hlo::findScalarEmitter(Operation *op) {
     };
   if (name == "compare" && from.size() == 2 && type == i1)
     return findComparison(op, from[0]);
+  if (name == "is_finite" && from.size() == 1 && isa<FloatType>(from[0]) &&
+      type == i1)
+    return [](ScalarBuilder &b, ValueRange x) {
+      Value nanUnlessFinite = arith::SubFOp::create(b, x[0], x[0]);
+      return emitComparison(b, "EQ", nanUnlessFinite, nanUnlessFinite);
+    };
   if (isa<FloatType>(type) && takes({ComplexType::get(type)})) {
     if (name == "real" || name == "imag")
       return name == "real" ? getEmitter<complex::ReOp>(type)

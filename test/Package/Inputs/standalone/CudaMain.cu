@@ -1,4 +1,4 @@
-//===- main.cu - Runs host.mlir with no idx runtime -----------------------===//
+//===- CudaMain.cu - Runs host.mlir with no idx runtime -------------------===//
 //
 // Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 // See LICENSE for license information.
