@@ -26,7 +26,7 @@ def add_common(parser: argparse.ArgumentParser, noun: str) -> None:
         "--device",
         choices=("cuda", "cpu"),
         default="cuda",
-        help=f"cpu tries out small {noun}s without a GPU (default: cuda)",
+        help=f"where the {noun}s run (default: cuda)",
     )
 
 

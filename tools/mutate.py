@@ -17,7 +17,7 @@ ROOT = Path(__file__).resolve().parents[1]
 @dataclass(frozen=True)
 class Fault:
     name: str
-    # In lib/Conversion/IdxToGPU.
+    # In lib/Conversion.
     file: str
     right: str
     wrong: str
@@ -28,28 +28,28 @@ class Fault:
 FAULTS = (
     Fault(
         "a bounds check that is off by one",
-        "Describe/Resolver.cpp",
+        "Kernels/Describe/Resolver.cpp",
         "isInRange = ult(index, extent);",
         "isInRange = ult(index, extent + 1);",
         "test_indices.py",
     ),
     Fault(
         "no guard for the tail of a grid",
-        "Kernel/Kernel.cpp",
+        "IdxToGPU/Kernel/Kernel.cpp",
         "{umin(item, count - 1) * width, ult(item, count)}",
         "{item * width, true}",
         "test_gather.py",
     ),
     Fault(
         "no barrier between writing and reading shared memory",
-        "Scatter/Strategies/Staged.cpp",
+        "IdxToGPU/Scatter/Strategies/Staged.cpp",
         "kernel.barrier();\n      combineRuns(",
         "combineRuns(",
         "test_scatter_strategies.py",
     ),
     Fault(
         "32-bit offsets for every size",
-        "Describe/Description.cpp",
+        "Kernels/Describe/Description.cpp",
         "fits = fits & ult(bound, kMax32BitBound + 1);",
         "(void)bound;",
         "test_limits.py",
@@ -92,7 +92,7 @@ def find_failure(copy: Path, *tests: str) -> str | None:
 
 
 def is_caught(copy: Path, fault: Fault) -> bool:
-    path = copy / "lib/Conversion/IdxToGPU" / fault.file
+    path = copy / "lib/Conversion" / fault.file
     original = path.read_text()
     if original.count(fault.right) != 1:
         sys.exit(f"{fault.file} must hold {fault.right!r} once; update tools/mutate.py")

@@ -81,7 +81,7 @@ typedef enum IdxOutOfBounds {
   IdxOutOfBoundsClamp = 1,
   /// It reads 0 or adds nothing.
   IdxOutOfBoundsDrop = 2,
-  /// A promise that there is none. It is checked on "cpu".
+  /// A promise that there is none. It is checked on "cpu" and "reference".
   IdxOutOfBoundsAssume = 3,
 } IdxOutOfBounds;
 

@@ -147,9 +147,9 @@ idxFunctionGetIndexUse(IdxFunction function, size_t position);
 
 /// Queues a call on the context's stream and fills `results`, whose memory
 /// comes from the context's allocator. An error that a kernel finds, such as a
-/// bad index, is returned by the next `idxContextSynchronize`; on "cpu" and XPU
-/// targets the call returns it. An argument that is written must overlap
-/// neither itself nor another argument.
+/// bad index, is returned by the next `idxContextSynchronize`; on "cpu",
+/// "reference" and XPU targets the call returns it. An argument that is written
+/// must overlap neither itself nor another argument.
 IDX_CAPI_EXPORTED IdxStatus idxFunctionCall(
     IdxFunction function, IdxContext context, const IdxBuffer *arguments,
     size_t numArguments, IdxBuffer *results, size_t numResults);

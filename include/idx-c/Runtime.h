@@ -61,8 +61,19 @@ typedef struct IdxAllocator {
   void *userData;
 } IdxAllocator;
 
-/// Creates a context for `target`: "cpu", "cuda", "cuda-sim", "xpu" or
-/// "xpu-sim". `device` is the ordinal of a GPU or XPU, and otherwise 0.
+/// Threads that a caller lends.
+typedef struct IdxThreadPool {
+  /// How many may work on a call, the calling one included.
+  int numThreads;
+  /// Has another thread run `work(argument)` once. That may be after the call
+  /// has returned, which does not wait for it to start.
+  void (*schedule)(void *userData, void (*work)(void *), void *argument);
+  void *userData;
+} IdxThreadPool;
+
+/// Creates a context for `target`: "cpu", "cuda", "cuda-sim", "reference",
+/// "xpu" or "xpu-sim". `device` is the ordinal of a GPU or XPU, and otherwise
+/// 0.
 IDX_CAPI_EXPORTED IdxStatus idxContextCreate(const char *target, int device,
                                              IdxContext *context);
 
@@ -79,6 +90,11 @@ IDX_CAPI_EXPORTED IdxStatus idxContextSetStream(IdxContext context,
 /// GPU share, and which keeps freed memory up to an eighth of the GPU's.
 IDX_CAPI_EXPORTED IdxStatus
 idxContextSetAllocator(IdxContext context, const IdxAllocator *allocator);
+
+/// Shares the later work of "cpu" with a copy of `pool`. Null restores the
+/// default, OpenMP's threads. It does nothing on other targets.
+IDX_CAPI_EXPORTED IdxStatus idxContextSetThreadPool(IdxContext context,
+                                                    const IdxThreadPool *pool);
 
 /// Waits for the stream, then returns and clears the error in the status word.
 IDX_CAPI_EXPORTED IdxStatus idxContextSynchronize(IdxContext context);

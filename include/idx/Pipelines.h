@@ -84,9 +84,13 @@ struct XPUPipelineOptions : PassPipelineOptions<XPUPipelineOptions> {
                            llvm::cl::init("kl3")};
 };
 
-/// `--idx-lower-to-cpu`: loops, down to the LLVM dialect.
+/// `--idx-lower-to-cpu`: vector code for threads, down to the LLVM dialect.
 void buildLowerToCPUPipeline(OpPassManager &pm,
                              const CPUPipelineOptions &options);
+
+/// `--idx-lower-to-reference`: plain loops, down to the LLVM dialect.
+void buildLowerToReferencePipeline(OpPassManager &pm,
+                                   const CPUPipelineOptions &options);
 
 /// `--idx-lower-to-gpu`: `gpu` dialect kernels and their host code.
 void buildLowerToGPUPipeline(OpPassManager &pm,

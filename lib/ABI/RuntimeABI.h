@@ -41,6 +41,9 @@ struct StatusRecord {
 using SimulatedKernel = void (*)(int64_t block, int64_t thread, int64_t blocks,
                                  int64_t threads, void **parameters);
 
+/// Runs one task of a kernel on a CPU.
+using TaskFunction = void (*)(int64_t number, void **parameters);
+
 /// The shared memory that a block can have on every chip.
 inline constexpr int kMaxSharedBytes = 64 << 10;
 
@@ -102,6 +105,9 @@ IDX_CAPI_EXPORTED void idxrtLaunch(const void *image, void **library,
 
 /// Gives up what `idxrtLaunch` left in `library`. Needs no context.
 IDX_CAPI_EXPORTED void idxrtUnload(void *library);
+
+IDX_CAPI_EXPORTED void idxrtRunTasks(idxrt::TaskFunction task, int64_t count,
+                                     void **parameters);
 
 IDX_CAPI_EXPORTED void idxrtSimulate(idxrt::SimulatedKernel kernel,
                                      const char *name, int64_t blocks,

@@ -151,7 +151,7 @@ static Error create(const IdxOp &op, ArrayRef<IdxBuffer> operands,
   idxrt::Target target = idxrt::unwrap(context)->getTarget();
   PlanOptions options;
   // On the host, a broken promise would take the caller's process down.
-  options.checksAssumedIndices = target == idxrt::Target::Cpu;
+  options.checksAssumedIndices = isHost(target);
   CallPlan plan;
   if (Error error = planCall(op, operands, options, plan))
     return error;
@@ -302,6 +302,12 @@ IdxStatus idxCallRun(IdxCall call, IdxContext context,
   if (IdxStatus status =
           prepare(call, operands, numOperands, results, numResults, arguments))
     return status;
+  for (const IdxBuffer &result : ArrayRef(results, numResults))
+    if (context && idxrt::isDense(result))
+      idxrt::unwrap(context)->getDevice().prepare(
+          result.data,
+          idxElementTypeGetSize(result.elementType) *
+              llvm::product_of(ArrayRef(result.shape, result.rank)));
   SmallVector<IdxBuffer, 2> returned(numResults);
   if (IdxStatus status =
           idxFunctionCall(call->function, context, arguments.data(),

@@ -302,7 +302,7 @@ IdxStatus idxFunctionGetScratchSize(IdxFunction function, IdxContext context,
     return publishNull(size ? "arguments" : "size");
   // On these, the scratch depends on what the arrays hold.
   Target target = function->program->source.target;
-  if (target == Target::Cpu || isXpu(target))
+  if (isHost(target) || isXpu(target))
     return publish({IdxStatusInvalidArgument,
                     "the scratch size cannot be queried on the target '" +
                         std::string(getName(target)) + "'"});

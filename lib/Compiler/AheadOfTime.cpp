@@ -16,7 +16,6 @@
 #include "ABI/RuntimeABI.h"
 #include "Runtime/Core/Invocation.h"
 #include "llvm/ADT/StringExtras.h"
-#include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -116,11 +115,6 @@ static void addCFunction(const Source &source, const Signature &signature,
 Expected<mlir::idx::MachineCode>
 mlir::idx::emitAheadOfTime(ModuleOp module, const Source &source,
                            ArrayRef<Signature> signatures) {
-  auto machine = detectHost();
-  if (!machine)
-    return machine.takeError();
-  machine->setCPU("").setFeatures("");
-
   auto exporter = [&](llvm::Module &translated,
                       ArrayRef<Function *> entries) -> llvm::Error {
     for (auto [signature, entry] : zip_equal(signatures, entries)) {
@@ -136,7 +130,7 @@ mlir::idx::emitAheadOfTime(ModuleOp module, const Source &source,
   };
   MachineCode code;
   if (llvm::Error error =
-          emitObject(module, *machine, source.target, signatures, exporter)
+          emitObject(module, source, "generic", signatures, exporter)
               .moveInto(code.object))
     return error;
   return code;

@@ -38,9 +38,15 @@ static Error buildPipeline(const Source &source, PassManager &pm,
   pm.addPass(createSymbolDCEPass());
   switch (source.target) {
   case Target::Cpu: {
-    CPUPipelineOptions options;
+    CPUOptions options;
     Error error = parseOptions(source, options);
     buildLowerToCPUPipeline(pm, options);
+    return error;
+  }
+  case Target::Reference: {
+    CPUPipelineOptions options;
+    Error error = parseOptions(source, options);
+    buildLowerToReferencePipeline(pm, options);
     return error;
   }
   case Target::CudaSim: {
@@ -162,7 +168,7 @@ static LogicalResult lower(ModuleOp module, PassManager &pm,
       failed(prepareConstants(module)))
     return failure();
   auto code = source.prefix.empty()
-                  ? MachineCode::emit(module, source.target, result.signatures)
+                  ? MachineCode::emit(module, source, result.signatures)
                   : emitAheadOfTime(module, source, result.signatures);
   if (llvm::Error error = std::move(code).moveInto(result.code))
     return emitError(module.getLoc(), toString(std::move(error)));

@@ -38,6 +38,7 @@ static Error defineRuntime(orc::LLJIT &jit, bool defersKernels) {
   DEFINE(idxrtIndexError);
   DEFINE(idxrtInternMessage);
   DEFINE(idxrtNonZero);
+  DEFINE(idxrtRunTasks);
   DEFINE(idxrtShapeError);
   DEFINE(idxrtSimulate);
   DEFINE(idxrtSortRows);

@@ -9,13 +9,18 @@
 #include "Compiler/MachineCode.h"
 
 #include "ABI/RuntimeABI.h"
+#include "Compiler/Options.h"
+#include "Conversion/Common/Launches.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/ExecutionEngine/Orc/CompileUtils.h"
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
 #include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/Module.h"
+#include "llvm/MC/MCSubtargetInfo.h"
+#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/TargetParser/X86TargetParser.h"
 
 using namespace mlir::idx;
 using namespace llvm;
@@ -58,14 +63,75 @@ static Function *addEntry(Function &function) {
   return entry;
 }
 
-/// Only on "cpu" does the speed of host code matter to users, and the time to
+/// Beside a device, the speed of host code matters little, and the time to
 /// optimize a function grows with the square of its size.
 static CodeGenOptLevel getOptLevel(const Module &module, idxrt::Target target) {
   constexpr size_t kMostBlocks = 5000;
   auto isHuge = [](const Function &f) { return f.size() > kMostBlocks; };
-  return target == idxrt::Target::Cpu && none_of(module, isHuge)
-             ? CodeGenOptLevel::Less
-             : CodeGenOptLevel::None;
+  return isHost(target) && none_of(module, isHuge) ? CodeGenOptLevel::Less
+                                                   : CodeGenOptLevel::None;
+}
+
+/// Tasks have their vectors already, so they need little of `-O2`.
+static void optimizeTasks(Module &module, TargetMachine &machine) {
+  auto isTask = [](Function &f) {
+    return f.getName().starts_with(kTaskPrefix);
+  };
+  if (none_of(module, isTask))
+    return;
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager components;
+  ModuleAnalysisManager modules;
+  PassBuilder builder(&machine);
+  builder.registerModuleAnalyses(modules);
+  builder.registerCGSCCAnalyses(components);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  FunctionPassManager passes;
+  cantFail(builder.parsePassPipeline(
+      passes, "early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
+              "loop-mssa(loop-rotate,licm,simple-loop-unswitch),"
+              "loop(loop-unroll-full),sroa,early-cse<memssa>,"
+              "instcombine<no-verify-fixpoint>,simplifycfg"));
+  for (Function &task : make_filter_range(module, isTask))
+    if (!task.isDeclaration())
+      passes.run(task, functions);
+}
+
+/// These would convert to bf16 by an instruction that drops subnormals.
+static void dropInexactFeatures(orc::JITTargetMachineBuilder &machine) {
+  if (machine.getTargetTriple().isX86())
+    machine.addFeatures({"-avx512bf16", "-avxneconvert"});
+}
+
+static Expected<orc::JITTargetMachineBuilder>
+chooseMachine(const Source &source, StringRef processor) {
+  CPUOptions options;
+  if (source.target == idxrt::Target::Cpu && !parseOptions(source, options) &&
+      options.processor.hasValue())
+    processor = options.processor.getValue();
+  auto machine = detectHost();
+  if (!machine || processor == "native")
+    return machine;
+  auto backEnd = machine->createTargetMachine();
+  if (!backEnd)
+    return backEnd.takeError();
+  // LLVM would end the process for a processor that has only 32 bits.
+  const Triple &triple = machine->getTargetTriple();
+  bool isKnown =
+      triple.isX86()
+          ? X86::parseArchX86(processor, /*Only64Bit=*/true) != X86::CK_None
+          : (*backEnd)->getMCSubtargetInfo()->isCPUStringValid(processor);
+  if (processor != "generic" && !isKnown)
+    return createStringError("processor must be generic, native or LLVM's name "
+                             "of one for " +
+                             triple.getArchName() + ", but is '" + processor +
+                             "'");
+  machine->setCPU(processor.str()).setFeatures("");
+  dropInexactFeatures(*machine);
+  return machine;
 }
 
 Expected<orc::JITTargetMachineBuilder> mlir::idx::detectHost() {
@@ -76,27 +142,31 @@ Expected<orc::JITTargetMachineBuilder> mlir::idx::detectHost() {
   auto host = orc::JITTargetMachineBuilder::detectHost();
   if (!host)
     return host.takeError();
-  // These would convert to bf16 by an instruction that drops subnormals.
-  if (host->getTargetTriple().isX86())
-    host->addFeatures({"-avx512bf16", "-avxneconvert"});
+  dropInexactFeatures(*host);
   host->setRelocationModel(Reloc::PIC_).setCodeModel(CodeModel::Small);
   return host;
 }
 
-Expected<std::string>
-mlir::idx::emitObject(ModuleOp module, orc::JITTargetMachineBuilder machine,
-                      idxrt::Target target, ArrayRef<Signature> signatures,
-                      Exporter exporter) {
+Expected<std::string> mlir::idx::emitObject(ModuleOp module,
+                                            const Source &source,
+                                            StringRef defaultProcessor,
+                                            ArrayRef<Signature> signatures,
+                                            Exporter exporter) {
+  auto machine = chooseMachine(source, defaultProcessor);
+  if (!machine)
+    return machine.takeError();
   LLVMContext context;
   std::unique_ptr<Module> translated = translateModuleToLLVMIR(module, context);
   if (!translated)
     return createStringError("the module does not translate to LLVM IR");
-  auto backEnd = machine.setCodeGenOptLevel(getOptLevel(*translated, target))
-                     .createTargetMachine();
+  auto backEnd =
+      machine->setCodeGenOptLevel(getOptLevel(*translated, source.target))
+          .createTargetMachine();
   if (!backEnd)
     return backEnd.takeError();
   translated->setDataLayout((*backEnd)->createDataLayout());
   translated->setTargetTriple((*backEnd)->getTargetTriple());
+  optimizeTasks(*translated, **backEnd);
 
   auto entries = map_to_vector(signatures, [&](const Signature &signature) {
     return addEntry(*translated->getFunction(signature.name));
@@ -117,11 +187,8 @@ mlir::idx::emitObject(ModuleOp module, orc::JITTargetMachineBuilder machine,
   return (*object)->getBuffer().str();
 }
 
-Expected<MachineCode> MachineCode::emit(ModuleOp module, idxrt::Target target,
+Expected<MachineCode> MachineCode::emit(ModuleOp module, const Source &source,
                                         ArrayRef<Signature> signatures) {
-  auto host = detectHost();
-  if (!host)
-    return host.takeError();
   MachineCode code;
   auto exportAs = [](GlobalValue &global, StringRef name) {
     global.setLinkage(GlobalValue::ExternalLinkage);
@@ -137,7 +204,7 @@ Expected<MachineCode> MachineCode::emit(ModuleOp module, idxrt::Target target,
         exportAs(global, getLibraryName(code.numLibraries++));
     return Error::success();
   };
-  if (Error error = emitObject(module, *host, target, signatures, exporter)
+  if (Error error = emitObject(module, source, "native", signatures, exporter)
                         .moveInto(code.object))
     return error;
   return code;

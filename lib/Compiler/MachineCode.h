@@ -10,6 +10,7 @@
 #define IDX_LIB_COMPILER_MACHINECODE_H
 
 #include "Compiler/Signature.h"
+#include "Compiler/Source.h"
 #include "Runtime/Core/Device.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "llvm/Support/Error.h"
@@ -27,7 +28,7 @@ namespace mlir::idx {
 /// Code for this processor. Its only symbols are those named here.
 struct MachineCode {
   /// Compiles `module`, with an `idxrt::Entry` for each of `signatures`.
-  static llvm::Expected<MachineCode> emit(ModuleOp module, idxrt::Target target,
+  static llvm::Expected<MachineCode> emit(ModuleOp module, const Source &source,
                                           ArrayRef<Signature> signatures);
 
   static std::string getEntryName(size_t position) {
@@ -53,10 +54,11 @@ using Exporter = function_ref<llvm::Error(llvm::Module &,
                                           ArrayRef<llvm::Function *> entries)>;
 
 /// Returns an object file, whose only symbols are those that `exporter` makes.
-llvm::Expected<std::string>
-emitObject(ModuleOp module, llvm::orc::JITTargetMachineBuilder machine,
-           idxrt::Target target, ArrayRef<Signature> signatures,
-           Exporter exporter);
+/// It is for `defaultProcessor`, unless the options of `source` name another.
+llvm::Expected<std::string> emitObject(ModuleOp module, const Source &source,
+                                       StringRef defaultProcessor,
+                                       ArrayRef<Signature> signatures,
+                                       Exporter exporter);
 
 } // namespace mlir::idx
 

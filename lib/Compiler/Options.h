@@ -10,9 +10,16 @@
 #define IDX_LIB_COMPILER_OPTIONS_H
 
 #include "Compiler/Source.h"
-#include "mlir/Pass/PassOptions.h"
+#include "idx/Pipelines.h"
 
 namespace mlir::idx {
+
+/// The options of the target "cpu".
+struct CPUOptions : CPUPipelineOptions {
+  Option<std::string> processor{
+      *this, "processor",
+      llvm::cl::desc("LLVM's name of the processor, or generic or native")};
+};
 
 idxrt::Error parseOptions(const Source &source, detail::PassOptions &options);
 

@@ -9,6 +9,7 @@ add_idx_library(IdxPipelines
   IdxHostToLLVM
   IdxStablehloToIdx
   IdxTensorToIdx
+  IdxToCPU
   IdxToGPU
   IdxToLinalg
   IdxToLoops

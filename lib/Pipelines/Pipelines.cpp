@@ -52,6 +52,14 @@ static void addLoops(OpPassManager &pm) {
 void idx::buildLowerToCPUPipeline(OpPassManager &pm,
                                   const CPUPipelineOptions &options) {
   addBufferization(pm, options.fuse);
+  pm.addPass(createConvertIdxToCPUPass());
+  addLoops(pm);
+  buildLowerHostPipeline(pm);
+}
+
+void idx::buildLowerToReferencePipeline(OpPassManager &pm,
+                                        const CPUPipelineOptions &options) {
+  addBufferization(pm, options.fuse);
   addLoops(pm);
   buildLowerHostPipeline(pm);
 }

@@ -62,8 +62,11 @@ static void registerByName() {
   registerIdxTransformsPasses();
 
   PassPipelineRegistration<CPUPipelineOptions>(
-      "idx-lower-to-cpu", "Lower idx to loops in the LLVM dialect",
+      "idx-lower-to-cpu", "Lower idx to vector code for the host's threads",
       buildLowerToCPUPipeline);
+  PassPipelineRegistration<CPUPipelineOptions>(
+      "idx-lower-to-reference", "Lower idx to plain loops in the LLVM dialect",
+      buildLowerToReferencePipeline);
   PassPipelineRegistration<GPUPipelineOptions>(
       "idx-lower-to-gpu", "Lower idx to vectorized gpu dialect kernels",
       buildLowerToGPUPipeline);

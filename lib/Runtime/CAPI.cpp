@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Runtime/Core/Context.h"
+#include "Runtime/Cpu/CpuDevice.h"
 #include "Runtime/Cuda/CudaDevice.h"
 #include "Runtime/Targets.h"
 
@@ -68,6 +69,18 @@ IdxStatus idxContextSetAllocator(IdxContext context,
     return publishNull(allocator->allocate ? "deallocate" : "allocate");
   unwrap(context)->setAllocator(allocator ? std::optional(*allocator)
                                           : std::nullopt);
+  return IdxStatusOk;
+}
+
+IdxStatus idxContextSetThreadPool(IdxContext context,
+                                  const IdxThreadPool *pool) {
+  if (!context)
+    return publishNull("context");
+  if (pool && pool->numThreads > 1 && !pool->schedule)
+    return publishNull("schedule");
+  if (unwrap(context)->getTarget() == Target::Cpu)
+    static_cast<CpuDevice &>(unwrap(context)->getDevice()).threads.pool =
+        pool ? std::optional(*pool) : std::nullopt;
   return IdxStatusOk;
 }
 

@@ -13,6 +13,8 @@ add_idx_objects(obj.IdxRuntime
   Core/HostDevice.cpp
   Core/Invocation.cpp
   Core/Overlap.cpp
+  Cpu/CpuDevice.cpp
+  Cpu/Threads.cpp
   Sim/Fiber.cpp
   Sim/SimDevice.cpp
   Sim/Simulator.cpp

@@ -10,6 +10,7 @@
 
 #include "Runtime/Core/Arguments.h"
 #include "Runtime/Core/Context.h"
+#include "Runtime/Cpu/CpuDevice.h"
 #include "Runtime/Cuda/CudaDevice.h"
 #include "Runtime/Sim/Simulator.h"
 
@@ -168,6 +169,24 @@ void idxrtLaunch(const void *image, void **library, const char *name,
 void idxrtUnload(void *library) {
   if (library)
     unloadCudaLibrary(library);
+}
+
+void idxrtRunTasks(TaskFunction task, int64_t count, void **parameters) {
+  Context *context = getWorkingContext();
+  if (!context)
+    return;
+  if (context->getTarget() != Target::Cpu)
+    return context->stop(
+        {IdxStatusInvalidArgument, "the function needs a context for 'cpu'"});
+  static_cast<CpuDevice &>(context->getDevice())
+      .threads.forEach(count,
+                       [&](int64_t number) { task(number, parameters); });
+  // As in the reference, the ops after a bad index still run.
+  Error error = context->takeError();
+  if (error.status == IdxStatusIndexError)
+    context->fail(std::move(error));
+  else
+    context->stop(std::move(error));
 }
 
 void idxrtSimulate(SimulatedKernel kernel, const char *name, int64_t blocks,

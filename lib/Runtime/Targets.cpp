@@ -8,6 +8,7 @@
 
 #include "Runtime/Targets.h"
 
+#include "Runtime/Cpu/CpuDevice.h"
 #include "Runtime/Cuda/CudaDevice.h"
 #include "Runtime/Sim/SimDevice.h"
 #include "Runtime/Xpu/XpuDevice.h"
@@ -26,21 +27,23 @@ const char *idxrt::getName(Target target) {
     return "xpu";
   case Target::XpuSim:
     return "xpu-sim";
+  case Target::Reference:
+    return "reference";
   }
   __builtin_unreachable();
 }
 
 Error idxrt::parseTarget(std::string_view name, Target &target) {
   for (Target candidate : {Target::Cpu, Target::Cuda, Target::CudaSim,
-                           Target::Xpu, Target::XpuSim}) {
+                           Target::Xpu, Target::XpuSim, Target::Reference}) {
     if (name == getName(candidate)) {
       target = candidate;
       return {};
     }
   }
-  return {IdxStatusInvalidArgument,
-          "the target must be cpu, cuda, cuda-sim, xpu or xpu-sim, but is '" +
-              std::string(name) + "'"};
+  return {IdxStatusInvalidArgument, "the target must be cpu, cuda, cuda-sim, "
+                                    "reference, xpu or xpu-sim, but is '" +
+                                        std::string(name) + "'"};
 }
 
 Error idxrt::createDevice(Target target, int ordinal,
@@ -55,7 +58,11 @@ Error idxrt::createDevice(Target target, int ordinal,
     return {IdxStatusInvalidArgument,
             "the device ordinal of '" + std::string(getName(target)) +
                 "' must be 0, but is " + std::to_string(ordinal)};
-  device = target == Target::Cpu ? std::make_unique<HostDevice>()
-                                 : createSimDevice();
+  if (target == Target::Cpu)
+    device = std::make_unique<CpuDevice>();
+  else if (target == Target::Reference)
+    device = std::make_unique<HostDevice>();
+  else
+    device = createSimDevice();
   return {};
 }

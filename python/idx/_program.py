@@ -123,7 +123,7 @@ def compile(
     """Compiles a module of MLIR text, or takes it from the disk cache.
 
     Args:
-        target: "cpu", "cuda", "cuda-sim", "xpu" or "xpu-sim".
+        target: "cpu", "cuda", "cuda-sim", "reference", "xpu" or "xpu-sim".
         options: Those of the target's pipeline, such as "chip=sm_80".
         function: The one to call; by default the only public one, or `main`.
         name: The file name in messages.

@@ -48,7 +48,7 @@ static void *borrowBlock(void *userData, size_t size, void *) {
 static void returnBlock(void *userData, void *address, void *) {
   auto &context = *static_cast<Context *>(userData);
   // A framework that does not know the stream could reuse the block too soon.
-  if (!context.lender->hasStreams())
+  if (context.device != kOnHost && !context.lender->hasStreams())
     return;
   nb::gil_scoped_acquire acquire;
   context.blocks.erase(address);
@@ -143,8 +143,9 @@ private:
 
   Context &create() {
     IdxContext handle = nullptr;
+    int ordinal = device == kOnHost ? 0 : device;
     check(withoutGIL(
-        [&] { return idxContextCreate(target.c_str(), device, &handle); }));
+        [&] { return idxContextCreate(target.c_str(), ordinal, &handle); }));
     Context &context =
         contexts.emplace_back(Context{handle, {}, lender, device, {}, {}, {}});
     IdxAllocator allocator{borrowBlock, returnBlock, &context};
@@ -219,7 +220,8 @@ private:
 };
 } // namespace
 
-static auto &waitingPools = *new std::map<std::pair<std::string, int>, PoolPtr>;
+static auto &waitingPools =
+    *new std::map<std::tuple<std::string, int, Framework *>, PoolPtr>;
 static auto &allStreams = *new std::map<std::pair<Framework *, int>, Streams>;
 
 /// Those of the streams on which this thread has called.
@@ -237,10 +239,10 @@ static void noteUse(const PoolPtr &pool) {
 // Leases
 //===----------------------------------------------------------------------===//
 
-Lease::Lease(const std::string &target, int device) {
-  PoolPtr &entry = waitingPools[{target, device}];
+Lease::Lease(const std::string &target, int device, Framework *lender) {
+  PoolPtr &entry = waitingPools[{target, device, lender}];
   if (!entry)
-    entry = std::make_shared<Pool>(target, device == kOnHost ? 0 : device);
+    entry = std::make_shared<Pool>(target, device, lender);
   pool = entry;
   context = &pool->take(nullptr);
 }

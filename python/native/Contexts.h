@@ -55,8 +55,8 @@ struct Pool;
 class Lease {
 public:
   /// For work that is waited for before the lease ends. `device` is a GPU or
-  /// `kOnHost`.
-  Lease(const std::string &target, int device);
+  /// `kOnHost`. A `lender` gives the memory.
+  Lease(const std::string &target, int device, Framework *lender = nullptr);
 
   /// For work on the current stream of a framework, and in its memory. Raises
   /// an error that earlier work on that stream is known to have found.

@@ -178,15 +178,26 @@ nb::list Program::callOnHostArrays(const std::vector<Array> &arguments,
                                    const Placement &placement) const {
   Framework &framework =
       placement.framework ? *placement.framework : Framework::getNumPy();
-  Lease lease(target, placement.chooseDevice(target));
+  bool sharesMemory = target == "cpu";
+  Lease lease(target, placement.chooseDevice(target),
+              sharesMemory ? &framework : nullptr);
   Staging staging(lease->handle);
   Results results(function, lease->handle);
   runOnHostArrays(arguments, lease, target, staging, [&](const auto &buffers) {
     return results.compute(buffers);
   });
 
+  std::set<void *> delivered;
   nb::list list =
       results.deliver(framework, kOnHost, [&](const IdxBuffer &result) {
+        if (sharesMemory && result.allocation &&
+            delivered.insert(result.allocation).second)
+          return framework.view(lease->blocks.at(result.allocation), result);
+        for (const Array &argument : arguments)
+          if (sharesMemory && argument.isWritten &&
+              argument.framework == &framework &&
+              Span(argument.buffer).contains(result.data))
+            return framework.view(argument, result);
         Span span(result);
         Array block = framework.allocateBytes(span.size(), kOnHost);
         IdxBuffer copy = result;

@@ -32,7 +32,7 @@ void runOnHostArrays(const std::vector<Array> &arrays, const Lease &lease,
                      std::string_view target, Staging &staging,
                      Compute compute) {
   std::vector<IdxBuffer> buffers = getBuffers(arrays);
-  bool isStaged = target != "cpu";
+  bool isStaged = target != "cpu" && target != "reference";
   withoutGIL([&] {
     Outcome first = isStaged ? staging.upload(arrays, buffers) : Outcome();
     if (first.status)

@@ -29,10 +29,12 @@ def list_targets(metafunc):
     # The architectures differ in their types, and in limits that test_xpu.py tests on both.
     has_types = not {"element", "seed"}.isdisjoint(metafunc.fixturenames)
     is_asked = OLDER_XPU in (metafunc.config.getoption("target") or ())
+    slow = {OLDER_XPU, "reference"}
     if has_types or is_asked or metafunc.definition.get_closest_marker("large"):
-        return TARGETS
-    slow = pytest.param(OLDER_XPU, marks=pytest.mark.slow)
-    return [slow if target == OLDER_XPU else target for target in TARGETS]
+        slow.remove(OLDER_XPU)
+    if "seed" in metafunc.fixturenames:
+        slow.remove("reference")
+    return [pytest.param(x, marks=pytest.mark.slow) if x in slow else x for x in TARGETS]
 
 
 def list_seeds(metafunc):

@@ -285,3 +285,9 @@ def test_bags_export_with_symbolic_offsets():
     offsets = jax.ShapeDtypeStruct((bags + 1,), np.int32)
     exported = jax.export.export(jax.jit(idx.jax.embedding_bag))(table, ids, offsets)
     assert exported.call(table, ids, np.array([0, 1, 3], np.int32)).tolist() == [[0, 1], [12, 14]]
+
+
+def test_sums_that_threads_share():
+    index = np.arange(1 << 18, dtype=np.int32) % 1000
+    sums = jax.jit(lambda x: idx.jax.scatter_add((1000, 8), index, x))(jnp.ones((1 << 18, 8)))
+    np.testing.assert_array_equal(sums[:, 3], np.bincount(index))

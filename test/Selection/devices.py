@@ -13,7 +13,7 @@ import pytest
 import idx
 
 XPU_MODELS = ("xpu-sim:kl2", "xpu-sim:kl3")
-TARGETS = ("cpu", "cuda-sim", "cuda", *XPU_MODELS, "xpu")
+TARGETS = ("reference", "cpu", "cuda-sim", "cuda", *XPU_MODELS, "xpu")
 DEVICES = ("cuda", "xpu")
 
 

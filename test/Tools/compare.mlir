@@ -3,14 +3,14 @@
 // RUN: idx-run %examples/index_put_grad.mlir --target=cuda-sim --compare | FileCheck %s
 // RUN: idx-run %examples/strided_slice_grad.mlir --target=cuda-sim --compare | FileCheck %s
 // RUN: idx-run %examples/select_grad.mlir --target=cuda-sim --compare | FileCheck %s
-// CHECK: cuda-sim matches cpu
+// CHECK: cuda-sim matches reference
 
-// In f16, 2048 + 1 is 2048. So atomics lose the updates that cpu sums first.
+// In f16, 2048 + 1 is 2048. So atomics lose the updates that the reference sums first.
 // DEFINE: %{lossy} = idx-run %s --target=cuda-sim --options=scatter-strategy=atomic --compare
 // RUN: rm -f %t.npy
 // RUN: not %{lossy} --output=%t.npy 2>&1 | FileCheck %s --check-prefix=DIFFERS
 // RUN: not test -e %t.npy
-// DIFFERS: error: output #0 differs from cpu's: at flat position 0 it has 2048, not 2148
+// DIFFERS: error: output #0 differs from the reference's: at flat position 0 it has 2048, not 2148
 
 // RUN: %{lossy} --tolerance=0.05 | FileCheck %s
 // RUN: not %{lossy} --tolerance=0.04 2>&1 | FileCheck %s --check-prefix=DIFFERS

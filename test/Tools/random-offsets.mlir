@@ -1,5 +1,5 @@
 // RUN: idx-run %s --target=cuda-sim --compare | FileCheck %s
-// CHECK: cuda-sim matches cpu
+// CHECK: cuda-sim matches reference
 
 func.func @main(%offsets: tensor<9xi32>) -> tensor<40xi64> {
   %empty = tensor.empty() : tensor<40xi64>

@@ -25,7 +25,8 @@ static cl::opt<std::string> path(cl::Positional, cl::Required,
                                  cl::desc("<file.mlir>"), cl::cat(category));
 static cl::opt<std::string>
     target("target", cl::init("cpu"),
-           cl::desc("cpu, cuda, cuda-sim, xpu or xpu-sim"), cl::cat(category));
+           cl::desc("cpu, cuda, cuda-sim, reference, xpu or xpu-sim"),
+           cl::cat(category));
 static cl::opt<std::string> options(
     "options",
     cl::desc("Options of the target's pipeline, such as \"chip=sm_80\""),

@@ -42,7 +42,8 @@ static cl::opt<std::string> path(cl::Positional, cl::Required,
                                  cl::desc("<file.mlir>"), cl::cat(category));
 static cl::opt<std::string>
     target("target", cl::init("cpu"),
-           cl::desc("cpu, cuda, cuda-sim, xpu or xpu-sim"), cl::cat(category));
+           cl::desc("cpu, cuda, cuda-sim, reference, xpu or xpu-sim"),
+           cl::cat(category));
 static cl::opt<std::string>
     functionName("function",
                  cl::desc("The function to run (default: the only one, or "
@@ -68,9 +69,10 @@ static cl::opt<unsigned>
                   cl::cat(category));
 static cl::opt<uint64_t> seed("seed", cl::desc("The seed of random inputs"),
                               cl::cat(category));
-static cl::opt<bool> compareWithCpu("compare",
-                                    cl::desc("Compare the outputs with cpu's"),
-                                    cl::cat(category));
+static cl::opt<bool>
+    compareWithCpu("compare",
+                   cl::desc("Compare the outputs with the reference's"),
+                   cl::cat(category));
 static cl::opt<double, false, ToleranceParser>
     tolerance("tolerance", cl::init(-1),
               cl::desc("The error that --compare allows in floats, relative to "
@@ -99,7 +101,8 @@ static void printOutput(size_t position, const HostArray &array) {
 static Error compareOutputs(MemoryBufferRef source,
                             ArrayRef<HostArray> arguments,
                             ArrayRef<HostArray> actual) {
-  Expected<Runner> reference = Runner::compile(source, "cpu", "", functionName);
+  Expected<Runner> reference =
+      Runner::compile(source, "reference", "", functionName);
   if (!reference)
     return reference.takeError();
   Expected<std::vector<HostArray>> expected = reference->run(arguments);
@@ -107,9 +110,10 @@ static Error compareOutputs(MemoryBufferRef source,
     return expected.takeError();
   for (auto [position, found, wanted] : enumerate(actual, *expected))
     if (Error error = compare(found, wanted, tolerance))
-      return createStringError(formatv("output #{0} differs from cpu's: {1}",
-                                       position, toString(std::move(error))));
-  report() << target << " matches cpu\n";
+      return createStringError(
+          formatv("output #{0} differs from the reference's: {1}", position,
+                  toString(std::move(error))));
+  report() << target << " matches reference\n";
   return Error::success();
 }
 

@@ -134,6 +134,21 @@ def ConvertIdxToLoopsPass : Pass<"convert-idx-to-loops", "ModuleOp"> {
   ];
 }
 
+def ConvertIdxToCPUPass : Pass<"convert-idx-to-cpu", "ModuleOp"> {
+  let summary = "Lower idx ops on memrefs to vector code that threads share";
+  let description = [{
+    Each kernel becomes a function of a task's number, which idx's runtime calls.
+    The pass also takes `memref.copy`, and the `linalg` ops that only compute. It
+    leaves other `linalg` ops, what is fused with them, and products of complex
+    numbers to `convert-idx-to-loops`.
+  }];
+  let dependentDialects = [
+    "arith::ArithDialect", "complex::ComplexDialect", "func::FuncDialect",
+    "gpu::GPUDialect", "math::MathDialect", "memref::MemRefDialect",
+    "scf::SCFDialect", "vector::VectorDialect", "rt::RTDialect"
+  ];
+}
+
 def ConvertIdxToGPUPass : Pass<"convert-idx-to-gpu", "ModuleOp"> {
   let summary = "Lower idx ops on memrefs to gpu kernels and their host code";
   let description = [{

@@ -19,6 +19,9 @@ namespace mlir::idx {
 /// is kept by `gpu-module-to-binary`. All other modules are left to the user.
 inline constexpr StringLiteral kKernelModuleName = "idx_kernels";
 
+/// Starts the name of each function that `idx_rt.run_tasks` calls.
+inline constexpr StringLiteral kTaskPrefix = "idx_task_";
+
 inline bool isOwnLaunch(gpu::LaunchFuncOp launch) {
   return launch.getKernelModuleName().strref().starts_with(kKernelModuleName);
 }

@@ -1,4 +1,5 @@
 add_idx_library(IdxHostToLLVM
+  HalfBits.cpp
   HostToLLVM.cpp
   LowerSCF.cpp
   RuntimeCalls.cpp

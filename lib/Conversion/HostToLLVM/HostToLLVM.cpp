@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/Common/Launches.h"
+#include "Conversion/HostToLLVM/HalfBits.h"
 #include "Conversion/HostToLLVM/LowerSCF.h"
 #include "Conversion/HostToLLVM/RuntimePatterns.h"
 #include "Dialect/RT/RT.h"
@@ -194,7 +195,8 @@ struct IdxHostToLLVMPass : idx::impl::IdxHostToLLVMPassBase<IdxHostToLLVMPass> {
     dropUnusedContainerAttr(module);
 
     llvm::StringSet<> stoppers{"idxrtAllocate", "idxrtAllocateOnHost",
-                               "idxrtShapeError", "idxrtXpuDownload"};
+                               "idxrtRunTasks", "idxrtShapeError",
+                               "idxrtXpuDownload"};
     stoppers.insert_range(functions);
     for (auto function : module.getOps<LLVM::LLVMFuncOp>())
       if (stoppers.contains(function.getName()) &&
@@ -203,6 +205,8 @@ struct IdxHostToLLVMPass : idx::impl::IdxHostToLLVMPassBase<IdxHostToLLVMPass> {
     for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
       function.walk(allowNegativeStrides);
       function.walk(allowAnyTrueByte);
+      if (function.getName().starts_with(kTaskPrefix))
+        moveHalvesAsBits(function);
     }
   }
 };

@@ -149,12 +149,23 @@ public:
   Value lower(rt::SimulateOp op, rt::SimulateOp::Adaptor adaptor) {
     SmallVector<Value> parameters = converter.promoteOperands(
         b.getLoc(), op.getArguments(), adaptor.getArguments(), b);
-    LLVM::LLVMFuncOp thunk = createThunk(op.getKernelAttr(), parameters);
+    LLVM::LLVMFuncOp thunk =
+        createThunk(op.getKernelAttr(), /*numWords=*/4, parameters);
     return call("idxrtSimulate",
                 {LLVM::AddressOfOp::create(b, thunk),
                  runtime.getString(b, op.getKernel()), adaptor.getBlocks(),
                  adaptor.getThreads(), adaptor.getSharedBytes(),
                  getConstant(op.getCooperative()),
+                 runtime.storePointersTo(b, parameters)});
+  }
+
+  Value lower(rt::RunTasksOp op, rt::RunTasksOp::Adaptor adaptor) {
+    SmallVector<Value> parameters = converter.promoteOperands(
+        b.getLoc(), op.getArguments(), adaptor.getArguments(), b);
+    LLVM::LLVMFuncOp thunk =
+        createThunk(op.getTaskAttr(), /*numWords=*/1, parameters);
+    return call("idxrtRunTasks",
+                {LLVM::AddressOfOp::create(b, thunk), adaptor.getCount(),
                  runtime.storePointersTo(b, parameters)});
   }
 
@@ -273,14 +284,15 @@ private:
                 MemRefDescriptor(descriptor).allocatedPtr(b, b.getLoc()));
   }
 
-  /// Creates the `SimulatedKernel` that unpacks the parameters of `kernel`.
-  LLVM::LLVMFuncOp createThunk(FlatSymbolRefAttr kernel,
+  /// Creates the `SimulatedKernel` or `TaskFunction` that passes its first
+  /// `numWords` arguments on to `kernel`, and unpacks the parameters.
+  LLVM::LLVMFuncOp createThunk(FlatSymbolRefAttr kernel, size_t numWords,
                                ValueRange parameters) {
-    Type i64 = b.getI64Type();
+    SmallVector<Type> types(numWords, b.getI64Type());
+    types.push_back(pointerType);
     LLVM::LLVMFuncOp thunk = runtime.addFunction(
         b.getLoc(),
-        LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(),
-                                    {i64, i64, i64, i64, pointerType}));
+        LLVM::LLVMFunctionType::get(b.getType<LLVM::LLVMVoidType>(), types));
     ImplicitLocOpBuilder inner(b.getLoc(), b.getContext());
     inner.setInsertionPointToStart(thunk.addEntryBlock(inner));
     SmallVector<Value> arguments(thunk.getArguments());
@@ -340,7 +352,8 @@ void idx::populateRuntimePatterns(const LLVMTypeConverter &converter,
   addPatterns<gpu::AllocOp, gpu::DeallocOp, gpu::LaunchFuncOp, memref::AllocOp,
               memref::DeallocOp, rt::AlarmOp, rt::BarrierOp, rt::CheckAccessOp,
               rt::ClaimOp, rt::ClearOp, rt::IndexErrorOp, rt::MessageOp,
-              rt::NonZeroOp, rt::ShapeErrorOp, rt::SharedMemoryOp,
-              rt::SimulateOp, rt::SortRowsOp, rt::StatusOp, rt::UploadOp,
-              rt::ViewOp, rt::XpuCallOp>(patterns, converter, runtime, images);
+              rt::NonZeroOp, rt::RunTasksOp, rt::ShapeErrorOp,
+              rt::SharedMemoryOp, rt::SimulateOp, rt::SortRowsOp, rt::StatusOp,
+              rt::UploadOp, rt::ViewOp, rt::XpuCallOp>(patterns, converter,
+                                                       runtime, images);
 }

@@ -2,17 +2,11 @@
 file(GLOB strategies CONFIGURE_DEPENDS Scatter/Strategies/*.cpp)
 
 add_idx_library(IdxToGPU
-  Describe/Description.cpp
-  Describe/Readers.cpp
-  Describe/Resolver.cpp
-  Describe/SliceReader.cpp
   Emit/EmitGather.cpp
   Emit/EmitMap.cpp
   Emit/EmitRowSums.cpp
   Emit/EmitSum.cpp
   Emit/Launch.cpp
-  Emit/Masks.cpp
-  Emit/Scratch.cpp
   Emit/SlabGather.cpp
   Emit/Sort.cpp
   Emit/SortedGather.cpp
@@ -21,16 +15,8 @@ add_idx_library(IdxToGPU
   Kernel/Kernel.cpp
   Kernel/Math.cpp
   Kernel/Search.cpp
-  Kernel/Space.cpp
   Kernel/Terms.cpp
-  Lower/LowerArg.cpp
-  Lower/LowerIdxOps.cpp
-  Lower/LowerIndexPutGrad.cpp
   Lower/LowerLibraryCalls.cpp
-  Lower/LowerLoops.cpp
-  Lower/LowerSegments.cpp
-  Lower/LowerUpstreamOps.cpp
-  Lower/Sources.cpp
   Plan/Plan.cpp
   Scatter/BucketLayout.cpp
   Scatter/BucketTiles.cpp
@@ -43,14 +29,13 @@ add_idx_library(IdxToGPU
   Scatter/Promises.cpp
   Scatter/RankedUpdates.cpp
   Scatter/Record.cpp
-  Scatter/ScatterDescription.cpp
   Scatter/Strategy.cpp
   ${strategies}
   Standalone/Standalone.cpp
   Standalone/Streams.cpp
 
   LINK_LIBS
-  IdxConversionCommon
+  IdxKernels
 
   MLIR_LIBS
   MLIRLLVMCommonConversion

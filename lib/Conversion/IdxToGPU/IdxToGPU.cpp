@@ -6,8 +6,8 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// An op becomes descriptions (Lower/), each description gets a plan (Plan/),
-// and an emitter turns the two into kernels (Emit/ and Scatter/).
+// An op becomes descriptions (../Kernels), each description gets a plan
+// (Plan/), and an emitter turns the two into kernels (Emit/ and Scatter/).
 //
 //===----------------------------------------------------------------------===//
 
@@ -15,9 +15,11 @@
 #include "Conversion/Common/DeviceOps.h"
 #include "Conversion/Common/Transients.h"
 #include "Conversion/IdxToGPU/Kernel/Math.h"
-#include "Conversion/IdxToGPU/Lower/Lower.h"
+#include "Conversion/IdxToGPU/Lower/GpuEmitter.h"
+#include "Conversion/IdxToGPU/Lower/LowerLibraryCalls.h"
 #include "Conversion/IdxToGPU/Scatter/Strategy.h"
 #include "Conversion/IdxToGPU/Standalone/Standalone.h"
+#include "Conversion/Kernels/Lower/Lower.h"
 #include "Dialect/RT/RT.h"
 #include "idx/Conversion/Patterns.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -25,6 +27,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/Linalg/IR/Linalg.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -55,6 +58,25 @@ static LogicalResult checkStrategy(ScatterOpInterface op, StringRef name) {
     return success();
   return op.emitOpError("cannot use scatter-strategy=")
          << name << ", which needs " << lack << "; the elements are " << type;
+}
+
+static LogicalResult checkUpstreamOp(Operation *op) {
+  for (Value operand : op->getOperands())
+    if (!isKernelOperand(op, operand))
+      return op->emitOpError("cannot run on a GPU with elements of type ")
+             << getElementTypeOrSelf(operand);
+  if (onlyMovesData(op))
+    return success();
+
+  auto linalg = cast<linalg::LinalgOp>(op);
+  // The checks of an op come before it, and it is the one to blame.
+  for (Operation &inner :
+       llvm::reverse(linalg.getBlock()->without_terminator()))
+    if (!canRunInKernel(&inner) && !isSupportedMath(&inner))
+      return op->emitOpError("may hold only 'arith' ops and common 'math' ops "
+                             "to run on a GPU, but holds '")
+             << inner.getName() << "' on " << inner.getOperandTypes();
+  return success();
 }
 
 static LogicalResult checkOp(Operation *op, const PlannerOptions &options) {
@@ -193,10 +215,11 @@ static LogicalResult lowerModule(ModuleOp parent,
   for (Operation *op : ops->compute) {
     ImplicitLocOpBuilder b(op->getLoc(), op);
     Lowering lowering{op, b, module, *options, given.printPlan};
+    GpuEmitter emitter(lowering);
     if (isIdxOp(op))
-      lowerIdxOp(lowering);
+      lowerIdxOp(emitter);
     else
-      lowerUpstreamOp(lowering);
+      lowerUpstreamOp(emitter);
     eraseWithProducers(op);
   }
   if (given.generateSorts)

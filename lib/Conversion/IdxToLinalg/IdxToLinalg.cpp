@@ -7,7 +7,7 @@
 //===----------------------------------------------------------------------===//
 //
 // What an element is, and in which order terms are summed, is shared with the
-// lowering to loops. So the results have the same bits as those of `cpu`.
+// lowering to loops. So the results have the same bits as those of `reference`.
 //
 //===----------------------------------------------------------------------===//
 

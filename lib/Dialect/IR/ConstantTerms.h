@@ -13,8 +13,8 @@
 
 namespace mlir::idx {
 
-/// Combines integers or real floats, of which there is at least one, as `cpu`
-/// does.
+/// Combines integers or real floats, of which there is at least one, as
+/// `reference` does.
 Attribute combineConstants(CombinerKind kind, ArrayRef<Attribute> terms);
 
 } // namespace mlir::idx

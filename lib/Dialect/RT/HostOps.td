@@ -56,6 +56,19 @@ def RT_MessageOp : RT_Op<"message"> {
 // Library calls, all in stream order
 //===----------------------------------------------------------------------===//
 
+def RT_RunTasksOp : RT_Op<"run_tasks"> {
+  let summary = "Calls a function for each number below `count`, on any threads";
+  let description = [{
+    The function takes the number as an `i64`, and then `arguments`. An error
+    that it leaves in the status word fails the call.
+  }];
+  let arguments = (ins FlatSymbolRefAttr:$task, Index:$count,
+                       Variadic<AnyType>:$arguments);
+  let assemblyFormat = [{
+    $task `count` $count (`(` $arguments^ `:` type($arguments) `)`)? attr-dict
+  }];
+}
+
 def RT_SortRowsOp : RT_Op<"sort_rows", [
     AllTypesMatch<["keys", "sorted_keys"]>,
     AllElementTypesMatch<["keys", "zeros"]>,

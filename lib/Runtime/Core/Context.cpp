@@ -123,6 +123,7 @@ Error Context::allocateFrom(std::optional<IdxAllocator> source,
                                       place + "'" + (cause ? ": " : "") +
                                       cause.message};
   }
+  device->prepare(memory, size);
   allocations[memory] = {size, source, nextSerial++};
   if (reinterpret_cast<uintptr_t>(memory) % 16 == 0)
     return {};

@@ -17,7 +17,11 @@
 
 namespace idxrt {
 
-enum class Target { Cpu, Cuda, CudaSim, Xpu, XpuSim };
+enum class Target { Cpu, Cuda, CudaSim, Xpu, XpuSim, Reference };
+
+inline bool isHost(Target target) {
+  return target == Target::Cpu || target == Target::Reference;
+}
 
 inline bool isXpu(Target target) {
   return target == Target::Xpu || target == Target::XpuSim;
@@ -96,6 +100,8 @@ public:
   /// The default allocator.
   virtual Error allocate(size_t size, void *stream, void *&memory) = 0;
   virtual Error deallocate(void *memory, size_t size, void *stream) = 0;
+  /// Sees the memory that a call is about to fill, whoever allocated it.
+  virtual void prepare(void *memory, size_t size) {}
   /// Implements `idxContextTrim`.
   virtual Error trim(size_t keptBytes, void *stream) { return {}; }
 

@@ -13,8 +13,8 @@
 
 namespace idxrt {
 
-/// The device of the `cpu` target, and the base of the simulator. All of its
-/// work is done by the time that a method returns.
+/// The device of the `reference` target, and the base of others on the host.
+/// All of its work is done by the time that a method returns.
 class HostDevice : public Device {
 public:
   Error allocate(size_t size, void *stream, void *&memory) override;

@@ -49,7 +49,7 @@ def gather(
             "assume" promises that there is none.
         wrap: Whether a negative index counts from the end.
         target: Where to run; by default where the arrays are. Arrays on the host
-            can also run on "cuda", "cuda-sim", "xpu" and "xpu-sim".
+            can also run on "cuda", "cuda-sim", "reference", "xpu" and "xpu-sim".
 
     Returns:
         An array like `x`, of the shape `x.shape[:axis] + I[batch_dims:] + x.shape[axis + K:]`.

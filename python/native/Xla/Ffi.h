@@ -124,6 +124,13 @@ struct Release {
   void *memory;
 };
 
+struct Work {
+  Header header;
+  Execution *execution;
+  void (*run)(void *);
+  void *argument;
+};
+
 struct Discard {
   Header header;
   Error *error;
@@ -141,7 +148,9 @@ struct Api {
   const void *unused2[4];
   Error *(*allocate)(Allocation *);
   Error *(*release)(Release *);
-  const void *unused3[6];
+  Error *(*schedule)(Work *);
+  Error *(*countThreads)(Query<int64_t *> *);
+  const void *unused3[4];
   Error *(*getDevice)(Query<int32_t> *);
 };
 

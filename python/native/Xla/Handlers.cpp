@@ -49,7 +49,7 @@ struct State {
 static State *state = new State;
 
 //===----------------------------------------------------------------------===//
-// XLA's memory
+// XLA's memory and threads
 //===----------------------------------------------------------------------===//
 
 /// Returns whether there was an error.
@@ -76,6 +76,22 @@ static void release(void *userData, void *memory, void *) {
   size_t size = lane.blockSizes.extract(memory).mapped();
   Release request{{sizeof(Release)}, lane.frame->execution, size, memory};
   discard(*lane.frame, lane.frame->api->release(&request));
+}
+
+static void schedule(void *userData, void (*work)(void *), void *argument) {
+  const Frame &frame = *static_cast<Lane *>(userData)->frame;
+  Work request{{sizeof(Work)}, frame.execution, work, argument};
+  if (discard(frame, frame.api->schedule(&request)))
+    work(argument);
+}
+
+static IdxStatus borrowThreads(Lane &lane) {
+  // A computation that XLA runs without a pool keeps this count.
+  int64_t count = 1;
+  Query<int64_t *> query{{sizeof(query)}, lane.frame->execution, &count};
+  discard(*lane.frame, lane.frame->api->countThreads(&query));
+  IdxThreadPool pool{static_cast<int>(count), schedule, &lane};
+  return idxContextSetThreadPool(lane.context, &pool);
 }
 
 //===----------------------------------------------------------------------===//
@@ -150,6 +166,8 @@ static Outcome run(const Frame &frame, bool isOnGpu, int device, void *stream) {
   std::lock_guard lock(lane.inUse, std::adopt_lock);
   lane.frame = &frame;
   if (IdxStatus status = open(lane))
+    return status;
+  if (IdxStatus status = isOnGpu ? IdxStatusOk : borrowThreads(lane))
     return status;
   if (idxContextHasError(lane.context)) {
     // A kernel that is still running would report the error again.

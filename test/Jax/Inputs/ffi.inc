@@ -13,6 +13,7 @@
 
 using namespace idxpy::xla;
 using StreamQuery = Query<void *>;
+using CountQuery = Query<int64_t *>;
 using DeviceQuery = Query<int32_t>;
 
 #define FIELD(Own, Theirs, own, theirs)                                        \
@@ -68,6 +69,11 @@ FIELD(Api, Api, destroyError, XLA_FFI_Error_Destroy);
 FIELD(Api, Api, getStream, XLA_FFI_Stream_Get);
 FIELD(Api, Api, allocate, XLA_FFI_DeviceMemory_Allocate);
 FIELD(Api, Api, release, XLA_FFI_DeviceMemory_Free);
+FIELD(Work, ThreadPool_Schedule_Args, run, task);
+FIELD(Work, ThreadPool_Schedule_Args, argument, data);
+FIELD(CountQuery, ThreadPool_NumThreads_Args, answer, num_threads);
+FIELD(Api, Api, schedule, XLA_FFI_ThreadPool_Schedule);
+FIELD(Api, Api, countThreads, XLA_FFI_ThreadPool_NumThreads);
 FIELD(Api, Api, getDevice, XLA_FFI_DeviceOrdinal_Get);
 FIELD(Frame, CallFrame, api, api);
 FIELD(Frame, CallFrame, execution, ctx);

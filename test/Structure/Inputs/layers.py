@@ -11,6 +11,7 @@ import sys
 from pathlib import Path
 
 GPU = "Conversion/IdxToGPU"
+KERNELS = "Conversion/Kernels"
 IMPORT = "Conversion/Import"
 
 # Each folder of lib/ may include these, and all that they may. docs/architecture.md draws them.
@@ -19,10 +20,11 @@ LIBRARY = {
     "llvm": [],
     "ABI": [],
     "Runtime/Core": ["ABI"],
+    "Runtime/Cpu": ["Runtime/Core"],
     "Runtime/Cuda": ["Runtime/Core"],
     "Runtime/Sim": ["Runtime/Core"],
     "Runtime/Xpu": ["Runtime/Core"],
-    "Runtime": ["Runtime/Cuda", "Runtime/Sim", "Runtime/Xpu"],
+    "Runtime": ["Runtime/Cpu", "Runtime/Cuda", "Runtime/Sim", "Runtime/Xpu"],
     "Support": ["mlir"],
     "Dialect/IR": ["mlir"],
     "Dialect/RT": ["mlir", "ABI"],
@@ -32,12 +34,15 @@ LIBRARY = {
     "Conversion/Patterns": ["Dialect/IR", "Conversion/Passes"],
     "Conversion/Common": ["Dialect/Transforms", "Conversion/Passes"],
     "Conversion/Reference": ["Conversion/Common"],
-    f"{GPU}/Kernel": ["Conversion/Common"],
-    f"{GPU}/Describe": [f"{GPU}/Kernel"],
-    f"{GPU}/Plan": [f"{GPU}/Describe"],
+    f"{KERNELS}/Build": ["Conversion/Common"],
+    f"{KERNELS}/Describe": [f"{KERNELS}/Build"],
+    f"{KERNELS}/Lower": [f"{KERNELS}/Describe"],
+    "Conversion/IdxToCPU": [f"{KERNELS}/Lower"],
+    f"{GPU}/Kernel": [f"{KERNELS}/Build"],
+    f"{GPU}/Plan": [f"{GPU}/Kernel", f"{KERNELS}/Describe"],
     f"{GPU}/Emit": [f"{GPU}/Plan"],
     f"{GPU}/Scatter": [f"{GPU}/Emit"],
-    f"{GPU}/Lower": [f"{GPU}/Scatter"],
+    f"{GPU}/Lower": [f"{GPU}/Scatter", f"{KERNELS}/Lower"],
     "Conversion/GPUToNVVM": ["Conversion/Common"],
     "Conversion/GPUToSim": ["Conversion/Common"],
     "Conversion/HostToLLVM": ["Conversion/Common"],

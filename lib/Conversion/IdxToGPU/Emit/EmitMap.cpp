@@ -13,22 +13,6 @@ using namespace mlir;
 using namespace mlir::idx;
 using namespace mlir::idx::kernels;
 
-void kernels::writeOutputs(Kernel &kernel, ArrayRef<Output> outputs,
-                           ArrayRef<Point> points) {
-  auto data = llvm::map_to_vector<2>(outputs, [&](const Output &output) {
-    return output.source->read(kernel, points);
-  });
-  for (auto [slot, point] : llvm::enumerate(points)) {
-    for (auto [output, values] : llvm::zip_equal(outputs, data)) {
-      const Access &dest = *output.dest;
-      Int offset = dest.getOffset(point);
-      Value value = values[slot];
-      emitIf(point.isActive & output.isWanted,
-             [&] { kernel.store(dest, offset, value); });
-    }
-  }
-}
-
 /// For a dense destination whose rows allow only narrow vectors. They are read
 /// as usual, and pass through shared memory to be stored as the widest.
 ///
@@ -110,16 +94,4 @@ void kernels::forEachRow(Lowering &lowering, StringRef name,
     lowering.launchBest(name, lowering.plan("indices", indices),
                         indices.numPositions, emitKernel);
   });
-}
-
-void kernels::emitIndexCheck(Lowering &lowering, const Addressing &addressing) {
-  if (IndexedOpInterface(addressing.op).canReportIndexError())
-    forEachRow(lowering, "check", RowsDescription(lowering.b, addressing),
-               [](Kernel &, const Target &) {});
-}
-
-void kernels::checkIndicesIfEmpty(Lowering &lowering,
-                                  const Addressing &addressing) {
-  emitIf(product(addressing.shapes.table) == 0,
-         [&] { emitIndexCheck(lowering, addressing); });
 }

@@ -24,10 +24,6 @@ void emitMap(Lowering &lowering, StringRef subject, const MapDescription &map);
 void emitMap(Lowering &lowering, StringRef subject, const Array &dest,
              ReaderFactory makeSource);
 
-/// Reads the sources of `outputs` at `points`, and then writes them all.
-void writeOutputs(Kernel &kernel, ArrayRef<Output> outputs,
-                  ArrayRef<Point> points);
-
 /// Writes `table[indices]` to `dest`.
 void emitGather(Lowering &lowering, const Addressing &addressing,
                 const Array &table, const Array &dest);
@@ -47,21 +43,6 @@ void emitRowSums(Lowering &lowering, const Array &dest, ArrayRef<Int> full,
 void forEachRow(Lowering &lowering, StringRef name,
                 const RowsDescription &indices,
                 function_ref<void(Kernel &, const Target &)> body);
-
-/// Reports bad indices, and does nothing else.
-void emitIndexCheck(Lowering &lowering, const Addressing &addressing);
-
-/// Kernels check the indices that they use. With no elements, none would.
-void checkIndicesIfEmpty(Lowering &lowering, const Addressing &addressing);
-
-/// Returns whether `value_grad`, which has `valueExtent` along the masks, is a
-/// sum over all that they select.
-Bool sumsAlongMasks(IndexPutGradOp op, Int valueExtent);
-
-/// Lists the true elements of the masks of `op`, and checks on the device that
-/// their counts broadcast with `indexExtent` and that `valueExtent` fits.
-MaskLists emitMaskLists(Lowering &lowering, IndexPutGradOp op, Int indexExtent,
-                        std::optional<Int> valueExtent);
 
 } // namespace mlir::idx::kernels
 

@@ -38,36 +38,6 @@ void KernelModule::insert(Operation *kernel) {
   symbols->insert(kernel);
 }
 
-/// Gives `kernel` its own copy of the host's constants that it uses, and a
-/// parameter for each other value. Returns the arguments.
-static SmallVector<Value> captureHostValues(gpu::GPUFuncOp kernel) {
-  Block &entry = kernel.front();
-  auto builder = OpBuilder::atBlockBegin(&entry);
-  SmallVector<Value> arguments;
-  DenseMap<Value, Value> captured;
-  // The host's regions are still being built, and cannot be asked for parents.
-  DenseSet<Block *> ownBlocks;
-  kernel.walk([&](Block *block) { ownBlocks.insert(block); });
-  kernel.walk([&](Operation *op) {
-    for (OpOperand &operand : op->getOpOperands()) {
-      Value value = operand.get();
-      if (ownBlocks.contains(value.getParentBlock()))
-        continue;
-      Value &inner = captured[value];
-      Operation *source = value.getDefiningOp();
-      if (!inner && source && source->hasTrait<OpTrait::ConstantLike>())
-        inner = builder.clone(*source)->getResult(0);
-      if (!inner) {
-        inner = entry.addArgument(value.getType(), value.getLoc());
-        arguments.push_back(value);
-      }
-      operand.set(inner);
-    }
-  });
-  kernel.setFunctionType(builder.getFunctionType(entry.getArgumentTypes(), {}));
-  return arguments;
-}
-
 void Lowering::launch(StringRef name, const LaunchShape &general,
                       Variant variant, Int amount,
                       function_ref<void(Kernel &)> body) {

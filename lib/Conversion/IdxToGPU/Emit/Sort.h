@@ -10,7 +10,7 @@
 #define IDX_LIB_CONVERSION_IDXTOGPU_EMIT_SORT_H
 
 #include "Conversion/IdxToGPU/Emit/Launch.h"
-#include "Conversion/IdxToGPU/Emit/Scratch.h"
+#include "Conversion/Kernels/Build/Scratch.h"
 
 namespace mlir::idx::kernels {
 

@@ -9,17 +9,12 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOGPU_KERNEL_LAUNCHSHAPE_H
 #define IDX_LIB_CONVERSION_IDXTOGPU_KERNEL_LAUNCHSHAPE_H
 
+#include "Conversion/Kernels/Build/Space.h"
+
 #include <cstdint>
 #include <optional>
 
 namespace mlir::idx::kernels {
-
-/// The highest bound for which kernels compute in 32 bits. The spare bit lets
-/// counters step past their end.
-inline constexpr int64_t kMax32BitBound = INT32_MAX;
-
-/// What memory moves at once. Rows shorter than this waste the rest.
-inline constexpr int64_t kSectorBytes = 32;
 
 /// What the caches keep together, and a warp can access at once.
 inline constexpr int64_t kLineBytes = 128;

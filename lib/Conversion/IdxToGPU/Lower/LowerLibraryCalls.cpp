@@ -11,9 +11,10 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Conversion/IdxToGPU/Lower/LowerLibraryCalls.h"
+
 #include "Codegen/ControlFlow.h"
 #include "Conversion/IdxToGPU/Kernel/BlockSort.h"
-#include "Conversion/IdxToGPU/Lower/Lower.h"
 #include "Dialect/RT/RT.h"
 #include "llvm/ADT/TypeSwitch.h"
 

@@ -17,8 +17,8 @@
 #define IDX_LIB_CONVERSION_IDXTOGPU_PLAN_PLAN_H
 
 #include "Conversion/Common/DeviceInfo.h"
-#include "Conversion/IdxToGPU/Describe/Description.h"
 #include "Conversion/IdxToGPU/Kernel/LaunchShape.h"
+#include "Conversion/Kernels/Describe/Description.h"
 
 namespace mlir::idx::kernels {
 

@@ -9,7 +9,8 @@
 #ifndef IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_BUCKETLAYOUT_H
 #define IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_BUCKETLAYOUT_H
 
-#include "Conversion/IdxToGPU/Scatter/ScatterDescription.h"
+#include "Conversion/IdxToGPU/Kernel/Kernel.h"
+#include "Conversion/Kernels/Describe/ScatterDescription.h"
 
 namespace mlir::idx::kernels {
 

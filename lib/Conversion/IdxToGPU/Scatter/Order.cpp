@@ -207,7 +207,7 @@ void Order::listSortedRows() {
             noteRuns(kernel, wanted[slot], indices.toRow(before),
                      indices.toRow(own));
           });
-          reportIfDescending(kernel, scatter, wanted[slot], before, own);
+          scatter.reportIfDescending(kernel, wanted[slot], before, own);
         });
     });
   };

@@ -19,36 +19,9 @@ using namespace mlir;
 using namespace mlir::idx;
 using namespace mlir::idx::kernels;
 
-static void reportIf(Kernel &kernel, const ScatterDescription &scatter,
-                     Bool isFalse, Promise promise, ArrayRef<Int> values = {}) {
-  emitIf(isFalse, [&] {
-    kernel.report(Kernel::ErrorKind::Index,
-                  getPromiseMessage(scatter.addressing.op, promise), values);
-  });
-}
-
 //===----------------------------------------------------------------------===//
 // Sorted and unique indices
 //===----------------------------------------------------------------------===//
-
-void kernels::reportIfDescending(Kernel &kernel,
-                                 const ScatterDescription &scatter,
-                                 Int position, const Target &before,
-                                 const Target &own) {
-  IndexedOpInterface op = scatter.addressing.op;
-  const IndexedShapes &shapes = scatter.addressing.shapes;
-  Bool descends = scatter.indices.rows.isLess(own, before);
-  // An index that is an error is the better one to report.
-  if (op.canReportIndexError())
-    descends = descends & own.isValid & before.isValid;
-  if (shapes.batchDims != 0) {
-    Int perBatch = kernel.onHost([&] {
-      return product(ArrayRef(shapes.index).drop_front(shapes.batchDims));
-    });
-    descends = descends & (kernel.divide(position, perBatch).second != 0);
-  }
-  reportIf(kernel, scatter, descends, Promise::Sorted, position);
-}
 
 static void forEachPosition(Lowering &lowering, StringRef name,
                             const RowsDescription &indices,
@@ -66,7 +39,7 @@ void kernels::emitSortedCheck(Lowering &lowering,
   auto check = [&](Kernel &kernel, Int position) {
     SmallVector<Target> pair =
         scatter.indices.getRows(kernel, {umax(position, 1) - 1, position});
-    reportIfDescending(kernel, scatter, position, pair.front(), pair.back());
+    scatter.reportIfDescending(kernel, position, pair.front(), pair.back());
   };
   forEachPosition(lowering, "is_sorted", scatter.indices, check);
 }
@@ -79,7 +52,7 @@ void kernels::emitUniqueCheck(Lowering &lowering,
     emitIf(row.isValid, [&] {
       Bool isNew(b,
                  rt::ClaimOp::create(b, b.getI1Type(), row.offset.asIndex(b)));
-      reportIf(kernel, scatter, !isNew, Promise::Unique, position);
+      scatter.reportIf(kernel, !isNew, Promise::Unique, position);
     });
   };
   forEachPosition(lowering, "is_unique", scatter.indices, check);
@@ -178,8 +151,8 @@ private:
     Bool ascends = ult(entry.rowBefore, entry.row) |
                    ((entry.rowBefore == entry.row) &
                     ult(entry.positionBefore, entry.position));
-    reportIf(kernel, scatter, !(isTrue & (ascends | (entry.rank == 0))),
-             Promise::Order);
+    scatter.reportIf(kernel, !(isTrue & (ascends | (entry.rank == 0))),
+                     Promise::Order);
     visit(kernel, entry);
   }
 
@@ -221,8 +194,7 @@ private:
       Int total = kernel.fetchAndAdd(words, tally, share) + share;
       Bool isLast = total.castTo(b.getI32Type()) ==
                     kernel.getNumBlocks().castTo(b.getI32Type());
-      reportIf(kernel, scatter, isLast & (lshr(total, 32) != 0),
-               Promise::Order);
+      scatter.reportIf(kernel, isLast & (lshr(total, 32) != 0), Promise::Order);
     });
   }
 

@@ -13,10 +13,6 @@
 
 namespace mlir::idx::kernels {
 
-/// Reports a false `sorted`, given the tuple at `position` and the one before.
-void reportIfDescending(Kernel &kernel, const ScatterDescription &scatter,
-                        Int position, const Target &before, const Target &own);
-
 /// Launches a kernel that only reports a false `sorted`.
 void emitSortedCheck(Lowering &lowering, const ScatterDescription &scatter);
 

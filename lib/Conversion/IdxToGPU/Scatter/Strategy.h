@@ -10,7 +10,7 @@
 #define IDX_LIB_CONVERSION_IDXTOGPU_SCATTER_STRATEGY_H
 
 #include "Conversion/IdxToGPU/Emit/Launch.h"
-#include "Conversion/IdxToGPU/Scatter/ScatterDescription.h"
+#include "Conversion/Kernels/Describe/ScatterDescription.h"
 
 namespace mlir::idx::kernels {
 

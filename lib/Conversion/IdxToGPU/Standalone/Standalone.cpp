@@ -15,8 +15,10 @@
 
 #include "ABI/RuntimeABI.h"
 #include "Codegen/Diagnostics.h"
-#include "Conversion/IdxToGPU/Lower/Lower.h"
+#include "Conversion/IdxToGPU/Lower/GpuEmitter.h"
+#include "Conversion/IdxToGPU/Lower/LowerLibraryCalls.h"
 #include "Conversion/IdxToGPU/Standalone/Streams.h"
+#include "Conversion/Kernels/Lower/Lower.h"
 #include "Dialect/RT/RT.h"
 #include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
@@ -171,7 +173,8 @@ Value StandaloneLowering::numberMessage(rt::MessageOp message) {
 
 void StandaloneLowering::emit(Value status, RewriterBase &rewriter) {
   Stream stream(op);
-  emitWithAssertions(b, [&] { lowerIdxOp(lowering); });
+  GpuEmitter emitter(lowering);
+  emitWithAssertions(b, [&] { lowerIdxOp(emitter); });
   if (!status && !findEmitted<rt::StatusOp>().empty())
     status = emitAssertedStatus();
   lowerLibraryCalls(getEmitted(), module, lowering.options);

@@ -1,0 +1,31 @@
+add_idx_library(IdxKernels
+  Build/KernelBuilder.cpp
+  Build/Scratch.cpp
+  Build/Space.cpp
+  Describe/Description.cpp
+  Describe/Readers.cpp
+  Describe/Resolver.cpp
+  Describe/ScatterDescription.cpp
+  Describe/SliceReader.cpp
+  Lower/Emitter.cpp
+  Lower/LowerArg.cpp
+  Lower/LowerIdxOps.cpp
+  Lower/LowerIndexPutGrad.cpp
+  Lower/LowerLoops.cpp
+  Lower/LowerSegments.cpp
+  Lower/LowerUpstreamOps.cpp
+  Lower/Masks.cpp
+  Lower/Sources.cpp
+
+  LINK_LIBS
+  IdxConversionCommon
+
+  MLIR_LIBS
+  MLIRAffineUtils
+  MLIRArithUtils
+  MLIRComplexDialect
+  MLIRGPUDialect
+  MLIRLinalgDialect
+  MLIRMathDialect
+  MLIRVectorDialect
+  )
