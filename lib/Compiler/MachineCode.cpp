@@ -93,7 +93,7 @@ static void optimizeTasks(Module &module, TargetMachine &machine) {
   cantFail(builder.parsePassPipeline(
       passes, "early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
               "loop-mssa(loop-rotate,licm,simple-loop-unswitch),"
-              "loop(loop-unroll-full),sroa,early-cse<memssa>,"
+              "loop(loop-unroll-full),sroa,early-cse<memssa>,jump-threading,"
               "instcombine<no-verify-fixpoint>,simplifycfg"));
   for (Function &task : make_filter_range(module, isTask))
     if (!task.isDeclaration())

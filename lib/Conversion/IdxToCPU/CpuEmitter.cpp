@@ -92,12 +92,13 @@ Point Matrix::move(Point point, Int columns) {
   return point;
 }
 
-void CpuEmitter::forEachPoint(
-    StringRef name, const Description &description, bool addressesEachLane,
-    function_ref<void(Task &, const Point &, const Point &)> body) {
+void CpuEmitter::forEachBatch(
+    StringRef name, const Description &description,
+    ArrayRef<const Reader *> readers,
+    function_ref<void(Task &, ArrayRef<Point>)> body) {
   Matrix matrix(description.space.getExtents());
   Row row(matrix.length, description.vectorRules, description.scalarBytes);
-  if (addressesEachLane)
+  if (llvm::any_of(readers, std::mem_fn(&Reader::addressesEachLane)))
     row.lanes = 1;
   Int lookahead = row.getLookahead();
   auto walk = [&](Task &task, Span rows, Span columns) {
@@ -105,8 +106,14 @@ void CpuEmitter::forEachPoint(
       Point start = matrix.getStart(task, number);
       Point ahead =
           matrix.getStart(task, umin(number + lookahead, rows.end - 1));
-      task.forEachVector(row, columns, [&](Int column) {
-        body(task, Matrix::move(start, column), Matrix::move(ahead, column));
+      task.forEachBatch(row, columns, [&](ArrayRef<Int> batch) {
+        for (const Reader *reader : readers)
+          for (Int column : task.getLanes() == 1 ? batch.take_front() : batch)
+            reader->prefetch(task, Matrix::move(ahead, column),
+                             /*comesInOrder=*/true);
+        body(task, llvm::map_to_vector(batch, [&](Int column) {
+               return Matrix::move(start, column);
+             }));
       });
     });
   };
@@ -115,15 +122,12 @@ void CpuEmitter::forEachPoint(
 }
 
 void CpuEmitter::emitMap(StringRef, const MapDescription &map) {
-  bool addressesEachLane = llvm::any_of(map.outputs, [](const Output &output) {
-    return output.source->addressesEachLane();
+  SmallVector<const Reader *> readers;
+  for (const Output &output : map.outputs)
+    readers.push_back(output.source.get());
+  forEachBatch("map", map, readers, [&](Task &task, ArrayRef<Point> points) {
+    writeOutputs(task, map.outputs, points);
   });
-  forEachPoint("map", map, addressesEachLane,
-               [&](Task &task, const Point &point, const Point &ahead) {
-                 for (const Output &output : map.outputs)
-                   output.source->prefetch(task, ahead, /*comesInOrder=*/true);
-                 writeOutputs(task, map.outputs, point);
-               });
 }
 
 void CpuEmitter::emitGather(const Addressing &addressing, const Array &table,

@@ -69,13 +69,11 @@ public:
                    Int cost,
                    function_ref<void(Task &, Span rows, Span columns)> body);
 
-  /// Calls `body` with each vector of a space, and with a later one to
-  /// prefetch.
-  void forEachPoint(StringRef name, const kernels::Description &description,
-                    bool addressesEachLane,
-                    function_ref<void(Task &, const kernels::Point &,
-                                      const kernels::Point &ahead)>
-                        body);
+  /// Calls `body` with each batch of the vectors of a space, in order, and
+  /// prefetches what `readers` will gather.
+  void forEachBatch(StringRef name, const kernels::Description &description,
+                    ArrayRef<const kernels::Reader *> readers,
+                    function_ref<void(Task &, ArrayRef<kernels::Point>)> body);
 
   /// Calls `use` with the result of `idx.sort_indices`, in words of `type`.
   /// There must be indices.

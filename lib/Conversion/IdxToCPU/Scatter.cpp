@@ -138,16 +138,19 @@ static void checkPrepared(CpuEmitter &emitter,
 /// Threads may race to store equal updates.
 static void emitEqualUpdates(CpuEmitter &emitter,
                              const ScatterDescription &scatter) {
-  auto body = [&](Task &task, const Point &point, const Point &ahead) {
-    scatter.source->prefetch(task, ahead, /*comesInOrder=*/true);
-    Value data = scatter.source->read(task, point).front();
-    if (scatter.copy)
-      task.store(*scatter.copy, scatter.copy->getOffset(point), data);
-    Target target = scatter.dest.resolve(task, point).front();
-    emitIf(target.isValid,
-           [&] { task.store(scatter.dest.getTable(), target.offset, data); });
+  auto body = [&](Task &task, ArrayRef<Point> points) {
+    SmallVector<Value> data = scatter.source->read(task, points);
+    SmallVector<Target> targets = scatter.dest.resolve(task, points);
+    for (size_t slot : llvm::seq(points.size())) {
+      if (scatter.copy)
+        task.store(*scatter.copy, scatter.copy->getOffset(points[slot]),
+                   data[slot]);
+      emitIf(targets[slot].isValid, [&] {
+        task.store(scatter.dest.getTable(), targets[slot].offset, data[slot]);
+      });
+    }
   };
-  emitter.forEachPoint("equal", scatter, scatter.dest.variesByLane(), body);
+  emitter.forEachBatch("equal", scatter, scatter.source.get(), body);
 }
 
 static void emitByOrder(const ScatterJob &job) {

@@ -50,19 +50,34 @@ void Task::forEach(Span range, function_ref<void(Int)> body) {
 
 void Task::forEachVector(const Row &row, Span columns,
                          function_ref<void(Int)> body) {
+  forEachBatch(row, columns,
+               [&](ArrayRef<Int> batch) { llvm::for_each(batch, body); });
+}
+
+void Task::forEachBatch(const Row &row, Span columns,
+                        function_ref<void(ArrayRef<Int>)> body) {
+  constexpr int64_t kMostInBatch = 8;
+  auto walk = [&](unsigned width, Int end) {
+    llvm::SaveAndRestore widening(lanes, width);
+    int64_t count =
+        udiv(end - columns.begin, width).getConstant().value_or(INT64_MAX);
+    if (count > kMostInBatch)
+      emitFor(b, indexType, columns.begin, end, width, body);
+    else if (count != 0)
+      body(llvm::map_to_vector(llvm::seq(count), [&](int64_t vector) {
+        return columns.begin + vector * width;
+      }));
+    columns.begin = end;
+  };
   for (unsigned width : {row.lanes, row.lanes / 4}) {
     if (width < 2 || ult(row.length, width).is(true))
       continue;
-    Int end = columns.begin +
-              select(row.allowsVectors, udiv(columns.size(), width) * width, 0);
-    llvm::SaveAndRestore widening(lanes, width);
-    if (!(end == columns.begin).is(true))
-      emitFor(b, indexType, columns.begin, end, width, body);
+    walk(width, columns.begin + select(row.allowsVectors,
+                                       udiv(columns.size(), width) * width, 0));
     if (row.allowsVectors.is(true) && getKnownFactor(row.length) % width == 0)
       return;
-    columns.begin = end;
   }
-  forEach(columns, body);
+  walk(/*width=*/1, columns.end);
 }
 
 Buffer Task::allocateOnStack(Type scalarType, int64_t size) {

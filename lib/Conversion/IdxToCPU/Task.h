@@ -64,6 +64,11 @@ public:
   void forEachVector(const Row &row, Span columns,
                      function_ref<void(Int)> body);
 
+  /// Like `forEachVector`. The few vectors of a short row come all at once, so
+  /// that they share its indices and its totals can be registers.
+  void forEachBatch(const Row &row, Span columns,
+                    function_ref<void(ArrayRef<Int>)> body);
+
   kernels::Buffer allocateOnStack(Type scalarType, int64_t size);
 
   /// Loads `getLanes()` consecutive scalars.
