@@ -32,9 +32,11 @@ class Case(NamedTuple):
 
 @functools.cache
 def list_cases(is_quick):
+    # JAX lists them in an order that differs from one process to the next.
+    harnesses = sorted(test_harnesses.all_harnesses, key=lambda harness: harness.fullname)
     cases = [
         Case(number, harness)
-        for number, harness in enumerate(test_harnesses.all_harnesses)
+        for number, harness in enumerate(harnesses)
         if harness.group_name in GROUPS and harness.filter(device_under_test="cpu")
     ]
     return choose_quick(cases, 1, lambda case: case.harness.group_name) if is_quick else cases

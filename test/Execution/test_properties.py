@@ -25,7 +25,7 @@ def options_for(runner, trial):
     if runner.is_xpu:
         return ""
     options = list(trial.options)
-    if runner.target != "cpu":
+    if runner.target.startswith("cuda"):
         options += [*trial.gpu_options, "print-plan"]
     # A device runs the PTX of its own chip and of older ones.
     if runner.target == "cuda" and trial.chip and trial.chip <= native_chip(runner):

@@ -27,7 +27,7 @@ from opt import Rewriting, run_opt
 from samples import EXTENTS, INDEXED, KINDS, WITH_WINNERS, addressing, terms_for
 from sources import DYNAMIC, DYNAMIC_MEMREF, MEMREF, MIXED, STATIC, STRIDED, Form
 
-pytestmark = pytest.mark.targets("cpu")
+pytestmark = pytest.mark.targets("reference")
 
 UPSTREAM = {"arith", "builtin", "cf", "complex", "func", "linalg", "memref", "scf", "tensor"}
 BOUNDS = ("start", "stop", "step")
