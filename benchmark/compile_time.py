@@ -12,7 +12,7 @@ from collections.abc import Callable
 
 import idx
 
-_OPTIONS = {"cpu": "", "cuda": "chip=sm_90", "cuda-sim": "", "xpu-sim": ""}
+_OPTIONS = {"cpu": "", "reference": "", "cuda": "chip=sm_90", "cuda-sim": "", "xpu-sim": ""}
 
 _DATA, _INDICES, _MASK = "tensor<64x32xf32>", "tensor<64xi64>", "tensor<64x32xi1>"
 _PARAMETERS = f"%x: {_DATA}, %i: {_INDICES}, %m: {_MASK}"
