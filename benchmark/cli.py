@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
-from benchmark import chart, options, report, workload_file
+from benchmark import chart, options, report, threads, workload_file
 from benchmark.choices import choose
-from benchmark.results import DETERMINISTIC_PEERS, STRATEGIES, Result
+from benchmark.results import DETERMINISTIC_PEERS, PEERS, STRATEGIES, Result
 from benchmark.workloads import Workload
 
 _PEER_CHOICES = {
@@ -19,13 +19,22 @@ _PEER_CHOICES = {
     "compile": ("compile",),
     "jax": ("jax",),
     "csr": ("csr",),
+    "numpy": ("numpy",),
     "deterministic": DETERMINISTIC_PEERS,
 }
+# The deterministic modes exist to avoid a GPU's atomics.
+_CPU_PEERS = tuple(peer for peer in PEERS if peer not in DETERMINISTIC_PEERS)
 
 
 def _peers(text: str) -> tuple[str, ...]:
     chosen = choose([] if text == "none" else text.split(","), _PEER_CHOICES, "peer", "none")
     return tuple(peer for name in chosen for peer in _PEER_CHOICES[name])
+
+
+def _peers_on(device: str, asked: tuple[str, ...] | None) -> tuple[str, ...]:
+    if device == "cpu":
+        return _CPU_PEERS if asked is None else asked
+    return tuple(peer for peer in (PEERS if asked is None else asked) if peer != "numpy")
 
 
 def _strategies(text: str) -> tuple[str, ...]:
@@ -35,23 +44,21 @@ def _strategies(text: str) -> tuple[str, ...]:
 def _parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="python -m benchmark",
-        description="Checks and times idx, PyTorch and JAX on the same workloads.",
+        description="Checks and times idx, PyTorch, JAX and NumPy on the same workloads.",
         epilog="Exits with 1 if idx fails a workload, and 2 if the run cannot start.",
     )
     parser.add_argument(
         "--workloads",
         type=Path,
-        default=workload_file.DEFAULT_FILE,
         metavar="FILE",
-        help="a JSON list of workloads (default: benchmark/workloads.json)",
+        help="a JSON list of workloads (default: benchmark/workloads.json, or cpu.json on a CPU)",
     )
     options.add_common(parser, "workload")
     parser.add_argument(
         "--peers",
         type=_peers,
-        default=",".join(_PEER_CHOICES),
         metavar="LIST",
-        help="none, or some of %(default)s (default: all)",
+        help=f"none, or some of {','.join(_PEER_CHOICES)} (default: all that suit the device)",
     )
     parser.add_argument(
         "--strategies",
@@ -92,8 +99,10 @@ def _run(args: argparse.Namespace, workloads: list[Workload]) -> int:
     except ImportError as error:
         _complain(f"idx, PyTorch and ml_dtypes must be importable: {error}")
         return 2
+    thread_count = threads.equalize(args.device)
+    peers = _peers_on(args.device, args.peers)
     settings = Settings(
-        args.device, args.peers, args.strategies, args.dynamic, args.options, args.backend
+        args.device, peers, args.strategies, args.dynamic, args.options, args.backend
     )
     try:
         runner = Runner(settings)
@@ -105,6 +114,7 @@ def _run(args: argparse.Namespace, workloads: list[Workload]) -> int:
         **asdict(settings),
         **versions(),
         "device_name": runner.device_name,
+        "threads": thread_count,
         "copy_bytes_per_second": runner.copy_bytes_per_second,
     }
     table = report.Table([w.name for w in workloads], settings.peers)
@@ -132,11 +142,12 @@ def _run(args: argparse.Namespace, workloads: list[Workload]) -> int:
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
     args = parser.parse_args(argv)
-    if args.chart and not args.peers:
+    if args.chart and args.peers == ():
         _complain("--chart compares idx with its peers, but --peers is none")
         return 2
+    default = workload_file.CPU_FILE if args.device == "cpu" else workload_file.DEFAULT_FILE
     try:
-        workloads = workload_file.select(workload_file.load(args.workloads), args.filter)
+        workloads = workload_file.select(workload_file.load(args.workloads or default), args.filter)
     except workload_file.WorkloadError as error:
         _complain(str(error))
         return 2

@@ -7,12 +7,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import ml_dtypes
 import torch
 from torch import Tensor
 
 import idx
 from benchmark import mlir
+from benchmark.arrays import from_numpy, to_numpy
 from benchmark.contender import Spelling, synchronize, torch_binder
 from benchmark.results import RELAXED_STRATEGIES, STRATEGIES
 from benchmark.workloads import Workload, is_scatter
@@ -76,10 +76,10 @@ def spelling(w: Workload, built: Build, arguments: Sequence[Tensor]) -> Spelling
         if on_gpu:
             return function
         return lambda *values: function(
-            *(_to_numpy(value) if isinstance(value, Tensor) else value for value in values)
+            *(to_numpy(value) if isinstance(value, Tensor) else value for value in values)
         )
 
-    to_torch = torch.as_tensor if on_gpu else _from_numpy
+    to_torch = torch.as_tensor if on_gpu else from_numpy
     # Both kinds of scatter have their indices second to last.
     order = [to_torch(on_tensors(built.sort)(arguments[-2]))] if built.sort else []
     values = [*arguments, *order, *built.scalars]
@@ -91,16 +91,3 @@ def spelling(w: Workload, built: Build, arguments: Sequence[Tensor]) -> Spelling
         strategy=built.strategy,
         scratch_bytes=on_tensors(built.program.scratch_bytes)(*values) if built.strategy else None,
     )
-
-
-def _to_numpy(tensor: Tensor) -> Any:
-    # PyTorch does not know NumPy's bfloat16, so it crosses as integers.
-    if tensor.dtype == torch.bfloat16:
-        return tensor.view(torch.int16).numpy().view(ml_dtypes.bfloat16)
-    return tensor.numpy()
-
-
-def _from_numpy(array: Any) -> Tensor:
-    if array.dtype == ml_dtypes.bfloat16:
-        return torch.from_numpy(array.view("int16")).view(torch.bfloat16)
-    return torch.from_numpy(array)

@@ -9,6 +9,7 @@ from benchmark.workload_file import Entry, load_with
 from benchmark.workloads import DISTRIBUTIONS
 
 DEFAULT_FILE = Path(__file__).with_name("patterns.json")
+CPU_FILE = Path(__file__).with_name("cpu_patterns.json")
 
 _ATTENTIONS = ("gat", "gatv2", "dot-attention")
 OPS = ("max", "mean", "gather-max", "weighted-messages", "softmax", *_ATTENTIONS, "edge-dot", "bag")

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import torch
 
-from benchmark import options, pattern_file, pattern_results, pattern_runner, workload_file
+from benchmark import options, pattern_file, pattern_results, pattern_runner, threads, workload_file
 from benchmark.pattern_results import MODES, Result
 
 
@@ -25,9 +25,8 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument(
         "--patterns",
         type=Path,
-        default=pattern_file.DEFAULT_FILE,
         metavar="FILE",
-        help="a JSON list of patterns (default: benchmark/patterns.json)",
+        help="a JSON list of patterns (default: patterns.json, or cpu_patterns.json on a CPU)",
     )
     options.add_common(parser, "pattern")
     options.add_modes(parser, MODES)
@@ -37,16 +36,19 @@ def _parser() -> argparse.ArgumentParser:
 def main(argv: Sequence[str] | None = None) -> int:
     parser = _parser()
     args = parser.parse_args(argv)
+    default = pattern_file.CPU_FILE if args.device == "cpu" else pattern_file.DEFAULT_FILE
     try:
-        patterns = workload_file.select(pattern_file.load(args.patterns), args.filter)
+        patterns = workload_file.select(pattern_file.load(args.patterns or default), args.filter)
     except workload_file.WorkloadError as error:
         parser.error(str(error))
     options.check_outputs(parser, args.json)
 
     device_name = options.find_device(parser, args.device)
-    setup = {"device_name": device_name, "torch": str(torch.__version__)}
+    thread_count = threads.equalize(args.device)
+    setup = {"device_name": device_name, "threads": thread_count, "torch": str(torch.__version__)}
     name_width = max(len(pattern.name) for pattern in patterns)
-    print(f"{device_name}; PyTorch {torch.__version__}; microseconds, forward and backward")
+    device = threads.describe(device_name, thread_count)
+    print(f"{device}; PyTorch {torch.__version__}; microseconds, forward and backward")
     print(pattern_results.header(name_width), flush=True)
     results: list[Result] = []
     for pattern in patterns:

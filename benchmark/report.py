@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any
 
+from benchmark import threads
 from benchmark.results import (
     DETERMINISTIC_PEERS,
     IDX_CONTENDERS,
@@ -30,10 +31,12 @@ A "prepared" row leaves out the sort, as does the time of "csr" and of no other 
 def title(setup: Mapping[str, Any]) -> str:
     extents = "dynamic" if setup["dynamic"] else "static"
     options = f', options "{setup["options"]}"' if setup["options"] else ""
+    device = threads.describe(setup["device_name"], setup.get("threads"))
+    numpy = f"NumPy {setup['numpy']}; " if "numpy" in setup.get("peers", ()) else ""
     return (
-        f"{setup['device_name']}, copying at "
+        f"{device}, copying at "
         f"{setup['copy_bytes_per_second'] / 1e9:.0f} GB/s; "
-        f"PyTorch {setup['torch']}; JAX {setup['jax']}; "
+        f"PyTorch {setup['torch']}; JAX {setup['jax']}; {numpy}"
         f"idx with {extents} extents{options}"
     )
 

@@ -13,7 +13,7 @@ STRATEGIES = ("sorted", "staged", "binned", "scan", "replicated", "atomic", "cac
 RELAXED_STRATEGIES = STRATEGIES[-2:]
 IDX_CONTENDERS = (*IDX_MODES, *STRATEGIES)
 DETERMINISTIC_PEERS = ("det-torch", "det-jax")
-PEERS = ("eager", "compile", "jax", "csr", *DETERMINISTIC_PEERS)
+PEERS = ("eager", "compile", "jax", "csr", "numpy", *DETERMINISTIC_PEERS)
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from importlib import metadata
 import torch
 from torch import Tensor
 
-from benchmark import data, idx_contender, reference, timing, torch_peers
+from benchmark import data, idx_contender, numpy_peers, reference, timing, torch_peers
 from benchmark.check import check
 from benchmark.contender import Spelling, synchronize
 from benchmark.reference import Expected
@@ -126,6 +126,8 @@ def _framework_spellings(name: str, w: Workload, arguments: Sequence[Tensor]) ->
             return torch_peers.compiled(w, arguments, "idx")
         case "csr":
             return torch_peers.specialists(w, arguments)
+        case "numpy":
+            return numpy_peers.spellings(w, arguments)
         case "det-torch":
             return torch_peers.deterministic(w, arguments)
     # Imported here so that everything else runs without JAX.
@@ -135,7 +137,7 @@ def _framework_spellings(name: str, w: Workload, arguments: Sequence[Tensor]) ->
 
 
 def versions() -> dict[str, str]:
-    found = {"torch": str(torch.__version__)}
+    found = {"torch": str(torch.__version__), "numpy": metadata.version("numpy")}
     try:
         found["jax"] = metadata.version("jax")
     except metadata.PackageNotFoundError:

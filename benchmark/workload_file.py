@@ -26,6 +26,7 @@ from benchmark.workloads import (
 )
 
 DEFAULT_FILE = Path(__file__).with_name("workloads.json")
+CPU_FILE = Path(__file__).with_name("cpu.json")
 _MAX_RANK = 8
 
 

@@ -21,7 +21,7 @@ def python(*arguments):
         (["--workloads", "missing.json"], "cannot read missing.json: No such file"),
         (["--filter", "("], "the filter '(' is not a regular expression"),
         (["--filter", "nothing"], "the filter 'nothing' matches none of: gather/llm-embedding,"),
-        (["--peers", "eager,numpy"], "unknown peer 'numpy'"),
+        (["--peers", "eager,cupy"], "unknown peer 'cupy'"),
         (["--strategies", "sorted,fast"], "unknown strategy 'fast'"),
         (["--json", "missing/out.json"], "cannot write missing/out.json: No such file"),
         (["--chart", "missing/out.svg"], "cannot write missing/out.svg: No such file"),

@@ -42,8 +42,8 @@ def squeezed(text):
 
 def test_rows_show_the_fastest_spelling_and_every_failure():
     assert squeezed(report.Table(["scatter/a"], PEERS).rows(SCATTER)) == [
-        "scatter/a default 200 50% 400 failed wrong - 3000 1000 2.00 5.00 1e-03 2e-02 2.5 sorted",
-        "scatter/a relaxed 125 80% 400 failed wrong - 3000 1000 3.20 8.00 3e-02 2e-02 0.0 cached",
+        "scatter/a default 200 50% 400 failed wrong - - 3000 1000 2.00 5.00 1e-03 2e-02 2.5 sorted",
+        "scatter/a relaxed 125 80% 400 failed wrong - - 3000 1000 3.20 8.00 3e-02 2e-02 0.0 cached",
         "! compile (fast) failed: RuntimeError: no compiler",
         "! jax wrong: result 0 differs",
     ]
