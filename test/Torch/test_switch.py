@@ -7,6 +7,7 @@ import os
 import subprocess
 import sys
 import threading
+import warnings
 from pathlib import Path
 
 import pytest
@@ -16,6 +17,8 @@ from torch.utils._python_dispatch import TorchDispatchMode
 from torch.utils.checkpoint import checkpoint
 
 import idx.torch
+from idx._native import Binding
+from idx.torch import _switch
 from idx.torch._switch.operators import TAKEN
 
 from .support import assert_same, copy_to, data, indices, outcome, record_calls
@@ -103,19 +106,26 @@ def add_ones(device):
     return ones.new_zeros(1).index_add_(0, index, ones).item()
 
 
-def list_kernels():
-    return [torch._C._dispatch_dump(taken.op.name()) for taken in TAKEN]
+def describe_pytorch():
+    return {
+        "kernels": [torch._C._dispatch_dump(taken.op.name()) for taken in TAKEN],
+        "registered": set(torch.library._impls),
+        "compiler": dict(vars(torch._TorchCompileInductorWrapper)),
+        "warnings": list(warnings.filters),
+        "asserts": Binding.asserts_on_device,
+    }
 
 
 def test_disable_restores_all(device):
-    before = list_kernels()
+    before = describe_pytorch()
     assert add_ones(device) == 2048
     idx.torch.enable()
     idx.torch.enable()
     assert add_ones(device) == 4000
     idx.torch.disable()
     assert add_ones(device) == 2048
-    assert list_kernels() == before
+    assert describe_pytorch() == before
+    assert torch._TorchCompileInductorWrapper.__call__.__code__.co_filename == torch.__file__
 
 
 def test_a_context_puts_the_switch_back():
@@ -361,6 +371,46 @@ def test_plain_compile_follows_the_switch(monkeypatch, device):
         switched(model)(x, index)
         model(x, index)
     assert calls == ["fused_scatter_add"] * 2
+
+
+@pytest.fixture
+def compilations(monkeypatch, fresh_compiler):
+    """Has the compiler of each graph. A graph returns its name in place of its result."""
+    names = []
+
+    def stand_in(name):
+        return lambda *_args, **_kwargs: names.append(name) or (lambda *_: (name,))
+
+    monkeypatch.setattr("torch._inductor.compile_fx.compile_fx", stand_in("inductor"))
+    monkeypatch.setattr(_switch.compiling, "compile_graph", stand_in("idx"))
+    return names
+
+
+@pytest.mark.parametrize("states", [("inductor", "idx"), ("idx", "inductor")], ids="-".join)
+def test_turning_the_switch_compiles_once_for_each_state(compilations, states):
+    model = torch.compile(lambda x: x + 1)
+    for turn, state in enumerate(states * (torch._dynamo.config.recompile_limit + 1)):
+        (idx.torch.enable if state == "idx" else idx.torch.disable)()
+        with torch.compiler.set_stance(skip_guard_eval_unsafe=turn in (2, 3)):
+            assert model(U) == state
+    assert tuple(compilations) == states
+
+
+def test_observing_keeps_compiled_code(compilations):
+    model = torch.compile(lambda x: x + 1)
+    with idx.torch.enable():
+        model(U)
+        with _switch.observing(lambda *_: None):
+            assert model(U) == "idx"
+        model(U)
+    assert compilations == ["idx"]
+
+
+def test_other_backends_keep_their_code(compilations):
+    model = torch.compile(lambda x: x + 1, backend=lambda graph, _: compilations.append(1) or graph)
+    for call in (model, switched(model), model):
+        call(U)
+    assert len(compilations) == 1
 
 
 @pytest.mark.slow

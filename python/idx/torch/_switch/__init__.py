@@ -12,6 +12,7 @@ from idx.torch._switch import compiling, routing
 
 _lock = threading.RLock()
 _routes: contextlib.ExitStack | None = None
+_compiling = contextlib.ExitStack()
 
 
 def enable() -> contextlib.AbstractContextManager[None]:
@@ -30,7 +31,7 @@ def enable() -> contextlib.AbstractContextManager[None]:
 
 
 def disable() -> None:
-    """Gives PyTorch back the ops that `enable` took.
+    """Gives PyTorch back the ops and the compiler that `enable` took.
 
     >>> idx.torch.disable()
     """
@@ -49,15 +50,16 @@ class _Restoring(contextlib.AbstractContextManager[None]):
         _set(self._was_on)
 
 
-def _set(is_on: bool, observer: routing.Observer | None = None) -> None:
+def _set(is_on: bool) -> None:
     global _routes
     with _lock:
         if is_on and _routes is None:
-            compiling.watch(is_enabled)
-            _routes = routing.open_routes(observer)
+            _routes = routing.open_routes(None)
+            _compiling.enter_context(compiling.using_backend())
         elif not is_on and _routes is not None:
             _routes.close()
             _routes = None
+            _compiling.close()
         Binding.asserts_on_device = is_on
 
 
@@ -65,12 +67,19 @@ def _set(is_on: bool, observer: routing.Observer | None = None) -> None:
 def observing(observer: routing.Observer) -> Iterator[None]:
     """Tells `observer` of each indexing op that runs meanwhile. The switch must be on."""
     try:
-        _set(False)
-        _set(True, observer)
+        _reopen_routes(observer)
         yield
     finally:
-        _set(False)
         _set(True)
+        _reopen_routes(None)
+
+
+def _reopen_routes(observer: routing.Observer | None) -> None:
+    global _routes
+    with _lock:
+        assert _routes is not None
+        _routes.close()
+        _routes = routing.open_routes(observer)
 
 
 # PyTorch frees the kernels that are in Python before the routes to them would go.

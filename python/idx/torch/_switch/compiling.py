@@ -1,10 +1,15 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""Has plain `torch.compile` use the backend while the switch is on."""
+"""Has plain `torch.compile` use the backend while the switch is on.
 
+Each turn of the switch guards the graphs that were compiled since the last one. So nothing need
+watch compilations while it is off, and turning it back and forth compiles nothing anew.
+"""
+
+import contextlib
 import functools
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import torch
@@ -12,44 +17,46 @@ from torch.fx import GraphModule
 
 from idx.torch.backend import compile_graph
 
+_Inductor: Any = torch._TorchCompileInductorWrapper
 
-@functools.cache
-def watch(is_enabled: Callable[[], bool]) -> None:
-    """Makes the state of the switch a guard of every graph from now on.
-
-    That goes on while the switch is off, so that turning it back and forth compiles nothing anew.
-    """
-    wrapper: Any = torch._TorchCompileInductorWrapper
-    compile_plainly = wrapper.__call__
-
-    @functools.wraps(compile_plainly)
-    def compile_by_switch(
-        self: Any, module: GraphModule, inputs: Sequence[Any], **more: Any
-    ) -> Any:
-        _guard(is_enabled)
-        if not is_enabled():
-            return compile_plainly(self, module, inputs, **more)
-        options = self.config | (more.get("config_patches") or {})
-        return compile_graph(module, inputs, options=options, name=getattr(self, "name", None))
-
-    wrapper.__call__ = compile_by_switch
-    # The graphs so far lack that guard.
-    if dynamo := sys.modules.get("torch._dynamo"):
-        dynamo.reset_code_caches()
+# For each state of the switch, whether it is in it.
+_holds = {"off": True, "on": False}
 
 
-def _guard(is_enabled: Callable[[], bool]) -> None:
-    from torch._dynamo.guards import install_guard
-    from torch._dynamo.source import GlobalStateSource
-    from torch._guards import TracingContext
+@contextlib.contextmanager
+def using_backend() -> Iterator[None]:
+    compile_plainly = _Inductor.__call__
+    _leave("off")
+    _Inductor.__call__ = _compile
+    try:
+        yield
+    finally:
+        _Inductor.__call__ = compile_plainly
+        _leave("on")
 
-    was_on = is_enabled()
 
-    def IDX_SWITCH(builder: Any, _guard: object) -> None:  # Dynamo's logs show this name.
-        reason = f"idx.torch.enable() is {'on' if was_on else 'off'}"
-        builder.guard_manager.root.add_lambda_guard(
-            lambda _: is_enabled() == was_on, [reason], None
-        )
+def _compile(self: Any, module: GraphModule, inputs: Sequence[Any], **more: Any) -> Any:
+    options = self.config | (more.get("config_patches") or {})
+    return compile_graph(module, inputs, options=options, name=getattr(self, "name", None))
 
-    if TracingContext.try_get():
-        install_guard(GlobalStateSource().make_guard(IDX_SWITCH))
+
+def _leave(state: str) -> None:
+    # A guard is given the frame's locals, which `get` takes for its default. No Python runs.
+    guard = functools.partial(_holds.get, state)
+    for guards in _find_guards():
+        if not hasattr(guards, "idx_switch"):
+            guards.idx_switch = state
+            # The second has what the stance `skip_guard_eval_unsafe` checks.
+            for root in filter(None, (guards.root, guards.diff_guard_root)):
+                root.add_lambda_guard(guard, [f"idx.torch.enable() is {state}"], None)
+    _holds.update({each: each != state for each in _holds})
+
+
+def _find_guards() -> Iterator[Any]:
+    """Yields those of each graph that plain `torch.compile` has cached."""
+    converter = sys.modules.get("torch._dynamo.convert_frame")
+    for reference in converter.input_codes.seen if converter else ():
+        if code := reference():
+            for entry in torch._C._dynamo.eval_frame._debug_get_cache_entry_list(code):
+                if isinstance(entry.backend, _Inductor):
+                    yield entry.guard_manager
