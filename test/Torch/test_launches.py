@@ -2,17 +2,21 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """How a compiled graph reaches idx: without Python, and with each index checked once."""
 
+import functools
 import sys
 from pathlib import Path
 
 import pytest
 import torch
 from torch.nn import functional as F
+from torch.utils._pytree import tree_leaves
 
 import idx
-import idx.torch
+import idx.torch as ops
 from idx._native import TermKind
 from idx._ops.terms import unflatten
+from idx.torch._ops import backend_ops, library
+from idx.torch.backend._rewrites import maps
 
 from .support import assert_same, copy_to, data, indices, interpret, record_calls
 
@@ -23,6 +27,25 @@ def layers(x, source, target):
     for _ in range(3):
         x = torch.zeros_like(x).index_add(0, target, x[source]).sin()
     return x
+
+
+def find_our_python(compiled, inputs):
+    """Returns the modules of idx that run in a forward and a backward pass."""
+    package, ours = Path(idx.__file__).parent, set()
+
+    def note(frame, event, _):
+        if event == "call" and Path(frame.f_code.co_filename).is_relative_to(package):
+            ours.add(Path(frame.f_code.co_filename).stem)
+
+    sys.setprofile(note)
+    try:
+        with torch.autograd.set_multithreading_enabled(False):
+            results = tree_leaves(compiled(*inputs))
+            sum(result.sum() for result in results).backward()
+    finally:
+        sys.setprofile(None)
+    # This one stands ahead of the graph.
+    return ours - {"tangents"}
 
 
 @pytest.mark.quick_cases(dynamic=[True])
@@ -38,23 +61,100 @@ def test_no_python_of_ours_runs_in_a_graph(device, dynamic):
         return [data(rows, 16), data(rows).detach(), indices(rows, count), data(count)]
 
     compiled = torch.compile(model, backend="idx", dynamic=dynamic)
-    package, ours = Path(idx.__file__).parent, set()
     for sizes in [(5, 9), (6, 11), (7, 13)][: 3 if dynamic else 1]:
         assert_same(compiled, model, draw(*sizes), device)
-
-    def note(frame, event, _):
-        if event == "call" and Path(frame.f_code.co_filename).is_relative_to(package):
-            ours.add(Path(frame.f_code.co_filename).stem)
-
     inputs = copy_to(device, draw(8, 15) if dynamic else draw(5, 9))
-    sys.setprofile(note)
-    try:
-        with torch.autograd.set_multithreading_enabled(False):
-            compiled(*inputs).backward()
-    finally:
-        sys.setprofile(None)
-    # The first stands ahead of the graph. The other checks the indices of Inductor's own loops.
-    assert ours == {"tangents", *["negative_indices"] * (device == "cpu")}
+    # It checks the indices of Inductor's own loops.
+    assert find_our_python(compiled, inputs) == {*["negative_indices"] * (device == "cpu")}
+
+
+def put_at_masks(x, values, mask, index):
+    return x.index_put((mask,), values), x.index_put((mask, index[:1]), values[0, 0], True)
+
+
+def put_by_function(x, values, mask, index):
+    return (
+        ops.index_put(x, mask, values, accumulate=True),
+        ops.index_put(x, mask, values[0]),
+        ops.index_put(x, index[:1], values[0]),
+    )
+
+
+def put_by_pytorch(x, values, mask, index):
+    return (
+        x.index_put((mask,), values, accumulate=True),
+        x.index_put((mask,), values[0]),
+        x.index_put((index[:1],), values[0]),
+    )
+
+
+def select(x, values, mask, _index, where=torch.where):
+    return where(mask[:, None], x, values[0]), where(mask[:, None], x.detach(), values[:1])
+
+
+def find_maxima(x, values, _mask, index):
+    return x.scatter_reduce(0, index[:, None].expand_as(values), values, "amax")
+
+
+def slice_by_function(x, values, *_):
+    backwards = slice(None, 1, -2), slice(1, None)
+    return ops.strided_slice(x, backwards), ops.strided_slice(values, ...)
+
+
+def halve(x, values, *_):
+    return x[:, : x.shape[1] // 2] * 2, x[:, x.shape[1] // 2 :].relu(), values * 2
+
+
+# Each has a model, what eager PyTorch has for it, and an operator that it must reach.
+KINDS = {
+    "masks": (put_at_masks, put_at_masks, "one_index_put_grad"),
+    "index_put": (put_by_function, put_by_pytorch, "both_index_put_grads"),
+    "where": (functools.partial(select, where=ops.where), select, "both_select_grads"),
+    "strided_slice": (
+        slice_by_function,
+        lambda x, y, *_: (x[2:].flip(0)[::2, 1:], y.clone()),
+        "strided_slice_grad",
+    ),
+    "extremes": (
+        lambda x, values, _, index: ops.scatter_reduce(x, index, values, "max"),
+        find_maxima,
+        "fused_map",
+    ),
+    "slice-bounds": (halve, halve, "fused_map"),
+}
+
+
+def draw_for_kinds(rows, count):
+    mask = torch.arange(rows).roll(2) < count
+    return [data(rows, 2 * rows + 2), data(count, 2 * rows + 2), mask, indices(rows, count)]
+
+
+@pytest.mark.quick_cases(kind=["masks"], dynamic=[True])
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_python_of_ours_runs_for_sizes_that_were_seen(monkeypatch, device, kind, dynamic):
+    model, reference, launch = KINDS[kind]
+    monkeypatch.setattr(maps, "LEAST_RESULT_BYTES", 0 if kind == "slice-bounds" else 2**20)
+    compiled = torch.compile(model, backend="idx", dynamic=dynamic, fullgraph=True)
+    batches = [draw_for_kinds(*sizes) for sizes in [(7, 3), (9, 5), (11, 4)][: 3 if dynamic else 1]]
+    with monkeypatch.context() as patches:
+        calls = record_calls(patches)
+        for inputs in batches:
+            assert_same(compiled, reference, inputs, device)
+    assert launch in calls
+    for inputs in batches:
+        assert find_our_python(compiled, copy_to(device, inputs)) == set()
+
+
+def test_each_operator_comes_to_launches():
+    from torch._inductor.lowering import lowerings
+
+    from idx.torch.backend import _inductor, _launches  # noqa: F401 - defines the last of them.
+
+    lowered = {*backend_ops.IN_PLACE, backend_ops.copy}
+    assert lowered <= lowerings.keys()
+    others = library.kernels.keys() - _launches._EXPANSIONS.keys() - lowered
+    assert {op._opname for op in others} - vars(library.launches).keys() == {"check_range"}
 
 
 def test_each_index_is_checked_once(monkeypatch, device):

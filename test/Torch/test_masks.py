@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """`idx.torch.index_put` with masks, which must not make the host wait."""
 
+from functools import partial
+
 import pytest
 import torch
 from torch.utils._python_dispatch import TorchDispatchMode
@@ -125,3 +127,53 @@ def test_counts_that_do_not_fit(value_shape, indices, device):
 def test_empty_table(device):
     x, none = torch.ones(0, 3, device=device), torch.ones(0, dtype=torch.bool, device=device)
     assert ops.index_put(x, (none, x.new_zeros(1).long()), x.new_ones(())).shape == (0, 3)
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("fresh_compiler")
+@pytest.mark.parametrize("dynamic", [False, True])
+@either_way
+def test_with_inductors_code(accumulate, dynamic, device):
+    """One graph has all the forms."""
+
+    def put_all(put, *inputs):
+        rest = iter(inputs)
+        cases = [[next(rest) for _ in range(len(form) + 1)] for form in FORMS.values()]
+        return tuple(put(x, indices, value, accumulate) for x, value, *indices in cases)
+
+    compiled = torch.compile(put_all, backend="idx", dynamic=dynamic, fullgraph=True)
+    inputs = [tensor for name in FORMS for tensor in get_inputs(name)]
+    assert_same(
+        partial(compiled, ops.index_put), partial(put_all, put_with_pytorch), inputs, device
+    )
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("fresh_compiler")
+def test_a_graph_checks_the_count(device):
+    compiled = torch.compile(lambda x, rows, value: x.index_put((rows,), value), backend="idx")
+    with pytest.raises(ValueError):  # noqa: PT011, PT012 - a GPU reports a count at the wait.
+        compiled(*copy_to(device, [data(*SHAPE), ROWS, data(2, 5, 3).detach()]))
+        idx.synchronize()
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("fresh_compiler")
+def test_a_count_that_the_graph_finds(device):
+    def model(x, picked, written):
+        return x.index_put((written,), x[picked] * 2)
+
+    compiled = torch.compile(model, backend="idx", fullgraph=True)
+    for picked in (mask(4, 0, 1, 3), mask(4, 1)):
+        assert_same(compiled, model, [data(*SHAPE).detach(), picked, ROWS], device)
+
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("fresh_compiler")
+def test_a_bad_index_in_a_loop_of_several_threads():
+    compiled = torch.compile(ops.index_put, backend="idx", options={"cpp.threads": 2})
+    x, index, row = torch.zeros(4, 8), torch.arange(50_000) % 4 - 2, torch.ones(8)
+    assert torch.equal(compiled(x, index, row), x.index_put((index,), row))
+    index[-1] = 4
+    with pytest.raises(IndexError):
+        compiled(x, index, row)

@@ -4,6 +4,7 @@
 
 import functools
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any, NamedTuple
 
 import torch
@@ -11,8 +12,9 @@ from torch import Tensor
 
 from idx._ops import fused, terms
 from idx._ops.calls import Call
+from idx._ops.gradients import INDEX_PUT_GRAD, SELECT_GRAD
 from idx._ops.reductions import SCATTER_REDUCE
-from idx.torch._ops.library import Operator, define, define_call, kernels
+from idx.torch._ops.library import Kernel, Operator, Resolve, define, define_call, kernels
 from idx.torch._ops.shapes import Shape
 
 # What the arguments of these names mean is said by `idx._ops.terms`.
@@ -135,6 +137,56 @@ def _define_scatters(name: str, last_arguments: str, **constants: Any) -> Scatte
 
 SUMS = _define_scatters("scatter_add", "", **_PLAIN_SUM)
 REDUCTIONS = _define_scatters("scatter_reduce", ", str reduce, bool include_self")
+
+
+class Gradients(NamedTuple):
+    """The two gradients of an op. A launch returns only those that its last argument needs."""
+
+    one: Operator
+    both: Operator
+
+    def call(self, resolve: Resolve, grad: Tensor, *arguments: Any) -> Any:
+        """An operator cannot return None, so an empty tensor stands for a gradient not needed."""
+        need = arguments[-1]
+        if all(need):
+            first, second = resolve(self.both)(grad, *arguments)
+            return first, second
+        made = resolve(self.one)(grad, *arguments)
+        return tuple(made if is_needed else grad.new_empty(0) for is_needed in need)
+
+
+def _define_gradients(
+    name: str, arguments: str, call: Call, find_shapes: Kernel, **constants: Any
+) -> Gradients:
+    def fake_kernel(grad: Tensor, *rest: Any) -> Any:
+        made = tuple(map(grad.new_empty, compress(find_shapes(grad, *rest), rest[-1])))
+        return made if made[1:] else made[0]
+
+    signature = f"(Tensor out_grad, {arguments}, bool[] need)"
+    return Gradients(
+        define_call(f"one_{name}_grad{signature} -> Tensor", call, fake_kernel, **constants),
+        define_call(
+            f"both_{name}_grads{signature} -> (Tensor, Tensor)", call, fake_kernel, **constants
+        ),
+    )
+
+
+PUT_GRADIENTS = _define_gradients(
+    "index_put",
+    "Tensor[] indices, SymInt[] value_shape, bool accumulate",
+    INDEX_PUT_GRAD,
+    lambda grad, _indices, value_shape, *_: (grad.shape, value_shape),
+    axis=0,
+    batch_dims=0,
+    out_of_bounds="error",
+    wrap=True,
+)
+SELECT_GRADIENTS = _define_gradients(
+    "select",
+    "Tensor cond, SymInt[] x_shape, SymInt[] y_shape",
+    SELECT_GRAD,
+    lambda _grad, _cond, x_shape, y_shape, _need: (x_shape, y_shape),
+)
 
 # A clone that Inductor does not remove. Like a clone, it keeps the strides of a dense tensor.
 copy = define("copy(Tensor x) -> Tensor", torch.clone, lambda x: torch.empty_like(x))

@@ -126,7 +126,7 @@ for _rule in (
     _Rule(gradient_ops.index_put, ["x", "value"]),
     _Rule(gradient_ops.index_put_grad, ["grad"], ["value_shape"]),
     _Rule(gradient_ops.strided_slice, ["x"]),
-    _Rule(gradient_ops.strided_slice_grad, ["grad"], ["x_shape"]),
+    _Rule(gradient_ops.strided_slice_grad, ["out_grad"], ["x_shape"]),
     _Rule(gradient_ops.where, ["x", "y", "cond"]),
     _Rule(gradient_ops.select_grad, ["grad", "cond"], ["x_shape", "y_shape"]),
 ):

@@ -6,67 +6,29 @@ Each one's derivative is another of them. An edge with an end of -1 counts for n
 tables hold real floats, and products are rounded to the type of the first.
 """
 
-import functools
-from collections.abc import Callable
 from typing import Any
 
 import torch
 from torch import Tensor
 
 from idx._native import TermKind
-from idx._ops.terms import Term, flatten
 from idx.torch._ops import backend_ops
-from idx.torch._ops.library import Kernel, Operator, define, differentiate, kernels, linear
-from idx.torch._ops.shapes import get_element_name
+from idx.torch._ops.formulas import Formula
+from idx.torch._ops.library import Resolve, define_composite, differentiate, linear
 
 Gradients = tuple[Tensor | None, ...]
 
-# Gives an operator itself, or its kernel.
-Resolve = Callable[[Operator], Kernel]
 
-# What each operator here does. These take a `Resolve`, and then its arguments.
-DEFINITIONS: dict[Operator, Kernel] = {}
-
-
-def _define(schema: str, definition: Kernel, fake_kernel: Kernel) -> Operator:
-    operator = define(schema, functools.partial(definition, kernels.__getitem__), fake_kernel)
-    DEFINITIONS[operator] = definition
-    return operator
+def _add_matches(formula: Formula, x: Tensor, i: Tensor, y: Tensor, j: Tensor) -> int:
+    """Adds whether `x[i]` and `y[j]` are equal, or both NaN."""
+    sides = formula.gather(x, i), formula.gather(y, j)
+    are_nan = [formula.apply(TermKind.NE, torch.bool, side, side) for side in sides]
+    both_nan = formula.apply(TermKind.AND, torch.bool, *are_nan)
+    is_equal = formula.apply(TermKind.EQ, torch.bool, *sides)
+    return formula.apply(TermKind.OR, torch.bool, is_equal, both_nan)
 
 
-class _Formula:
-    """Lists terms and their inputs. Each method that adds a term returns its position."""
-
-    def __init__(self) -> None:
-        self._terms: list[Term] = []
-        self._inputs: list[Tensor] = []
-
-    def apply(self, kind: TermKind, dtype: torch.dtype, *arguments: Any) -> int:
-        self._terms.append(Term(kind, get_element_name(dtype), arguments))
-        return len(self._terms) - 1
-
-    def read(self, x: Tensor) -> int:
-        self._inputs.append(x)
-        return self.apply(TermKind.READ, x.dtype)
-
-    def gather(self, x: Tensor, index: Tensor) -> int:
-        self._inputs += (x, index)
-        count, axis, batch_dims, wrap, drops = 1, 0, 0, 0, 1
-        return self.apply(TermKind.GATHER, x.dtype, count, axis, batch_dims, wrap, drops)
-
-    def matches(self, x: Tensor, i: Tensor, y: Tensor, j: Tensor) -> int:
-        """Adds whether `x[i]` and `y[j]` are equal, or both NaN."""
-        sides = self.gather(x, i), self.gather(y, j)
-        are_nan = [self.apply(TermKind.NE, torch.bool, side, side) for side in sides]
-        both_nan = self.apply(TermKind.AND, torch.bool, *are_nan)
-        is_equal = self.apply(TermKind.EQ, torch.bool, *sides)
-        return self.apply(TermKind.OR, torch.bool, is_equal, both_nan)
-
-    def finish(self) -> tuple[list[Tensor], list[int], list[float], list[int]]:
-        return self._inputs, *flatten(self._terms), []
-
-
-def _scatter(resolve: Resolve, formula: _Formula, like: Tensor, target: Tensor, rows: int) -> Any:
+def _scatter(resolve: Resolve, formula: Formula, like: Tensor, target: Tensor, rows: int) -> Any:
     return resolve(backend_ops.fused_sum_rows)(*formula.finish(), [rows, *like.shape[1:]], target)
 
 
@@ -77,7 +39,7 @@ def _fake_sum(x: Tensor, _source: Tensor, _target: Tensor, rows: int, *_: Any) -
 def _sum_rows(
     resolve: Resolve, x: Tensor, source: Tensor, target: Tensor, rows: int, weights: Tensor | None
 ) -> Any:
-    formula = _Formula()
+    formula = Formula()
     gathered = formula.gather(x, source)
     if weights is not None:
         factor = formula.read(weights.view(-1, *[1] * (x.ndim - 1)))
@@ -86,7 +48,7 @@ def _sum_rows(
 
 
 def _dot_rows(resolve: Resolve, x: Tensor, source: Tensor, y: Tensor, target: Tensor) -> Any:
-    formula = _Formula()
+    formula = Formula()
     formula.apply(TermKind.MUL, x.dtype, formula.gather(x, source), formula.gather(y, target))
     shape, count = x.shape[1:], source.shape[0]
     kept = [count, *[1] * len(shape)]
@@ -96,13 +58,13 @@ def _dot_rows(resolve: Resolve, x: Tensor, source: Tensor, y: Tensor, target: Te
 
 
 # Adds `x[source] * weights` to the rows `target` of zeros.
-sum_rows = _define(
+sum_rows = define_composite(
     "sum_rows(Tensor x, Tensor source, Tensor target, SymInt rows, Tensor? weights) -> Tensor",
     _sum_rows,
     _fake_sum,
 )
 # Sums `x[source] * y[target]` over all axes but the first.
-dot_rows = _define(
+dot_rows = define_composite(
     "dot_rows(Tensor x, Tensor source, Tensor y, Tensor target) -> Tensor",
     _dot_rows,
     lambda x, source, *_: x.new_empty(source.shape),
@@ -162,15 +124,15 @@ def _sum_matches(
     at_source: Tensor,
     at_target: Tensor,
 ) -> Any:
-    formula = _Formula()
-    matches = formula.matches(at_source, source, at_target, target)
+    formula = Formula()
+    matches = _add_matches(formula, at_source, source, at_target, target)
     zero = formula.apply(TermKind.CONSTANT, torch.float64, 0.0)
     formula.apply(TermKind.WHERE, x.dtype, matches, formula.gather(x, source), zero)
     return _scatter(resolve, formula, x, target, rows)
 
 
 # A `sum_rows` of only the elements in which `at_source[source]` matches `at_target[target]`.
-sum_matches = _define(
+sum_matches = define_composite(
     "sum_matches(Tensor x, Tensor source, Tensor target, SymInt rows, Tensor at_source, "
     "Tensor at_target) -> Tensor",
     _sum_matches,

@@ -8,17 +8,16 @@ from typing import Any
 import torch
 from torch import Tensor
 
-import idx
-from idx.torch._ops.library import define, differentiate, linear
+from idx._native import Op, Role
+from idx._ops.arguments import Views, get_shape, get_slice
+from idx._ops.calls import Call
+from idx.torch._ops.backend_ops import PUT_GRADIENTS, SELECT_GRADIENTS
+from idx.torch._ops.library import define, define_call, define_composite, differentiate, linear
 from idx.torch._ops.puts import fake_put, put
-from idx.torch._ops.shapes import Shape, broadcast
+from idx.torch._ops.shapes import Shape
+from idx.torch._ops.steps import EAGER, new_selection
 
 Pair = tuple[Tensor | None, Tensor | None]
-
-
-def _fill_absent(gradients: Any, like: Tensor) -> tuple[Tensor, ...]:
-    """An operator cannot return None, so an empty tensor stands for a gradient not needed."""
-    return tuple(like.new_empty(0) if gradient is None else gradient for gradient in gradients)
 
 
 def _fake_pair(like: Tensor, shapes: Sequence[Shape], need: Sequence[bool]) -> tuple[Tensor, ...]:
@@ -27,15 +26,6 @@ def _fake_pair(like: Tensor, shapes: Sequence[Shape], need: Sequence[bool]) -> t
 
 def _drop_absent(gradients: Sequence[Tensor], need: Sequence[bool]) -> Pair:
     return (gradients[0] if need[0] else None, gradients[1] if need[1] else None)
-
-
-def _index_put_grad(
-    grad: Tensor, indices: Sequence[Tensor], value_shape: Shape, accumulate: bool, need: list[bool]
-) -> tuple[Tensor, ...]:
-    gradients = idx.index_put_grad(
-        grad, tuple(indices), tuple(value_shape), accumulate=accumulate, need=(need[0], need[1])
-    )
-    return _fill_absent(gradients, grad)
 
 
 def _fake_index_put_grad(
@@ -47,10 +37,10 @@ def _fake_index_put_grad(
 index_put = define(
     "index_put(Tensor x, Tensor value, Tensor[] indices, bool accumulate) -> Tensor", put, fake_put
 )
-index_put_grad = define(
+index_put_grad = define_composite(
     "index_put_grad(Tensor grad, Tensor[] indices, SymInt[] value_shape, bool accumulate, "
     "bool[] need) -> (Tensor, Tensor)",
-    _index_put_grad,
+    PUT_GRADIENTS.call,
     _fake_index_put_grad,
 )
 
@@ -108,25 +98,31 @@ def _strided_slice(x: Tensor, starts: Shape, stops: Shape, steps: Shape) -> Tens
     return x.clone(memory_format=torch.contiguous_format)
 
 
-def _fake_strided_slice(x: Tensor, starts: Shape, stops: Shape, steps: Shape) -> Tensor:
+def slice_mirrored(x: Tensor, starts: Shape, stops: Shape, steps: Shape) -> Tensor:
+    """Takes symbolic bounds. It flips more than it keeps, which costs nothing once compiled."""
     for axis, (start, stop, step) in enumerate(zip(starts, stops, steps, strict=True)):
-        if step < 0:  # The same slice of the mirrored axis, which has the same extent.
-            start, stop, step = -1 - start, -1 - stop, -step
+        if step < 0:
+            x, start, stop, step = x.flip(axis), -1 - start, -1 - stop, -step
         x = torch.ops.aten.slice(x, axis, start, stop, step)
-    return x.new_empty(x.shape)
+    return x
 
 
-def _strided_slice_grad(grad: Tensor, x_shape: Shape, *bounds: Shape) -> Any:
-    return idx.strided_slice_grad(grad, tuple(x_shape), tuple(map(slice, *bounds)))
+def _fake_strided_slice(x: Tensor, *bounds: Shape) -> Tensor:
+    return x.new_empty(slice_mirrored(x, *bounds).shape)
+
+
+def _describe_slice_grad(_views: Views, x_shape: Any, starts: Any, stops: Any, steps: Any) -> Op:
+    slices = map(slice, starts, stops, steps)
+    return Op.strided_slice_grad(get_shape("x_shape", x_shape), list(map(get_slice, slices)))
 
 
 _BOUNDS = "SymInt[] starts, SymInt[] stops, SymInt[] steps"
 strided_slice = define(
     f"strided_slice(Tensor x, {_BOUNDS}) -> Tensor", _strided_slice, _fake_strided_slice
 )
-strided_slice_grad = define(
-    f"strided_slice_grad(Tensor grad, SymInt[] x_shape, {_BOUNDS}) -> Tensor",
-    _strided_slice_grad,
+strided_slice_grad = define_call(
+    f"strided_slice_grad(Tensor out_grad, SymInt[] x_shape, {_BOUNDS}) -> Tensor",
+    Call(_describe_slice_grad, out_grad=Role.INPUT),
     lambda grad, x_shape, *_: grad.new_empty(x_shape),
 )
 
@@ -149,32 +145,17 @@ differentiate(
 )
 
 
-def _new_selection(x: Tensor, y: Tensor, cond: Tensor) -> Tensor:
-    return x.new_empty(broadcast(cond.shape, x.shape, y.shape, what="condition, x and y"))
-
-
-def _where(x: Tensor, y: Tensor, cond: Tensor) -> Tensor:
-    return torch.where(cond, x, y, out=_new_selection(x, y, cond))
-
-
-def _select_grad(
-    grad: Tensor, cond: Tensor, x_shape: Shape, y_shape: Shape, need: list[bool]
-) -> tuple[Tensor, ...]:
-    gradients = idx.select_grad(cond, grad, tuple(x_shape), tuple(y_shape), need=(need[0], need[1]))
-    return _fill_absent(gradients, grad)
-
-
 def _fake_select_grad(
     grad: Tensor, _cond: Tensor, x_shape: Shape, y_shape: Shape, need: list[bool]
 ) -> tuple[Tensor, ...]:
     return _fake_pair(grad, (x_shape, y_shape), need)
 
 
-where = define("where(Tensor x, Tensor y, Tensor cond) -> Tensor", _where, _new_selection)
-select_grad = define(
+where = define("where(Tensor x, Tensor y, Tensor cond) -> Tensor", EAGER.where, new_selection)
+select_grad = define_composite(
     "select_grad(Tensor grad, Tensor cond, SymInt[] x_shape, SymInt[] y_shape, bool[] need)"
     " -> (Tensor, Tensor)",
-    _select_grad,
+    SELECT_GRADIENTS.call,
     _fake_select_grad,
 )
 

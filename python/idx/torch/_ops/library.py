@@ -24,6 +24,8 @@ from idx._ops.calls import Call
 
 Operator = torch._ops.OpOverload
 Kernel = Callable[..., Any]
+# Gives an operator itself, or its kernel.
+Resolve = Callable[[Operator], Kernel]
 
 _MOST_LEVELS = 64
 _PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
@@ -35,6 +37,9 @@ kernels: dict[Operator, Kernel] = {}
 
 # Those that run no Python, by name. They check less, so they are for compiled graphs and kernels.
 launches = SimpleNamespace()
+
+# What each composite does. These take a `Resolve`, and then its arguments.
+definitions: dict[Operator, Kernel] = {}
 
 
 def define(schema: str, kernel: Kernel, fake_kernel: Kernel) -> Operator:
@@ -59,6 +64,13 @@ def define_call(schema: str, call: Call, fake_kernel: Kernel, **constants: Any) 
     binding = call.bind(len(parsed.arguments), positions, packed=False, **constants)
     setattr(launches, parsed.name, binding.launch)
     return define(schema, binding.call, fake_kernel)
+
+
+def define_composite(schema: str, definition: Kernel, fake_kernel: Kernel) -> Operator:
+    """Defines an operator in terms of others, which the backend puts in its place."""
+    operator = define(schema, functools.partial(definition, kernels.__getitem__), fake_kernel)
+    definitions[operator] = definition
+    return operator
 
 
 def can_skip_dispatcher(x: torch.Tensor, index: torch.Tensor) -> bool:

@@ -12,8 +12,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-import idx
+from idx.torch._ops.backend_ops import PUT_GRADIENTS
 from idx.torch._ops.shapes import Shape, broadcast
+from idx.torch._ops.steps import Steps
 
 
 class Listing(NamedTuple):
@@ -33,7 +34,7 @@ def count_axes(indices: Sequence[Tensor]) -> int:
     return sum(index.ndim if is_mask(index) else 1 for index in indices)
 
 
-def list_masks(x: Tensor, indices: Sequence[Tensor], value: Tensor) -> Listing:
+def list_masks(steps: Steps, x: Tensor, indices: Sequence[Tensor], value: Tensor) -> Listing:
     """Lists the masks at the length that `value` or another index has, or else pads them."""
     inner = x.shape[count_axes(indices) :]
     extents = broadcast(
@@ -42,12 +43,13 @@ def list_masks(x: Tensor, indices: Sequence[Tensor], value: Tensor) -> Listing:
         *(index.shape for index in indices if not is_mask(index)),
         what="value and the indices",
     )
-    _check_counts(x, indices, extents)
+    checked = _check_counts(steps, x, indices, extents)
 
     counts = {i: index.count_nonzero() for i, index in enumerate(indices) if is_mask(index)}
     is_padded = extents[-1] == 1
-    length = max(indices[i].numel() for i in counts) if is_padded else extents[-1]
-    places = torch.arange(length, device=x.device)
+    longest = functools.reduce(torch.sym_max, (indices[i].numel() for i in counts))
+    length = longest if is_padded else extents[-1]
+    places = steps.follow(checked, torch.arange(length, device=x.device))
     shape, listed = [], list(indices)
     for i, index in enumerate(indices):
         if is_mask(index):
@@ -63,7 +65,10 @@ def _broadcast_counts(counts: list[Tensor]) -> Tensor:
     return functools.reduce(lambda joint, count: torch.where(joint == 1, count, joint), counts)
 
 
-def _check_counts(x: Tensor, indices: Sequence[Tensor], extents: Shape) -> None:
+def _check_counts(steps: Steps, x: Tensor, indices: Sequence[Tensor], extents: Shape) -> Tensor:
     """Has idx compare the masks' counts with `extents`: on a GPU it reports a misfit later."""
     nothing = x.new_zeros((), dtype=torch.float32).expand(x.shape[: count_axes(indices)])
-    idx.index_put_grad(nothing, tuple(indices), tuple(extents), need=(False, True))
+    zeros: Tensor = steps.resolve(PUT_GRADIENTS.one)(
+        nothing, indices, extents, False, [False, True]
+    )
+    return zeros

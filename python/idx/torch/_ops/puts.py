@@ -8,26 +8,36 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-import idx
 from idx._native import MAX_RANK, Addressing, Op
+from idx.torch._ops.indexed_ops import gather, scatter_add
 from idx.torch._ops.inference import Operand, Symbols, addressed_shape, describe_indices, find_ones
 from idx.torch._ops.masks import count_axes, is_mask, list_masks
-from idx.torch._ops.shapes import SUMMED_FLOATS, Shape, is_element
+from idx.torch._ops.reduction_ops import scatter_reduce
+from idx.torch._ops.shapes import Shape, is_element
+from idx.torch._ops.steps import EAGER, Steps
+
+# No order, and then the addressing of PyTorch's `x[indices]`.
+_LEADING_AXES = (None, 0, 0, "error", True)
+_NO_PROMISES = (False, False, False)
 
 
-def put(x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool) -> Tensor:
+def put(
+    x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool, steps: Steps = EAGER
+) -> Tensor:
     if not any(map(is_mask, indices)):
-        return _put_at_integers(x, value, indices, accumulate)
-    _check_real_masks(x.shape[: count_axes(indices)], (), *describe_indices("indices", indices))
+        return _put_at_integers(steps, x, value, indices, accumulate)
+    if steps is EAGER:  # A graph has had `fake_put` check them.
+        _check_real_masks(x.shape[: count_axes(indices)], (), *describe_indices("indices", indices))
     inner = x.shape[count_axes(indices) :]
     if len(indices) == 1 and (value.ndim <= len(inner) or value.shape[0] == 1):
-        return _put_one_row(x, value, indices[0], accumulate)
-    return _put_at_listed_masks(x, value, indices, accumulate)
+        return _put_one_row(steps, x, value, indices[0], accumulate)
+    return _put_at_listed_masks(steps, x, value, indices, accumulate)
 
 
 def fake_put(x: Tensor, value: Tensor, indices: Sequence[Tensor], _accumulate: bool) -> Tensor:
     if any(map(is_mask, indices)):
         _check(x.shape[: count_axes(indices)], (), *describe_indices("indices", indices))
+        find_ones(value.shape)  # `put` depends on them, and a backward graph can add no guard.
     else:
         _address(x.shape, indices, value)
     return x.new_empty(x.shape)
@@ -65,33 +75,35 @@ def _drop_surplus(value: Tensor, addressed: Shape) -> Tensor:
 
 
 def _put_at_integers(
-    x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool
+    steps: Steps, x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool
 ) -> Tensor:
     addressed = _address(x.shape, indices, value)
     value = _drop_surplus(value, addressed)
-    if accumulate and x.dtype in SUMMED_FLOATS:
-        return idx.scatter_add(x, tuple(indices), value.expand(addressed))
+    options = x.shape, indices, *_LEADING_AXES, *_NO_PROMISES
+    if accumulate and x.dtype in steps.summed:
+        sums: Tensor = steps.resolve(scatter_add)(x, value.expand(addressed), *options)
+        return sums
     has_rivals = not accumulate and value.ndim > x.ndim - len(indices)
     if has_rivals and is_element(x.dtype) and max(x.ndim, len(addressed)) <= MAX_RANK:
-        last: Tensor = idx.scatter_reduce(x, tuple(indices), value.expand(addressed), "last")
+        overwrite = steps.resolve(scatter_reduce)
+        last: Tensor = overwrite(x, value.expand(addressed), *options, "last", True)
         return last
-    result = x.clone(memory_format=torch.contiguous_format)
-    return result.index_put_(tuple(indices), value, accumulate)
+    return steps.write(x, value, indices, accumulate)
 
 
-def _put_one_row(x: Tensor, value: Tensor, mask: Tensor, accumulate: bool) -> Tensor:
+def _put_one_row(steps: Steps, x: Tensor, value: Tensor, mask: Tensor, accumulate: bool) -> Tensor:
     inner = x.shape[mask.ndim :]
     if len(inner) < MAX_RANK:
         _check((1, *inner), value.shape, Operand("indices[0]", torch.int64, (1,)))
     row = _drop_surplus(value, inner).expand(inner)
-    by_row = mask.view((*mask.shape, *[1] * len(inner)))
-    return torch.where(by_row, x + row if accumulate else row, x, out=x.new_empty(x.shape))
+    by_row = mask.reshape((*mask.shape, *[1] * len(inner)))
+    return steps.where(x + row if accumulate else row, x, by_row)
 
 
 def _put_at_listed_masks(
-    x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool
+    steps: Steps, x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool
 ) -> Tensor:
-    shape, listed, is_real = list_masks(x, indices, value)
+    shape, listed, is_real = list_masks(steps, x, indices, value)
     _address(shape, listed, value)
     if x.numel() == 0:
         return x.new_empty(x.shape)
@@ -101,8 +113,8 @@ def _put_at_listed_masks(
         by_row = is_real.view(-1, *[1] * (table.ndim - len(listed)))
         value = torch.where(by_row, value, value.new_zeros(()))
     elif is_real is not None:
-        value = torch.where(is_real[0], value, idx.gather(table, tuple(listed)))
-    merged = _put_at_integers(table, value, listed, accumulate)
+        value = torch.where(is_real[0], value, steps.resolve(gather)(table, listed, *_LEADING_AXES))
+    merged = _put_at_integers(steps, table, value, listed, accumulate)
     # Autograd would not let the caller change a true view in place.
     result: Tensor = torch.ops.aten._unsafe_view(merged, x.shape)
     return result

@@ -16,10 +16,14 @@ from torch._inductor.pattern_matcher import CallFunctionVarArgs
 from torch._inductor.scheduler import BaseSchedulerNode
 from torch._inductor.virtualized import V
 from torch.fx import Graph, Node, map_arg
+from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from idx.torch._ops import backend_ops, edge_ops, indexed_ops
-from idx.torch._ops.library import Kernel, Operator, launches
+from idx._native import TermKind
+from idx.torch._ops import arrays, backend_ops, gradient_ops, indexed_ops, puts
+from idx.torch._ops.formulas import Formula
+from idx.torch._ops.library import Kernel, Operator, definitions, launches
+from idx.torch._ops.steps import TRACED
 
 
 def _put_into_empty(*arguments: Any) -> Any:
@@ -45,21 +49,42 @@ def _sum_and_clear(
     return sums.index_put((index.new_full((1,), padding_row).long(),), sums.new_zeros(()))
 
 
+def _copy_slice(*arguments: Any) -> Any:
+    return backend_ops.copy(gradient_ops.slice_mirrored(*arguments).contiguous())
+
+
+def _compare_stored(terms: Tensor, extreme: Tensor) -> Any:
+    formula = Formula()
+    term = formula.read(terms)
+    is_equal = formula.apply(TermKind.EQ, torch.bool, term, formula.read(extreme))
+    is_nan = formula.apply(TermKind.NE, torch.bool, term, term)
+    formula.apply(TermKind.OR, torch.bool, is_equal, is_nan)
+    return backend_ops.fused_map(*formula.finish(), terms.shape)
+
+
 # What the operators whose kernels are in Python come to.
 _EXPANSIONS: dict[Operator, Kernel] = {
+    arrays.is_extreme: _compare_stored,
     backend_ops.fused_put: _put_into_empty,
+    gradient_ops.index_put: functools.partial(puts.put, steps=TRACED),
+    gradient_ops.strided_slice: _copy_slice,
+    gradient_ops.where: TRACED.where,
     indexed_ops.embedding_grad: _sum_and_clear,
-    **{
-        op: functools.partial(rule, lambda inner: inner)
-        for op, rule in edge_ops.DEFINITIONS.items()
-    },
+    **{op: functools.partial(rule, TRACED.resolve) for op, rule in definitions.items()},
 }
 
 
 def expand_operators(graph: Graph) -> None:
     for op, expansion in _EXPANSIONS.items():
         for node in graph.find_nodes(op="call_function", target=op):
-            _expand(node, expansion)
+            if op != gradient_ops.index_put or _can_trace_put(node):
+                _expand(node, expansion)
+
+
+def _can_trace_put(node: Node) -> bool:
+    """A put's steps depend on which extents are 1, and its checks on an element to read."""
+    shapes = [operand.meta["val"].shape for operand in node.all_input_nodes]
+    return not any(free_unbacked_symbols(shape) or 0 in shape for shape in shapes)
 
 
 def _expand(node: Node, expansion: Kernel) -> None:
