@@ -302,12 +302,13 @@ IdxStatus idxCallRun(IdxCall call, IdxContext context,
   if (IdxStatus status =
           prepare(call, operands, numOperands, results, numResults, arguments))
     return status;
-  for (const IdxBuffer &result : ArrayRef(results, numResults))
-    if (context && idxrt::isDense(result))
-      idxrt::unwrap(context)->getDevice().prepare(
-          result.data,
-          idxElementTypeGetSize(result.elementType) *
-              llvm::product_of(ArrayRef(result.shape, result.rank)));
+  if (context && idxrt::unwrap(context)->getTarget() == idxrt::Target::Cpu)
+    for (const IdxBuffer &result : ArrayRef(results, numResults))
+      if (idxrt::isDense(result))
+        idxrt::unwrap(context)->getDevice().prepare(
+            result.data,
+            idxElementTypeGetSize(result.elementType) *
+                llvm::product_of(ArrayRef(result.shape, result.rank)));
   SmallVector<IdxBuffer, 2> returned(numResults);
   if (IdxStatus status =
           idxFunctionCall(call->function, context, arguments.data(),

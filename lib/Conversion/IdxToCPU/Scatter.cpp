@@ -87,16 +87,6 @@ void ScatterJob::finish(Task &task, Place place, Span columns, Int count,
 // Promises
 //===----------------------------------------------------------------------===//
 
-static void checkSorted(CpuEmitter &emitter,
-                        const ScatterDescription &scatter) {
-  auto check = [&](KernelBuilder &kernel, Int position) {
-    SmallVector<Target> pair =
-        scatter.indices.getRows(kernel, {umax(position, 1) - 1, position});
-    scatter.reportIfDescending(kernel, position, pair.front(), pair.back());
-  };
-  emitter.forEachNumber("is_sorted", scatter.numPositions, check);
-}
-
 static void checkUnique(CpuEmitter &emitter, const ScatterDescription &scatter,
                         const PreparedOrder &order) {
   auto check = [&](KernelBuilder &kernel, Int before) {
@@ -107,28 +97,6 @@ static void checkUnique(CpuEmitter &emitter, const ScatterDescription &scatter,
         Promise::Unique, kernel.loadInt(order.positions, before + 1));
   };
   emitter.forEachNumber("is_unique", scatter.numPositions - 1, check);
-}
-
-/// Pairs that are true and strictly ascend list each position once.
-static void checkPrepared(CpuEmitter &emitter,
-                          const ScatterDescription &scatter,
-                          const PreparedOrder &order) {
-  auto check = [&](KernelBuilder &kernel, Int rank) {
-    auto loadPair = [&](Int at) {
-      Int row = kernel.loadInt(order.rows, at);
-      return std::pair(row, kernel.loadInt(order.positions, at));
-    };
-    auto [row, position] = loadPair(rank);
-    auto [rowBefore, positionBefore] = loadPair(umax(rank, 1) - 1);
-    Int existing = umin(position, scatter.numPositions - 1);
-    Target target = scatter.indices.getRows(kernel, existing).front();
-    Bool isTrue =
-        (position == existing) & (scatter.indices.toRow(target) == row);
-    Bool ascends = (rank == 0) | ult(rowBefore, row) |
-                   ((rowBefore == row) & ult(positionBefore, position));
-    scatter.reportIf(kernel, !(isTrue & ascends), Promise::Order);
-  };
-  emitter.forEachNumber("order", scatter.numPositions, check);
 }
 
 //===----------------------------------------------------------------------===//
@@ -173,10 +141,17 @@ void CpuEmitter::emitScatter(StringRef, const ScatterDescription &scatter) {
     if (scatter.hasEqualUpdates)
       return emitEqualUpdates(*this, scatter);
     if (scatter.order)
-      checkPrepared(*this, scatter, *scatter.order);
+      forEachNumber("order", scatter.numPositions,
+                    [&](KernelBuilder &kernel, Int rank) {
+                      scatter.reportIfMisplaced(
+                          kernel, scatter.order->load(kernel, rank));
+                    });
     // A sort finds out by itself that it has nothing to do.
     if (IndexedOpInterface(scatter.addressing.op).getSorted())
-      checkSorted(*this, scatter);
+      forEachNumber("is_sorted", scatter.numPositions,
+                    [&](KernelBuilder &kernel, Int position) {
+                      scatter.reportIfDescending(kernel, position);
+                    });
     ScatterJob job(*this, scatter);
     emitIf(
         replicationPays(job), [&] { emitReplicated(job); },

@@ -37,9 +37,7 @@ static void forEachPosition(Lowering &lowering, StringRef name,
 void kernels::emitSortedCheck(Lowering &lowering,
                               const ScatterDescription &scatter) {
   auto check = [&](Kernel &kernel, Int position) {
-    SmallVector<Target> pair =
-        scatter.indices.getRows(kernel, {umax(position, 1) - 1, position});
-    scatter.reportIfDescending(kernel, position, pair.front(), pair.back());
+    scatter.reportIfDescending(kernel, position);
   };
   forEachPosition(lowering, "is_sorted", scatter.indices, check);
 }
@@ -93,12 +91,9 @@ public:
   void launchLookups() const {
     job.launchScalar("order", scatter.numPositions, [&](Kernel &kernel) {
       kernel.forEachItem([&](Int rank) {
-        Entry entry = load(kernel, rank);
-        Int position = umin(entry.position, scatter.numPositions - 1);
-        Target target = scatter.indices.getRows(kernel, position).front();
-        checkAndVisit(kernel, entry,
-                      (position == entry.position) &
-                          (scatter.indices.toRow(target) == entry.row));
+        Ranked entry = scatter.order->load(kernel, rank);
+        scatter.reportIfMisplaced(kernel, entry);
+        visit(kernel, entry);
       });
     });
   }
@@ -134,42 +129,22 @@ public:
 private:
   static constexpr int64_t kFanIn = 16;
 
-  struct Entry : Ranked {
-    Int positionBefore;
-  };
-
-  Entry load(Kernel &kernel, Int rank) const {
-    const PreparedOrder &order = *scatter.order;
-    Int before = umax(rank, 1) - 1;
-    return {{rank, kernel.loadInt(order.rows, rank),
-             kernel.loadInt(order.positions, rank),
-             kernel.loadInt(order.rows, before)},
-            kernel.loadInt(order.positions, before)};
-  }
-
-  void checkAndVisit(Kernel &kernel, const Entry &entry, Bool isTrue) const {
-    Bool ascends = ult(entry.rowBefore, entry.row) |
-                   ((entry.rowBefore == entry.row) &
-                    ult(entry.positionBefore, entry.position));
-    scatter.reportIf(kernel, !(isTrue & (ascends | (entry.rank == 0))),
-                     Promise::Order);
-    visit(kernel, entry);
-  }
-
   /// Returns the hashes of a batch of the indices, less those of the order.
   Int compareHashes(Kernel &kernel, ArrayRef<Item> batch) const {
     auto numbers = llvm::map_to_vector(batch, std::mem_fn(&Item::first));
     auto entries = llvm::map_to_vector(
-        numbers, [&](Int rank) { return load(kernel, rank); });
+        numbers, [&](Int rank) { return scatter.order->load(kernel, rank); });
     SmallVector<Target> targets = scatter.indices.getRows(kernel, numbers);
     Int excess = 0;
     for (size_t slot : llvm::seq(batch.size())) {
-      const Entry &entry = entries[slot];
+      const Ranked &entry = entries[slot];
       Int own = hash(b, scatter.indices.toRow(targets[slot]), numbers[slot]);
       Int listed = hash(b, entry.row, entry.position);
       excess = excess + select(batch[slot].isActive, own - listed, 0);
-      emitIf(batch[slot].isActive,
-             [&] { checkAndVisit(kernel, entry, /*isTrue=*/true); });
+      emitIf(batch[slot].isActive, [&] {
+        scatter.reportIf(kernel, !entry.ascends(), Promise::Order);
+        visit(kernel, entry);
+      });
     }
     return excess;
   }

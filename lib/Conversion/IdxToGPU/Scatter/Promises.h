@@ -19,15 +19,6 @@ void emitSortedCheck(Lowering &lowering, const ScatterDescription &scatter);
 /// Launches a kernel that reports a false `unique`, and needs the simulator.
 void emitUniqueCheck(Lowering &lowering, const ScatterDescription &scatter);
 
-/// What an order holds at one rank.
-struct Ranked {
-  Int rank;
-  Int row;
-  Int position;
-  /// For rank 0, this is `row`.
-  Int rowBefore;
-};
-
 /// Returns whether an order is checked by a checksum, which needs a *tally*.
 /// `clearsAnyway` says that the tally would cost no clearing of its own.
 Bool takesChecksum(const ScatterDescription &scatter, Bool clearsAnyway);

@@ -47,6 +47,12 @@ static Array getPart(const Array &array, int64_t part) {
 PreparedOrder::PreparedOrder(const Array &array)
     : rows(getPart(array, 0)), positions(getPart(array, 1)) {}
 
+Ranked PreparedOrder::load(KernelBuilder &kernel, Int rank) const {
+  Int before = umax(rank, 1) - 1;
+  return {rank, kernel.loadInt(rows, rank), kernel.loadInt(positions, rank),
+          kernel.loadInt(rows, before), kernel.loadInt(positions, before)};
+}
+
 ScatterDescription::ScatterDescription(ImplicitLocOpBuilder &b,
                                        const Addressing &addressing,
                                        const Array &destArray,
@@ -248,6 +254,21 @@ void ScatterDescription::reportIf(KernelBuilder &kernel, Bool isFalse,
     kernel.report(KernelBuilder::ErrorKind::Index,
                   getPromiseMessage(addressing.op, promise), values);
   });
+}
+
+void ScatterDescription::reportIfMisplaced(KernelBuilder &kernel,
+                                           const Ranked &entry) const {
+  Int existing = umin(entry.position, numPositions - 1);
+  Int row = indices.toRow(indices.getRows(kernel, existing).front());
+  Bool isTrue = (existing == entry.position) & (row == entry.row);
+  reportIf(kernel, !(isTrue & entry.ascends()), Promise::Order);
+}
+
+void ScatterDescription::reportIfDescending(KernelBuilder &kernel,
+                                            Int position) const {
+  SmallVector<Target> pair =
+      indices.getRows(kernel, {umax(position, 1) - 1, position});
+  reportIfDescending(kernel, position, pair.front(), pair.back());
 }
 
 void ScatterDescription::reportIfDescending(KernelBuilder &kernel, Int position,

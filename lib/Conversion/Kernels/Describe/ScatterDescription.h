@@ -33,10 +33,26 @@ struct Place {
   Place at(Int otherSlot) const { return {outer, otherSlot, inner}; }
 };
 
+/// What an order holds at one rank, and at the one before if there is any.
+struct Ranked {
+  Bool ascends() const {
+    return (rank == 0) | ult(rowBefore, row) |
+           ((rowBefore == row) & ult(positionBefore, position));
+  }
+
+  Int rank;
+  Int row;
+  Int position;
+  Int rowBefore;
+  Int positionBefore;
+};
+
 /// The result of `idx.sort_indices`: the row and the position of each rank.
 struct PreparedOrder {
   /// `array` has the shape `[2, positions]`.
   explicit PreparedOrder(const Array &array);
+
+  Ranked load(KernelBuilder &kernel, Int rank) const;
 
   Array rows;
   Array positions;
@@ -159,7 +175,14 @@ struct ScatterDescription : Description, ScatterClauses {
   void reportIf(KernelBuilder &kernel, Bool isFalse, Promise promise,
                 ArrayRef<Int> values = {}) const;
 
-  /// Reports a false `sorted`, given the tuple at `position` and the one
+  /// Reports a false `order`, by a lookup. Pairs that are true and strictly
+  /// ascend list each position once.
+  void reportIfMisplaced(KernelBuilder &kernel, const Ranked &entry) const;
+
+  /// Reports a false `sorted` at `position`.
+  void reportIfDescending(KernelBuilder &kernel, Int position) const;
+
+  /// The same, given the tuple at `position` and the one
   /// before.
   void reportIfDescending(KernelBuilder &kernel, Int position,
                           const Target &before, const Target &own) const;
