@@ -72,7 +72,7 @@ static CodeGenOptLevel getOptLevel(const Module &module, idxrt::Target target) {
                                                    : CodeGenOptLevel::None;
 }
 
-/// Tasks have their vectors already, so they need little of `-O2`.
+/// Tasks need little of `-O2`, as all but those of narrow rows have vectors.
 static void optimizeTasks(Module &module, TargetMachine &machine) {
   auto isTask = [](Function &f) {
     return f.getName().starts_with(kTaskPrefix);
@@ -91,10 +91,11 @@ static void optimizeTasks(Module &module, TargetMachine &machine) {
   builder.crossRegisterProxies(loops, functions, components, modules);
   FunctionPassManager passes;
   cantFail(builder.parsePassPipeline(
-      passes, "early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
-              "loop-mssa(loop-rotate,licm,simple-loop-unswitch),"
-              "loop(loop-unroll-full),sroa,early-cse<memssa>,jump-threading,"
-              "instcombine<no-verify-fixpoint>,simplifycfg"));
+      passes,
+      "early-cse,instcombine<no-verify-fixpoint>,simplifycfg,"
+      "loop-mssa(loop-rotate,licm,simple-loop-unswitch<nontrivial>),"
+      "sroa,early-cse<memssa>,jump-threading,simplifycfg,loop-vectorize,"
+      "instcombine<no-verify-fixpoint>,simplifycfg"));
   for (Function &task : make_filter_range(module, isTask))
     if (!task.isDeclaration())
       passes.run(task, functions);

@@ -140,10 +140,13 @@ static LogicalResult convert(ModuleOp module, RuntimeCalls &runtime,
   LLVMTypeConverter converter(context);
   SymbolTableCollection symbols;
   RewritePatternSet patterns(context);
-  // The C library is more accurate than LLVM's expansions, but has no rsqrt.
+  // The C library is more accurate than LLVM's expansions. But it has no rsqrt,
+  // and the others here are exact, and are instructions on vectors.
   populateMathToLibmConversionPatterns(patterns, /*benefit=*/2);
   llvm::erase_if(patterns.getNativePatterns(), [](const auto &pattern) {
-    return pattern->getRootKind()->getStringRef() == "math.rsqrt";
+    return llvm::is_contained({"math.absf", "math.floor", "math.fma",
+                               "math.roundeven", "math.rsqrt", "math.sqrt"},
+                              pattern->getRootKind()->getStringRef());
   });
   populateRuntimePatterns(converter, runtime, images, patterns);
   arith::populateArithToLLVMConversionPatterns(converter, patterns);

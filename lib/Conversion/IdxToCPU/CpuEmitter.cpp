@@ -98,23 +98,42 @@ void CpuEmitter::forEachBatch(
     function_ref<void(Task &, ArrayRef<Point>)> body) {
   Matrix matrix(description.space.getExtents());
   Row row(matrix.length, description.vectorRules, description.scalarBytes);
-  if (llvm::any_of(readers, std::mem_fn(&Reader::addressesEachLane)))
-    row.lanes = 1;
   Int lookahead = row.getLookahead();
+  // A batch goes down the rows, as they are likely to share their indices.
+  auto walkLanes = [&](Task &task, Span rows, Span columns) {
+    int64_t count = matrix.numRows.is(1) ? 1 : 4;
+    emitFor(
+        b, task.getIndexType(), rows.begin, rows.end, count, [&](Int first) {
+          auto starts =
+              llvm::map_to_vector(llvm::seq(count), [&](int64_t next) {
+                return matrix.getStart(task, umin(first + next, rows.end - 1));
+              });
+          task.forEach(columns, [&](Int column) {
+            body(task, llvm::map_to_vector(starts, [&](const Point &start) {
+                   return Matrix::move(start, column);
+                 }));
+          });
+        });
+  };
+  if (llvm::any_of(readers, std::mem_fn(&Reader::addressesEachLane)))
+    return forEachTile(name, matrix.numRows, matrix.length, kScalarsInTask / 4,
+                       /*cost=*/1, walkLanes);
   auto walk = [&](Task &task, Span rows, Span columns) {
     task.forEach(rows, [&](Int number) {
       Point start = matrix.getStart(task, number);
       Point ahead =
           matrix.getStart(task, umin(number + lookahead, rows.end - 1));
-      task.forEachBatch(row, columns, [&](ArrayRef<Int> batch) {
-        for (const Reader *reader : readers)
-          for (Int column : task.getLanes() == 1 ? batch.take_front() : batch)
-            reader->prefetch(task, Matrix::move(ahead, column),
-                             /*comesInOrder=*/true);
-        body(task, llvm::map_to_vector(batch, [&](Int column) {
-               return Matrix::move(start, column);
-             }));
-      });
+      task.forEachBatch(
+          row, columns, /*mostInBatch=*/8, [&](ArrayRef<Int> batch) {
+            for (const Reader *reader : readers)
+              for (Int column :
+                   task.getLanes() == 1 ? batch.take_front() : batch)
+                reader->prefetch(task, Matrix::move(ahead, column),
+                                 /*comesInOrder=*/true);
+            body(task, llvm::map_to_vector(batch, [&](Int column) {
+                   return Matrix::move(start, column);
+                 }));
+          });
     });
   };
   forEachTile(name, matrix.numRows, matrix.length, kScalarsInTask, /*cost=*/1,

@@ -9,6 +9,7 @@
 #include "Conversion/Common/DeviceOps.h"
 #include "Conversion/Common/Transients.h"
 #include "Conversion/IdxToCPU/CpuEmitter.h"
+#include "Conversion/Kernels/Build/Math.h"
 #include "Conversion/Kernels/Lower/Lower.h"
 #include "Dialect/RT/RT.h"
 #include "idx/Conversion/Passes.h"
@@ -75,6 +76,13 @@ static SmallVector<Operation *> findOps(func::FuncOp function) {
   return ops;
 }
 
+static void expandFusedMath(Operation *op) {
+  expandMath(op);
+  for (Value operand : op->getOperands())
+    if (Operation *producer = getProducer(operand); producer && producer != op)
+      expandFusedMath(producer);
+}
+
 /// Descriptions allocate on the device, which here is the host.
 static void moveToHost(Operation *op) {
   ImplicitLocOpBuilder b(op->getLoc(), op);
@@ -107,6 +115,7 @@ struct ConvertIdxToCPUPass
     TaskFunctions functions{SymbolTable(getOperation())};
     MemoryOps memory;
     for (Operation *op : ops) {
+      expandFusedMath(op);
       ImplicitLocOpBuilder b(op->getLoc(), op, &memory);
       CpuEmitter emitter(op, b, functions);
       if (isIdxOp(op))

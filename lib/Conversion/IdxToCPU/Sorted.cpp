@@ -60,6 +60,7 @@ private:
 
   Int findFirstRank(Task &task, function_ref<Bool(Int)> isPast) const;
   Int findFirstRow(Task &task, Int step) const;
+  void fetchBurst(Task &task, const Slice &slice, Int rank) const;
   void addRank(Task &task, const Slice &slice, Int rank) const;
   Int addRun(Task &task, const Slice &slice, Int head, Int row) const;
   void clearRows(Task &task, const Slice &slice, Span rows) const;
@@ -102,7 +103,28 @@ Int SortedEmitter::findFirstRow(Task &task, Int step) const {
   return umin(step - rank, scatter.numRows);
 }
 
+/// A miss of the TLB or of an index stalls the code behind it. So the starts of
+/// several rows are fetched back to back, which lets their misses overlap.
+void SortedEmitter::fetchBurst(Task &task, const Slice &slice, Int rank) const {
+  constexpr int64_t kBurst = 32;
+  emitIf(urem(rank, kBurst) == 0, [&] {
+    task.forEach(
+        {rank + kBurst, umin(rank + 2 * kBurst, numRanks)}, [&](Int later) {
+          Place place{slice.outer, getPosition(task, later),
+                      slice.columns.begin};
+          scatter.source->prefetch(task, scatter.getPoint(task, place),
+                                   /*comesInOrder=*/false);
+          if (!scatter.startsAsZeros)
+            task.prefetch(scatter.destArray.buffer,
+                          scatter.getDestOffset(
+                              task, place.at(umin(getRow(task, later),
+                                                  scatter.numRows - 1))));
+        });
+  });
+}
+
 void SortedEmitter::addRank(Task &task, const Slice &slice, Int rank) const {
+  fetchBurst(task, slice, rank);
   Int ahead = getPosition(task, umin(rank + lookahead, numRanks - 1));
   job.add(task, {slice.outer, getPosition(task, rank), 0}, slice.columns,
           slice.totals, /*first=*/0, ahead);

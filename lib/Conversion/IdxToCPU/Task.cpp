@@ -50,18 +50,19 @@ void Task::forEach(Span range, function_ref<void(Int)> body) {
 
 void Task::forEachVector(const Row &row, Span columns,
                          function_ref<void(Int)> body) {
-  forEachBatch(row, columns,
+  // More totals than these would not stay in registers.
+  constexpr int64_t kMostInBatch = 2;
+  forEachBatch(row, columns, kMostInBatch,
                [&](ArrayRef<Int> batch) { llvm::for_each(batch, body); });
 }
 
-void Task::forEachBatch(const Row &row, Span columns,
+void Task::forEachBatch(const Row &row, Span columns, int64_t mostInBatch,
                         function_ref<void(ArrayRef<Int>)> body) {
-  constexpr int64_t kMostInBatch = 8;
   auto walk = [&](unsigned width, Int end) {
     llvm::SaveAndRestore widening(lanes, width);
     int64_t count =
         udiv(end - columns.begin, width).getConstant().value_or(INT64_MAX);
-    if (count > kMostInBatch)
+    if (count > (width == 1 ? 3 : mostInBatch))
       emitFor(b, indexType, columns.begin, end, width, body);
     else if (count != 0)
       body(llvm::map_to_vector(llvm::seq(count), [&](int64_t vector) {

@@ -66,7 +66,7 @@ public:
 
   /// Like `forEachVector`. The few vectors of a short row come all at once, so
   /// that they share its indices and its totals can be registers.
-  void forEachBatch(const Row &row, Span columns,
+  void forEachBatch(const Row &row, Span columns, int64_t mostInBatch,
                     function_ref<void(ArrayRef<Int>)> body);
 
   kernels::Buffer allocateOnStack(Type scalarType, int64_t size);

@@ -13,7 +13,6 @@ add_idx_library(IdxToGPU
   IdxToGPU.cpp
   Kernel/BlockSort.cpp
   Kernel/Kernel.cpp
-  Kernel/Math.cpp
   Kernel/Search.cpp
   Kernel/Terms.cpp
   Lower/LowerLibraryCalls.cpp
@@ -44,7 +43,6 @@ add_idx_library(IdxToGPU
   MLIRGPUDialect
   MLIRLinalgDialect
   MLIRMathDialect
-  MLIRMathTransforms
   MLIRPass
   MLIRVectorDialect
   )

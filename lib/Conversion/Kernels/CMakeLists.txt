@@ -1,5 +1,6 @@
 add_idx_library(IdxKernels
   Build/KernelBuilder.cpp
+  Build/Math.cpp
   Build/Scratch.cpp
   Build/Space.cpp
   Describe/Description.cpp
@@ -27,5 +28,6 @@ add_idx_library(IdxKernels
   MLIRGPUDialect
   MLIRLinalgDialect
   MLIRMathDialect
+  MLIRMathTransforms
   MLIRVectorDialect
   )

@@ -31,7 +31,9 @@ public:
 
   void prefetch(KernelBuilder &kernel, const Point &point,
                 bool comesInOrder) const override {
-    if (!comesInOrder)
+    // A vector of copies of one scalar has nothing new to fetch.
+    if (!comesInOrder &&
+        (kernel.getLanes() == 1 || !access.getLaneStride().is(0)))
       kernel.prefetch(access.buffer, access.getOffset(point));
   }
 

@@ -112,6 +112,22 @@ private:
     return kernel.fromLanes(lanes);
   }
 
+  /// For the rare vector. LLVM would hoist the divisions of unrolled lanes out
+  /// of their branch.
+  Value readInLoop(KernelBuilder &kernel, const Point &point) const {
+    ImplicitLocOpBuilder &b = kernel.getBuilder();
+    Spot row = locate(kernel, point, ArrayRef(axes).drop_back());
+    auto addLane = [&](Int lane, Value data) -> Value {
+      Spot spot =
+          follow(kernel, row, axes.back(), point.coordinates.back() + lane);
+      Value scalar = loadRun(kernel, spot, 1);
+      return vector::InsertOp::create(b, scalar, data,
+                                      OpFoldResult(lane.asIndex(b)));
+    };
+    return emitFold(b, kernel.getIndexType(), 0, kernel.getLanes(), 1,
+                    kernel.getZero(values.buffer.getScalarType()), addLane);
+  }
+
   /// Returns whether each vector of the result takes one aligned run of values
   /// or none at all.
   Bool canInterleave(unsigned lanes) const {
@@ -184,7 +200,9 @@ private:
     };
     return emitIfElse(isWithin & ((axis.stride == 1) | isReversed), spread,
                       [&]() -> SmallVector<Value> {
-                        return {readEachLane(kernel, point)};
+                        return {llvm::isPowerOf2_64(step)
+                                    ? readEachLane(kernel, point)
+                                    : readInLoop(kernel, point)};
                       })
         .front();
   }

@@ -1,4 +1,4 @@
-//===- Math.h - Functions that a GPU has no instruction for ---------------===//
+//===- Math.h - Functions that have no instruction ------------------------===//
 //
 // Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 // See LICENSE for license information.
@@ -6,13 +6,13 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// CUDA's libdevice is not linked: compiling needs no Toolkit, and cuda-sim
-// gives the bits that a GPU does.
+// No library is called. So compiling needs no CUDA Toolkit, cuda-sim gives the
+// bits that a GPU does, and a CPU computes them in vectors.
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef IDX_LIB_CONVERSION_IDXTOGPU_KERNEL_MATH_H
-#define IDX_LIB_CONVERSION_IDXTOGPU_KERNEL_MATH_H
+#ifndef IDX_LIB_CONVERSION_KERNELS_BUILD_MATH_H
+#define IDX_LIB_CONVERSION_KERNELS_BUILD_MATH_H
 
 #include "mlir/IR/Operation.h"
 
@@ -26,4 +26,4 @@ void expandMath(ArrayRef<Operation *> ops);
 
 } // namespace mlir::idx::kernels
 
-#endif // IDX_LIB_CONVERSION_IDXTOGPU_KERNEL_MATH_H
+#endif // IDX_LIB_CONVERSION_KERNELS_BUILD_MATH_H

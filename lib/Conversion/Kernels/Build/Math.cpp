@@ -1,4 +1,4 @@
-//===- Math.cpp - Functions that a GPU has no instruction for -------------===//
+//===- Math.cpp - Functions that have no instruction ----------------------===//
 //
 // Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 // See LICENSE for license information.
@@ -6,7 +6,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Conversion/IdxToGPU/Kernel/Math.h"
+#include "Conversion/Kernels/Build/Math.h"
 
 #include "Codegen/Arithmetic.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
