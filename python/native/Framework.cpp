@@ -36,13 +36,13 @@ nb::handle idxpy::getElementName(int32_t elementType) {
   return names[elementType];
 }
 
-/// Returns the type that is called `typeName` or, if that is None, the one that
-/// `tensor` states. Returns -1 if there is none.
-static int32_t findElement(const Tensor &tensor, nb::handle typeName) {
+/// Returns the type that is called `typeName` or, if that is None, the one of
+/// `code`. Returns -1 if there is none.
+static int32_t findElement(uint8_t code, size_t bits, nb::handle typeName) {
   for (int32_t type = 0; type <= IdxElementF8E8M0FNU; ++type)
-    if ((typeName.is_none() ? kCodes[type] == tensor.code
+    if ((typeName.is_none() ? kCodes[type] == code
                             : typeName.equal(getElementName(type))) &&
-        tensor.bits == 8 * idxElementTypeGetSize(type) && tensor.lanes == 1)
+        bits == 8 * idxElementTypeGetSize(type))
       return type;
   return -1;
 }
@@ -88,6 +88,7 @@ Framework &Framework::getNumPy() { return getFor(getAdapters().attr("NUMPY")); }
 
 Framework::Framework(nb::handle adapter)
     : adapter(nb::borrow(adapter)), checkMethod(adapter.attr("check")),
+      bufferType(adapter.attr("buffer_type")),
       hasUnsignedStrides(nb::cast<bool>(adapter.attr("has_unsigned_strides"))) {
   if (nb::cast<bool>(adapter.attr("has_streams")))
     getStreamMethod = adapter.attr("get_stream");
@@ -149,11 +150,47 @@ static void restoreSigns(IdxBuffer &buffer) {
     stride = static_cast<int64_t>(stride * size) / static_cast<int64_t>(size);
 }
 
+/// A format has no prefix if its elements are aligned and in this machine's
+/// byte order.
+static int32_t findElement(const Py_buffer &view) {
+  static constexpr std::pair<std::string_view, TypeCode> kFormats[] = {
+      {"f", kFloat}, {"l", kInt},  {"i", kInt},      {"d", kFloat},
+      {"e", kFloat}, {"?", kBool}, {"b", kInt},      {"h", kInt},
+      {"q", kInt},   {"B", kUInt}, {"H", kUInt},     {"I", kUInt},
+      {"L", kUInt},  {"Q", kUInt}, {"Zf", kComplex}, {"Zd", kComplex}};
+  for (auto [format, code] : kFormats)
+    if (format == view.format)
+      return findElement(code, 8 * view.itemsize, nb::none());
+  return -1;
+}
+
+bool Framework::describePlain(Array &array) const {
+  if (!array.object.type().is(bufferType))
+    return false;
+  Py_buffer view;
+  if (PyObject_GetBuffer(array.object.ptr(), &view,
+                         array.isWritten ? PyBUF_RECORDS : PyBUF_RECORDS_RO) !=
+      0) {
+    PyErr_Clear();
+    return false;
+  }
+  IdxBuffer buffer{view.buf, findElement(view), view.ndim, {}, {}, nullptr};
+  bool isPlain = buffer.elementType >= 0 && view.ndim <= IDX_MAX_RANK;
+  for (int axis = 0; isPlain && axis < view.ndim; ++axis) {
+    buffer.shape[axis] = view.shape[axis];
+    buffer.strides[axis] = view.strides[axis] / view.itemsize;
+    isPlain = view.strides[axis] % view.itemsize == 0;
+  }
+  PyBuffer_Release(&view);
+  if (isPlain)
+    array.buffer = buffer;
+  return isPlain;
+}
+
 Array Framework::describe(nb::object array, nb::handle name, bool isWritten) {
-  Array result;
-  result.framework = this;
-  result.isWritten = isWritten;
-  result.object = std::move(array);
+  Array result = wrap(std::move(array), isWritten);
+  if (describePlain(result))
+    return result;
 
   Tensor tensor{};
   nb::object typeName = nb::none();
@@ -171,8 +208,8 @@ Array Framework::describe(nb::object array, nb::handle name, bool isWritten) {
            "must have at most " + std::to_string(IDX_MAX_RANK) +
                " dimensions, but has " + std::to_string(tensor.rank));
   setLayout(result.buffer, tensor);
-  result.buffer.elementType = findElement(tensor, typeName);
-  if (result.buffer.elementType < 0)
+  result.buffer.elementType = findElement(tensor.code, tensor.bits, typeName);
+  if (result.buffer.elementType < 0 || tensor.lanes != 1)
     reject(PyExc_TypeError, name,
            std::string("has the unsupported element type ") +
                nb::str(nb::getattr(result.object, "dtype", typeName)).c_str());
@@ -190,6 +227,8 @@ Array Framework::describe(nb::object array, nb::handle name, bool isWritten) {
 }
 
 Array Framework::import(nb::handle array, nb::handle name, bool isWritten) {
+  if (Array result = wrap(nb::borrow(array), isWritten); describePlain(result))
+    return result;
   return describe(checkMethod(array, name, isWritten), name, isWritten);
 }
 

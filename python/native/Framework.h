@@ -74,9 +74,19 @@ public:
   std::string getName() const { return nb::str(adapter.attr("name")).c_str(); }
 
 private:
+  Array wrap(nb::object object, bool isWritten) {
+    return {{}, this, kOnHost, isWritten, /*isBlank=*/false, std::move(object),
+            {}};
+  }
+
+  /// Describes `array` by Python's buffer protocol, which runs no Python code.
+  /// Returns false if the adapter must look at it.
+  bool describePlain(Array &array) const;
+
   nb::object adapter;
   // Looking these up would slow down every call.
   nb::object checkMethod;
+  nb::object bufferType;
   nb::object getStreamMethod;
   const dlpack::Exchange *exchange = nullptr;
   bool hasUnsignedStrides;

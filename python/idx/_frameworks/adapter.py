@@ -26,6 +26,8 @@ class Adapter(abc.ABC):
     has_unsigned_strides = False
     # The `__dlpack_c_exchange_api__` of its arrays, which is faster than `export`.
     exchange: object = None
+    # Arrays of exactly this type need no `check` if Python's buffer protocol can describe them.
+    buffer_type: type | None = None
 
     @abc.abstractmethod
     def check(self, array: Any, name: str, is_written: bool) -> Any:

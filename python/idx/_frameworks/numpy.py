@@ -38,6 +38,7 @@ def _has_whole_strides(array: Any) -> bool:
 
 class NumPyAdapter(Adapter):
     name = "NumPy"
+    buffer_type = np.ndarray
 
     def check(self, array: Any, name: str, is_written: bool) -> Any:
         if type(array) is not np.ndarray:
