@@ -99,3 +99,15 @@ func.func @body(%x: tensor<5xf32>, %i: tensor<5x1xi32>) {
   }) : (tensor<5xf32>, tensor<5x1xi32>, tensor<5xf32>) -> tensor<5xf32>
   return
 }
+
+func.func @effects(%x: tensor<5xf32>, %i: tensor<5x1xi32>) {
+  // expected-remark @+1 {{and return one, with no effects}}
+  %0 = "stablehlo.scatter"(%x, %i, %x) <{scatter_dimension_numbers = #stablehlo.scatter<
+      inserted_window_dims = [0], scatter_dims_to_operand_dims = [0], index_vector_dim = 1>}> ({
+  ^bb0(%old: tensor<f32>, %new: tensor<f32>):
+    "stablehlo.custom_call"(%old) <{call_target_name = "log", has_side_effect = true}> : (tensor<f32>) -> ()
+    %1 = "stablehlo.add"(%old, %new) : (tensor<f32>, tensor<f32>) -> tensor<f32>
+    "stablehlo.return"(%1) : (tensor<f32>) -> ()
+  }) : (tensor<5xf32>, tensor<5x1xi32>, tensor<5xf32>) -> tensor<5xf32>
+  return
+}

@@ -88,7 +88,8 @@ DictionaryAttr idx::getFields(Attribute attribute) {
 }
 
 std::string idx::getCase(Attribute attribute) {
-  return StringRef(getContents(attribute)).rsplit(' ').second.str();
+  std::string contents = getContents(attribute);
+  return contents.substr(contents.rfind(' ') + 1);
 }
 
 std::optional<int64_t> idx::getAxisAttr(Operation *op, StringRef name,

@@ -68,6 +68,17 @@ struct LowerElementwise final : RewritePattern {
 // Reductions
 //===----------------------------------------------------------------------===//
 
+/// StableHLO's ops are judged by name, since they may not be registered.
+static bool mayHaveEffects(Operation &op) {
+  StringRef name = getStablehloName(&op);
+  if (name.empty())
+    return !isMemoryEffectFree(&op) && !isSelectCall(&op);
+  return op.getNumRegions() != 0 ||
+         llvm::is_contained(
+             {"composite", "custom_call", "infeed", "outfeed", "recv", "send"},
+             name);
+}
+
 Operation *hlo::getReturn(Operation *op, size_t numArguments,
                           size_t numResults) {
   if (op->getNumRegions() != 1 || !op->getRegion(0).hasOneBlock())
@@ -80,7 +91,8 @@ Operation *hlo::getReturn(Operation *op, size_t numArguments,
   };
   bool fits = !body.empty() && getStablehloName(&body.back()) == "return" &&
               areElements(body.getArgumentTypes(), numArguments) &&
-              areElements(body.back().getOperandTypes(), numResults);
+              areElements(body.back().getOperandTypes(), numResults) &&
+              llvm::none_of(body, mayHaveEffects);
   return fits ? &body.back() : nullptr;
 }
 

@@ -28,7 +28,7 @@ void populateMovementPatterns(RewritePatternSet &patterns);
 // Parts of ops that both need.
 
 /// Returns the terminator of the one block of `op`, if the block takes and
-/// returns so many tensors of rank 0.
+/// returns so many tensors of rank 0, and has no effects.
 Operation *getReturn(Operation *op, size_t numArguments, size_t numResults);
 
 /// Returns the op that computes what the one block of `op` returns, if it

@@ -99,7 +99,8 @@ static FailureOr<SmallVector<Update>> matchBody(Operation *op,
   Operation *exit = getReturn(op, 2 * count, count);
   if (!exit)
     return rewriter.notifyMatchFailure(
-        op, "its body must take two elements of each table, and return one");
+        op, "its body must take two elements of each table, and return one, "
+            "with no effects");
   Block &body = *exit->getBlock();
   SmallVector<Update> updates;
   for (size_t position : llvm::seq(count)) {
