@@ -64,7 +64,7 @@ def test_sums(runner, on_any_threads, name, from_zeros):
     np.testing.assert_allclose(sums, expected, rtol=1e-11, atol=1e-11)
 
 
-@pytest.mark.quick_cases(name=["few rows", "popular row"])
+@pytest.mark.quick_cases(name=["few rows", "last axis", "popular row"])
 @pytest.mark.parametrize("reduce", ["mean", "max", "last"])
 @pytest.mark.parametrize("name", SCATTERS)
 def test_reductions(runner, on_any_threads, name, reduce):
@@ -75,6 +75,18 @@ def test_reductions(runner, on_any_threads, name, reduce):
         return idx.scatter_reduce(*arguments, include_self=False, **keywords)
 
     np.testing.assert_allclose(on_any_threads(call), call(target="reference"), rtol=2e-7)
+
+
+@pytest.mark.parametrize(("reduce", "ufunc"), [("sum", np.add), ("min", np.minimum)])
+@pytest.mark.parametrize(("batches", "rows", "count"), [(900, 40, 30), (3, 20, 140_000)])
+def test_batches(runner, on_any_threads, reduce, ufunc, batches, rows, count):
+    expected, updates = (RNG.standard_normal((batches, 2, n)) for n in (rows, count))
+    index = RNG.integers(-rows, rows, (batches, count))
+    result = on_any_threads(
+        lambda: idx.scatter_reduce(expected, index, updates, reduce, 2, batch_dims=1)
+    )
+    ufunc.at(expected, (*np.ogrid[:batches, :2, :1][:2], index[:, None]), updates)
+    np.testing.assert_allclose(result, expected, rtol=1e-11, atol=1e-11)
 
 
 @pytest.mark.parametrize(("rows", "count"), [(9, 70_000), (70_000, 70_000), (2**30, 140_000)])
@@ -104,6 +116,14 @@ def test_slices_of_long_rows(runner, step):
     part = np.s_[1:, 5:190:step] if step > 0 else np.s_[1:, 190:5:step]
     expected[part] = grad = RNG.standard_normal(expected[part].shape, np.float32)
     np.testing.assert_array_equal(idx.strided_slice_grad(grad, expected.shape, part), expected)
+
+
+@pytest.mark.parametrize("rows", [1, 3, 30])
+def test_a_gather_along_the_last_axis(runner, on_any_threads, rows):
+    table, index = RNG.standard_normal((rows, 50)), RNG.integers(-50, 50, 20_000)
+    np.testing.assert_array_equal(
+        on_any_threads(lambda: idx.gather(table, index, 1)), table[:, index]
+    )
 
 
 def test_any_thread_reports_a_bad_index(runner, on_any_threads):

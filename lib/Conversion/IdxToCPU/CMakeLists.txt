@@ -1,5 +1,6 @@
 add_idx_library(IdxToCPU
   CpuEmitter.cpp
+  Direct.cpp
   IdxToCPU.cpp
   Replicated.cpp
   Scatter.cpp

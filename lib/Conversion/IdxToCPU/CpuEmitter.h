@@ -20,6 +20,7 @@ using kernels::Addressing;
 using kernels::Array;
 using kernels::Buffer;
 using kernels::KernelBuilder;
+using kernels::Place;
 using kernels::ReaderFactory;
 using kernels::RowsDescription;
 using kernels::ScatterDescription;

@@ -7,6 +7,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Conversion/Common/DeviceOps.h"
+#include "Conversion/Common/Launches.h"
 #include "Conversion/Common/Transients.h"
 #include "Conversion/IdxToCPU/CpuEmitter.h"
 #include "Conversion/Kernels/Build/Math.h"
@@ -94,6 +95,26 @@ static void moveToHost(Operation *op) {
   op->erase();
 }
 
+/// Upstream's expansion of a scalar extreme becomes a branch that follows the
+/// data. Like that one, this takes either of two zeros.
+static void expandExtreme(Operation *op) {
+  using Predicate = arith::CmpFPredicate;
+  if (!isa<arith::MaximumFOp, arith::MinimumFOp>(op) ||
+      !isa<FloatType>(op->getResult(0).getType()))
+    return;
+  ImplicitLocOpBuilder b(op->getLoc(), op);
+  Value lhs = op->getOperand(0), rhs = op->getOperand(1);
+  auto choose = [&](Predicate predicate, Value ifTrue, Value ifFalse) {
+    return arith::SelectOp::create(
+        b, arith::CmpFOp::create(b, predicate, lhs, rhs), ifTrue, ifFalse);
+  };
+  Value extreme = choose(
+      isa<arith::MaximumFOp>(op) ? Predicate::OGT : Predicate::OLT, lhs, rhs);
+  op->replaceAllUsesWith(
+      choose(Predicate::UNO, arith::AddFOp::create(b, lhs, rhs), extreme));
+  op->erase();
+}
+
 namespace {
 struct MemoryOps : OpBuilder::Listener {
   void notifyOperationInserted(Operation *op, OpBuilder::InsertPoint) override {
@@ -125,6 +146,9 @@ struct ConvertIdxToCPUPass
       eraseWithProducers(op);
     }
     llvm::for_each(memory.ops, moveToHost);
+    for (auto function : getOperation().getOps<func::FuncOp>())
+      if (function.getName().starts_with(kTaskPrefix))
+        function.walk(expandExtreme);
   }
 };
 } // namespace

@@ -6,8 +6,9 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// The positions are cut into parts, and each part is added to a copy of its
-// own. There are only as many as keep the copies smaller than the updates.
+// The positions of a group are cut into parts, and each part is added to a copy
+// of its own. There are only as many as keep the copies smaller than the
+// updates.
 //
 //===----------------------------------------------------------------------===//
 
@@ -25,36 +26,43 @@ static constexpr int64_t kMostCopies = 64;
 static constexpr int64_t kUpdatesInRowOfCopy = 4;
 
 Bool cpu::replicationPays(const ScatterJob &job) {
-  constexpr int64_t kWidestNarrowRow = 4, kScalarsInCache = 1 << 15;
-  const ScatterDescription &scatter = job.scatter;
-  if (scatter.hasUniqueRows)
+  constexpr int64_t kScalarsInCache = 1 << 15;
+  if (job.scatter.hasUniqueRows)
     return false;
-  // A narrow row costs one miss either way, and a sort would come on top.
-  Bool isNarrow = ule(scatter.numInner, kWidestNarrowRow) &
-                  ule(udiv(scatter.numRows, 4), scatter.numPositions);
+  Bool isNarrow = ule(job.scatter.numInner, kWidestNarrowRow) &
+                  ule(udiv(job.rowsInGroup, 4), job.positionsInGroup);
   Bool isSmall =
-      ule(scatter.numRows * scatter.numInner, kScalarsInCache) &
-      ule(scatter.numRows * kUpdatesInRowOfCopy, scatter.numPositions);
+      ule(job.rowsInGroup * job.scatter.numInner, kScalarsInCache) &
+      ule(job.rowsInGroup * kUpdatesInRowOfCopy, job.positionsInGroup);
   return isNarrow | isSmall;
 }
 
 namespace {
+/// Rows count from the start of their group.
 class ReplicatedEmitter {
 public:
   explicit ReplicatedEmitter(const ScatterJob &job);
   void emit();
 
 private:
+  /// Copies share no line of a cache.
+  static Int pad(Int size) { return alignTo(size, 32); }
+
+  Int getSlot(Int copy, Int row) const {
+    return copy * pad(job.rowsInGroup) + row;
+  }
+
   Int getFirst(Int copy, Int row) const {
-    return (copy * scatter.numRows + row) * scatter.numInner;
+    return copy * pad(job.rowsInGroup * scatter.numInner) +
+           row * scatter.numInner;
   }
 
   Int loadCount(Task &task, Int copy, Int row) const {
-    return keepsCounts ? task.loadInt(counts, copy * scatter.numRows + row) : 1;
+    return keepsCounts ? task.loadInt(counts, getSlot(copy, row)) : 1;
   }
 
-  void accumulate(Task &task, Int outer, Int part, Int copy) const;
-  void finish(Task &task, Int outer, Int row, Int firstCopy,
+  void accumulate(Task &task, Group group, Int part, Int copy) const;
+  void finish(Task &task, Group group, Int row, Int firstCopy,
               Int numCopies) const;
 
   const ScatterJob &job;
@@ -73,35 +81,32 @@ ReplicatedEmitter::ReplicatedEmitter(const ScatterJob &job)
     : job(job), b(job.b), scatter(job.scatter), columns{0, scatter.numInner},
       keepsCounts(job.combiner.needsCounts() || job.combiner.overwrites()) {
   Int most =
-      umin(udiv(scatter.numPositions, scatter.numRows * kUpdatesInRowOfCopy),
-           udiv(scatter.numPositions * scatter.numInner, kScalarsInTask));
-  most = umax(umin(most, udiv(kMostCopies, scatter.numOuter)), 1);
+      umin(udiv(job.positionsInGroup, job.rowsInGroup * kUpdatesInRowOfCopy),
+           udiv(job.positionsInGroup * scatter.numInner, kScalarsInTask));
+  most = umax(umin(most, udiv(kMostCopies, job.numGroups)), 1);
   // A power of two shares out evenly among more numbers of threads.
   numParts = Int(1) << (getBitsBelow(most + 1) - 1);
-  partSize = ceilDiv(scatter.numPositions, numParts);
+  partSize = ceilDiv(job.positionsInGroup, numParts);
 }
 
-void ReplicatedEmitter::accumulate(Task &task, Int outer, Int part,
+void ReplicatedEmitter::accumulate(Task &task, Group group, Int part,
                                    Int copy) const {
-  task.forEach({0, scatter.numRows}, [&](Int row) {
+  task.forEach({0, job.rowsInGroup}, [&](Int row) {
     job.clear(task, columns, totals, getFirst(copy, row));
     if (keepsCounts)
-      task.storeInt(counts, copy * scatter.numRows + row, 0);
+      task.storeInt(counts, getSlot(copy, row), 0);
   });
-  task.forEach(getPart(part, partSize, scatter.numPositions),
-               [&](Int position) {
-                 Target row = scatter.indices.getRows(task, position).front();
-                 emitIf(row.isValid, [&] {
-                   job.add(task, {outer, position, 0}, columns, totals,
-                           getFirst(copy, row.offset), /*ahead=*/std::nullopt);
-                   if (keepsCounts)
-                     task.storeInt(counts, copy * scatter.numRows + row.offset,
-                                   loadCount(task, copy, row.offset) + 1);
-                 });
-               });
+  auto add = [&](Place update, Int row) {
+    job.add(task, update, columns, totals, getFirst(copy, row),
+            /*ahead=*/std::nullopt);
+    if (keepsCounts)
+      task.storeInt(counts, getSlot(copy, row), loadCount(task, copy, row) + 1);
+  };
+  job.forEachUpdate(task, group, getPart(part, partSize, job.positionsInGroup),
+                    add);
 }
 
-void ReplicatedEmitter::finish(Task &task, Int outer, Int row, Int firstCopy,
+void ReplicatedEmitter::finish(Task &task, Group group, Int row, Int firstCopy,
                                Int numCopies) const {
   auto foldOthers = [&](Value first, function_ref<Value(Int, Value)> step) {
     return numCopies.is(1) ? first
@@ -122,47 +127,48 @@ void ReplicatedEmitter::finish(Task &task, Int outer, Int row, Int firstCopy,
                          job.combiner.combine(b, total, load(copy)));
     });
   };
-  emitIf((count != 0) | scatter.startsAsZeros,
-         [&] { job.finish(task, {outer, row, 0}, columns, count, getTotal); });
+  emitIf((count != 0) | scatter.startsAsZeros, [&] {
+    job.finish(task, job.getRow(task, group, row), columns, count, getTotal);
+  });
 }
 
 void ReplicatedEmitter::emit() {
-  // With one part, a task uses its copy for one outer index after another.
-  Int cost = (scatter.numPositions + scatter.numRows) * scatter.numInner;
-  Int outersInTask = select(
+  // With one part, a task uses its copy for one group after another.
+  Int cost = (job.positionsInGroup + job.rowsInGroup) * scatter.numInner;
+  Int groupsInTask = select(
       numParts == 1,
-      umax(ceilDiv(scatter.numOuter, kMostCopies), udiv(kScalarsInTask, cost)),
-      1);
-  Int numCopies = ceilDiv(scatter.numOuter, outersInTask) * numParts;
+      umax(ceilDiv(job.numGroups, kMostCopies), udiv(kScalarsInTask, cost)), 1);
+  Int numCopies = ceilDiv(job.numGroups, groupsInTask) * numParts;
   Scratch scratch(b);
   scratch.request(totals, job.accumulatorType, getFirst(numCopies, 0));
   scratch.request(counts, b.getI64Type(),
-                  keepsCounts ? numCopies * scatter.numRows : 0);
+                  keepsCounts ? getSlot(numCopies, 0) : 0);
   scratch.allocate();
 
   job.emitter.runTasks("copies", numCopies, [&](Task &task, Int copy) {
-    Int group, part;
-    std::tie(group, part) = task.divide(copy, numParts);
-    task.forEach(getPart(group, outersInTask, scatter.numOuter),
-                 [&](Int outer) {
-                   accumulate(task, outer, part, copy);
-                   emitIf(numParts == 1, [&] {
-                     task.forEach({0, scatter.numRows}, [&](Int row) {
-                       finish(task, outer, row, copy, /*numCopies=*/1);
-                     });
-                   });
-                 });
+    Int share, part;
+    std::tie(share, part) = task.divide(copy, numParts);
+    task.forEach(getPart(share, groupsInTask, job.numGroups), [&](Int number) {
+      Group group = job.getGroup(task, number);
+      accumulate(task, group, part, copy);
+      emitIf(numParts == 1, [&] {
+        task.forEach({0, job.rowsInGroup}, [&](Int row) {
+          finish(task, group, row, copy, /*numCopies=*/1);
+        });
+      });
+    });
   });
-  auto merge = [&](Task &task, Span outers, Span rows) {
-    task.forEach(outers, [&](Int outer) {
+  auto merge = [&](Task &task, Span groups, Span rows) {
+    task.forEach(groups, [&](Int number) {
+      Group group = job.getGroup(task, number);
       task.forEach(rows, [&](Int row) {
-        finish(task, outer, row, outer * numParts, numParts);
+        finish(task, group, row, number * numParts, numParts);
       });
     });
   };
   emitIf(numParts != 1, [&] {
     Int costOfRow = numParts * scatter.numInner;
-    job.emitter.forEachTile("merge", scatter.numOuter, scatter.numRows,
+    job.emitter.forEachTile("merge", job.numGroups, job.rowsInGroup,
                             ceilDiv(kScalarsInTask, costOfRow), costOfRow,
                             merge);
   });

@@ -28,6 +28,31 @@ ScatterJob::ScatterJob(CpuEmitter &emitter, const ScatterDescription &scatter)
       row(scatter.numInner, scatter.vectorRules, scatter.scalarBytes) {
   if (scatter.source->addressesEachLane() || accumulatorType.isInteger(128))
     row.lanes = 1;
+  const IndexedShapes &shapes = scatter.addressing.shapes;
+  ArrayRef<Int> positions = shapes.index;
+  numGroups =
+      scatter.numOuter * product(positions.take_front(shapes.batchDims));
+  positionsInGroup = product(positions.drop_front(shapes.batchDims));
+  rowsInGroup =
+      product(ArrayRef(shapes.table).slice(shapes.axis, shapes.numAxes));
+}
+
+Group ScatterJob::getGroup(Task &task, Int number) const {
+  if (scatter.addressing.shapes.batchDims == 0)
+    return {number, /*batch=*/0};
+  auto [batch, outer] = task.divide(number, scatter.numOuter);
+  return {outer, batch};
+}
+
+void ScatterJob::forEachUpdate(Task &task, Group group, Span positions,
+                               function_ref<void(Place, Int)> body) const {
+  task.forEach(positions, [&](Int own) {
+    Int position = task.compose(group.batch, positionsInGroup, own);
+    Target row = scatter.indices.getRows(task, position).front();
+    emitIf(row.isValid, [&] {
+      body({group.outer, position, 0}, row.offset - group.batch * rowsInGroup);
+    });
+  });
 }
 
 void ScatterJob::clear(Task &task, Span columns, const Buffer &totals,
@@ -153,9 +178,12 @@ void CpuEmitter::emitScatter(StringRef, const ScatterDescription &scatter) {
                       scatter.reportIfDescending(kernel, position);
                     });
     ScatterJob job(*this, scatter);
-    emitIf(
-        replicationPays(job), [&] { emitReplicated(job); },
-        [&] { emitByOrder(job); });
+    auto emitWithTotals = [&] {
+      emitIf(
+          replicationPays(job), [&] { emitReplicated(job); },
+          [&] { emitByOrder(job); });
+    };
+    emitIf(directWritesPay(job), [&] { emitDirect(job); }, emitWithTotals);
   };
   auto emitZeros = [&] {
     if (scatter.startsAsZeros)

@@ -78,7 +78,18 @@ KernelBuilder::Reciprocal KernelBuilder::getReciprocal(Int divisor) {
   return entry->second;
 }
 
+Int KernelBuilder::compose(Int quotient, Int divisor, Int remainder) {
+  Int dividend = quotient * divisor + remainder;
+  // Unless it is a new value, it may also be used where these are not known.
+  if (!quotient.getConstant() && !remainder.getConstant())
+    composed[dividend.getValue()] = {quotient, divisor, remainder};
+  return dividend;
+}
+
 std::pair<Int, Int> KernelBuilder::divide(Int dividend, Int divisor) {
+  auto known = composed.find(dividend.getValue());
+  if (known != composed.end() && (known->second.divisor == divisor).is(true))
+    return {known->second.quotient, known->second.remainder};
   if (divisor.getConstant() || dividend.is(0))
     return {udiv(dividend, divisor), urem(dividend, divisor)};
 

@@ -46,6 +46,9 @@ public:
   /// Returns the quotient and remainder by a value of the host.
   std::pair<Int, Int> divide(Int dividend, Int divisor);
 
+  /// Returns the dividend of these, which `divide` takes apart at no cost.
+  Int compose(Int quotient, Int divisor, Int remainder);
+
   /// Returns the row-major coordinates of `flat`.
   Shape delinearize(Int flat, ArrayRef<Int> extents);
 
@@ -140,6 +143,12 @@ private:
     Int shift;
   };
 
+  struct Division {
+    Int quotient;
+    Int divisor;
+    Int remainder;
+  };
+
   llvm::Align getAlignment(const Buffer &buffer, int64_t count) const;
   Reciprocal getReciprocal(Int divisor);
   Int fetchAndUpdate(arith::AtomicRMWKind kind, const Buffer &buffer,
@@ -150,6 +159,7 @@ private:
   Processor processor;
   OpBuilder::InsertPoint host;
   DenseMap<Value, Reciprocal> reciprocals;
+  DenseMap<Value, Division> composed;
 };
 
 /// Gives `kernel` its own copy of the host's constants that it uses, and a
