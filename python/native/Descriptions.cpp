@@ -99,6 +99,9 @@ static IdxExpression keepTerms(Op &op, std::vector<Term> terms) {
     term.fields.slices = term.slices.data();
     term.fields.numSlices = term.slices.size();
     kept.push_back(term.fields);
+    for (IdxSlice &slice : term.slices)
+      for (int64_t *bound : {&slice.start, &slice.stop, &slice.step})
+        op.addSize(*bound);
   }
   return {kept.data(), kept.size()};
 }
@@ -222,6 +225,7 @@ static Op indexPutGrad(IdxAddressing addressing, const Extents &valueShape,
   auto &grad = op.start<IdxIndexPutGrad>(IdxOpIndexPutGrad);
   grad.addressing = addressing;
   grad.valueShape = makeShape(valueShape);
+  op.addSizes(grad.valueShape);
   grad.accumulate = accumulate;
   grad.skipXGrad = !needsX;
   grad.skipValueGrad = !needsValue;
@@ -276,6 +280,8 @@ static Op scatterReduce(IdxAddressing addressing,
                         bool relaxed, std::vector<Term> terms) {
   Op op;
   auto &scatter = op.start<IdxScatterReduce>(IdxOpScatterReduce);
+  // Its sizes come before those of the destination.
+  IdxExpression updates = keepTerms(op, std::move(terms));
   scatter = {scatter.op,
              addressing,
              destination.keepIn(op),
@@ -285,7 +291,7 @@ static Op scatterReduce(IdxAddressing addressing,
              sorted,
              unique,
              relaxed,
-             keepTerms(op, std::move(terms))};
+             updates};
   return op;
 }
 

@@ -64,8 +64,7 @@ def test_no_python_of_ours_runs_in_a_graph(device, dynamic):
     for sizes in [(5, 9), (6, 11), (7, 13)][: 3 if dynamic else 1]:
         assert_same(compiled, model, draw(*sizes), device)
     inputs = copy_to(device, draw(8, 15) if dynamic else draw(5, 9))
-    # It checks the indices of Inductor's own loops.
-    assert find_our_python(compiled, inputs) == {*["negative_indices"] * (device == "cpu")}
+    assert find_our_python(compiled, inputs) == set()
 
 
 def put_at_masks(x, values, mask, index):
@@ -132,7 +131,7 @@ def draw_for_kinds(rows, count):
 @pytest.mark.quick_cases(kind=["masks"], dynamic=[True])
 @pytest.mark.parametrize("dynamic", [False, True])
 @pytest.mark.parametrize("kind", KINDS)
-def test_no_python_of_ours_runs_for_sizes_that_were_seen(monkeypatch, device, kind, dynamic):
+def test_no_python_of_ours_runs_for_other_kinds(monkeypatch, device, kind, dynamic):
     model, reference, launch = KINDS[kind]
     monkeypatch.setattr(maps, "LEAST_RESULT_BYTES", 0 if kind == "slice-bounds" else 2**20)
     compiled = torch.compile(model, backend="idx", dynamic=dynamic, fullgraph=True)
@@ -142,8 +141,12 @@ def test_no_python_of_ours_runs_for_sizes_that_were_seen(monkeypatch, device, ki
         for inputs in batches:
             assert_same(compiled, reference, inputs, device)
     assert launch in calls
+    # Only the gradients of our own `where` and `strided_slice` plan a new shape in Python.
+    if dynamic and kind not in ("where", "strided_slice"):
+        batches.append(draw_for_kinds(13, 6))
     for inputs in batches:
         assert find_our_python(compiled, copy_to(device, inputs)) == set()
+    assert_same(compiled, reference, batches[-1], device)
 
 
 def test_each_operator_comes_to_launches():
@@ -154,7 +157,7 @@ def test_each_operator_comes_to_launches():
     lowered = {*backend_ops.IN_PLACE, backend_ops.copy}
     assert lowered <= lowerings.keys()
     others = library.kernels.keys() - _launches._EXPANSIONS.keys() - lowered
-    assert {op._opname for op in others} - vars(library.launches).keys() == {"check_range"}
+    assert {op._opname for op in others} - vars(library.launches).keys() == set()
 
 
 def test_each_index_is_checked_once(monkeypatch, device):

@@ -10,7 +10,7 @@ from idx._native import Binding, Dispatcher, Op, Role
 
 _ADDRESSING = ("axis", "batch_dims", "packed", "out_of_bounds", "wrap")
 # Options that an `Op` has as its sizes, in the same order, and on which nothing else depends.
-_SIZES = ("shape", "out_shape", "count", "size")
+_SIZES = ("bounds", "count", "out_shape", "shape", "size", "value_shape")
 
 
 class Call:

@@ -9,34 +9,26 @@ indices.
 """
 
 import torch
-from torch import Tensor
 from torch._inductor.utils import needs_fallback_due_to_atomic_add_limitations
 from torch.fx import Graph, Node
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
-from idx.torch._ops.library import define
+from idx._ops.indexed import GATHER
+from idx.torch._ops.library import define_call
 from idx.torch.backend._analysis.graph import CONVERT, Builder, arguments, aten, value
 from idx.torch.backend._analysis.traffic import count_bytes
 
-
-def _drop_repeats(index: Tensor) -> Tensor:
-    repeats = (statically_known_true(stride == 0) for stride in index.stride())
-    return index[tuple(slice(1 if repeated else None) for repeated in repeats)]
-
-
-def _copy(index: Tensor, _extent: int) -> Tensor:
-    return _drop_repeats(index).clone(memory_format=torch.contiguous_format).expand(index.shape)
-
-
-def _check_range(index: Tensor, extent: int) -> Tensor:
-    """Returns a copy, which orders the check before any kernel that reads it."""
-    for end in map(int, _drop_repeats(index).aminmax() if index.numel() else ()):
-        if not 0 <= end < extent:
-            raise IndexError(f"index {end} is out of range: the valid range is [0, {extent})")
-    return _copy(index, extent)
-
-
-_checked = define("check_range(Tensor index, SymInt extent) -> Tensor", _check_range, _copy)
+# A gather from zeros, which gives zeros if each index is in range.
+_check_range = define_call(
+    "check_range(Tensor x, Tensor index) -> Tensor",
+    GATHER,
+    lambda x, index: x.new_empty(index.shape),
+    order=None,
+    axis=0,
+    batch_dims=0,
+    out_of_bounds="error",
+    wrap=False,
+)
 
 
 def refuse_negative_indices(graph: Graph) -> None:
@@ -78,8 +70,25 @@ def _unwrappable(user: Node, index: Node, table: Node, axis: int) -> Node:
     build = Builder(user)
     (extent,) = build.find_extents([value(table).shape[axis] if value(table).ndim else 1])
     if value(index).is_cpu:
-        return build.call(_checked, index, extent)
+        return _check_first(build, index, extent)
     if value(index).dtype != torch.int64:
         index = build.call(CONVERT, index, torch.int64)
     sign = build.call(aten.clamp_min.default, build.call(aten.clamp_max.default, index, 0), -1)
     return build.call(aten.add.Tensor, index, build.call(aten.mul.Tensor, sign, extent))
+
+
+def _check_first(build: Builder, index: Node, extent: int | Node) -> Node:
+    """Adds a zero from the check to `index`, so that any kernel that reads it comes later."""
+    distinct = index
+    for axis, stride in enumerate(value(index).stride()):
+        if statically_known_true(stride == 0):
+            distinct = build.call(aten.slice.Tensor, distinct, axis, 0, 1)
+    zero = build.call(aten.full.default, [], 0, dtype=torch.int8, device=value(index).device)
+    table = build.call(aten.expand.default, zero, [extent])
+    zeros = build.call(_check_range, table, build.call(aten.reshape.default, distinct, [-1]))
+    if statically_known_true(value(zeros).numel() > 0):
+        found = build.call(aten.select.int, zeros, 0, 0)
+    else:
+        found = build.call(aten.sum.dim_IntList, zeros, [0])
+    checked = build.call(aten.add.Tensor, distinct, found)
+    return build.call(aten.expand.default, checked, build.extents(index))
