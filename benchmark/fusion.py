@@ -63,6 +63,8 @@ def _make_patterns(device: str, is_small: bool) -> Iterator[_Pattern]:
 
     nodes, edges = (30, 300) if is_small else (250_000, 4_000_000)
     words, batch, length, width = (64, 2, 8, 16) if is_small else (131_072, 32, 2048, 2048)
+    if device == "cpu" and not is_small:
+        nodes, edges, words, batch = nodes // 16, edges // 16, words // 16, batch // 16
     tokens = batch * length
 
     x, weight, norm = (

@@ -24,3 +24,14 @@ def pytest_collection():
     finally:
         gc.freeze()
         gc.enable()
+
+
+@pytest.fixture
+def gpu_choices(monkeypatch):
+    """Has `idx.torch` choose on a CPU as on a GPU, for which the tests there stand in."""
+    from idx.torch._switch.operators import TAKEN
+    from idx.torch.backend._analysis.devices import TRAITS
+
+    for by_device in [TRAITS, *(taken.demands.gains for taken in TAKEN)]:
+        cpu, cuda = sorted(by_device)
+        monkeypatch.setitem(by_device, cpu, by_device[cuda])

@@ -218,13 +218,17 @@ class Binding:
     def call(self, *arguments: Any) -> Any: ...
     def launch(self, *arguments: Any) -> Any: ...
 
+class Sizes:
+    def __init__(
+        self, rivals: int = 2, elements: int = 0, row_elements: int = 0, saved_bytes: int = 0
+    ) -> None: ...
+
 class Filter:
     def __init__(
         self,
         data_types: int,
         index_types: int,
-        least_rivals: int,
-        least_saved_bytes: int,
+        least: Sizes,
         is_elementwise: bool,
         index: int,
         axis: int | None,

@@ -15,7 +15,9 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture
-def device(target):
+def device(target, request, monkeypatch):
+    if not request.node.get_closest_marker("cpu_choices"):
+        monkeypatch.setattr("idx.jax._lowering._gains_on_cpu", lambda *_: True)
     device = jax.devices(target)[0]
     with jax.default_device(device), jax.default_matmul_precision("highest"):
         yield device

@@ -124,6 +124,24 @@ def test_what_would_gain_nothing_is_left():
     assert count_calls(rewrite(function), X, np.zeros(7, np.int32)) == 0
 
 
+@pytest.mark.cpu_choices
+@pytest.mark.targets("cpu")
+@pytest.mark.parametrize(
+    ("count", "dtype", "is_fused", "calls"),
+    [(9, "f4", True, 0), (9, "f2", False, 1), (1 << 16, "f4", False, 0), (1 << 16, "f4", True, 1)],
+)
+def test_a_cpu_keeps_what_xla_does_as_well(count, dtype, is_fused, calls):
+    def function(x, ids, rows):
+        return x.at[ids].add(x[ids[::-1]] if is_fused else rows), x.at[ids[:9]].set(rows[:9])
+
+    ids = np.resize(IDS, count)
+    x, rows = (np.round(draw(length, 16)).astype(dtype) for length in (7, count))
+    sums, written = jax.jit(rewrite(function))(x, ids, rows)
+    assert_close(sums, function(jnp.asarray(x), ids, rows)[0])
+    np.testing.assert_array_equal(written[3], rows[8])
+    assert count_calls(rewrite(function), x, ids, rows) == calls
+
+
 @pytest.mark.parametrize("is_manual", [False, True])
 def test_several_devices(is_manual, target):
     mesh = jax.sharding.Mesh(np.array(jax.devices(target)[:2]), ("columns",))

@@ -27,6 +27,12 @@ def device(request):
 
 
 @pytest.fixture(autouse=True)
+def _choices(request):
+    if not request.node.get_closest_marker("cpu_choices"):
+        request.getfixturevalue("gpu_choices")
+
+
+@pytest.fixture(autouse=True)
 def _fixed_seed():
     import torch
 

@@ -22,17 +22,22 @@ _PLATFORMS = ("cpu", "cuda")
 _XLA_METHODS = {"sum": "add", "prod": "multiply", "max": "max", "min": "min", "last": "set"}
 # From here on, staging the rows in shared memory gains more than a call costs.
 _LEAST_STAGED_ELEMENTS = 1 << 20
+# On a CPU, a sort pays for so many updates, and for fewer in long rows if XLA has more to do.
+_MANY_UPDATES, _SOME_UPDATES, _LONG_ROW = 1 << 23, 1 << 20, 16
+
+
+def _get_platforms(context: Any) -> set[str]:
+    return set(context.platforms or context.module_context.platforms)
 
 
 def _can_call(context: Any) -> bool:
     """XLA cannot split a custom call among devices, and would give all of it to each."""
-    module = context.module_context
-    axes = module.axis_context
+    axes = context.module_context.axis_context
     if isinstance(axes, mlir.SPMDAxisContext):
         shares = [size for name, size in axes.mesh.shape.items() if name not in axes.manual_axes]
     else:
         shares = [getattr(axes, "num_devices", 1)]
-    return math.prod(shares) == 1 and set(context.platforms or module.platforms) <= {*_PLATFORMS}
+    return math.prod(shares) == 1 and _get_platforms(context) <= {*_PLATFORMS}
 
 
 def _widen_index(index: Array) -> Array:
@@ -90,7 +95,7 @@ def _is_better_called(context: Any, at: At) -> bool:
         and 0 < at.axis == x.ndim - len(index)
         and not jax.export.is_symbolic_dim(result.size)
         and result.size >= _LEAST_STAGED_ELEMENTS
-        and "cpu" not in (context.platforms or context.module_context.platforms)
+        and "cpu" not in _get_platforms(context)
         and _can_call(context)
     )
 
@@ -107,17 +112,31 @@ def _lower_gather(context: Any, *operands: Any, at: At) -> list[Any]:
     return [result]
 
 
+def _gains_on_cpu(context: Any, at: At, combining: Combining, terms: Sequence[object]) -> bool:
+    """XLA's scatter is one loop there, and reproducible already. `terms` are the fused ones."""
+    dest, updates, *index = context.avals_in
+    adds_halves = combining.reduce in ("sum", "prod") and dest.dtype in (jnp.float16, jnp.bfloat16)
+    if adds_halves or jax.export.is_symbolic_dim(updates.size):
+        return True
+    row = math.prod(dest.shape[at.axis + len(index) :])
+    is_costly = row >= _LONG_ROW and (terms or combining.reduce in ("max", "min"))
+    return bool(updates.size >= (_SOME_UPDATES if is_costly else _MANY_UPDATES))
+
+
 def _lower_scatter(
     context: Any, dest: Any, updates: Any, *index: Any, at: At, combining: Combining
 ) -> Sequence[Any]:
-    if at.is_rewritten and not _can_call(context):
+    sources, terms = [updates], []
+    if not combining.return_arg and (expression := _fusion.Expression(context, updates)).pays:
+        sources, terms = expression.operands, expression.terms
+    is_on_cpu = _get_platforms(context) == {"cpu"}
+    if at.is_rewritten and (
+        not _can_call(context) or (is_on_cpu and not _gains_on_cpu(context, at, combining, terms))
+    ):
         lower = mlir.lower_fun(functools.partial(_scatter_by_xla, at=at, combining=combining))
         by_xla: Sequence[Any] = lower(context, dest, updates, *index)
         return by_xla
 
-    sources, terms = [updates], []
-    if not combining.return_arg and (expression := _fusion.Expression(context, updates)).pays:
-        sources, terms = expression.operands, expression.terms
     dests = [] if _fusion.is_zeros(dest) else [dest]
     return _ffi.call(
         context,

@@ -26,6 +26,18 @@ using libtorch::Tensor;
 //===----------------------------------------------------------------------===//
 
 namespace {
+/// The sizes of a call, or the least that are of interest.
+struct Sizes {
+  /// How many indices can meet.
+  int64_t rivals;
+  /// All that the indices address.
+  int64_t elements;
+  /// Those of them that share an index, on the axes after its own.
+  int64_t rowElements;
+  /// For a gather on a GPU, what `estimateSavedBytes` gives.
+  int64_t savedBytes;
+};
+
 /// Says which calls of an operator are of interest. Its first argument is the
 /// table, or a gradient of it. A set of dtypes has a bit for each.
 struct Filter {
@@ -34,10 +46,7 @@ struct Filter {
 
   uint64_t dataTypes;
   uint64_t indexTypes;
-  /// How many indices must be able to meet.
-  int64_t leastRivals;
-  /// For a gather: the least that `estimateSavedBytes` must give.
-  int64_t leastSavedBytes;
+  Sizes least;
   /// Whether each index addresses one element, and not a slice.
   bool isElementwise;
 
@@ -71,6 +80,19 @@ static int64_t estimateSavedBytes(int64_t numRows, int64_t rowBytes,
                               : rowBytes / 2);
 }
 
+/// Returns the product of the extents after `axis`. With `mustRepeat`, it is 1
+/// unless the tensor is the same all along them.
+static int64_t countAfter(const Tensor &tensor, int64_t axis, bool mustRepeat) {
+  axis += axis < 0 ? tensor.rank : 0;
+  int64_t count = 1;
+  for (int64_t inner = tensor.rank - 1; inner > axis && inner >= 0; --inner) {
+    if (mustRepeat && tensor.shape[inner] > 1 && tensor.strides[inner] != 0)
+      return 1;
+    count *= tensor.shape[inner];
+  }
+  return count;
+}
+
 bool Filter::writesOneValue(const boxed::Value *arguments) const {
   return values && !arguments[*accumulate].flag &&
          Tensor(arguments[*values]).countElements() == 1;
@@ -89,7 +111,7 @@ bool Filter::accepts(const boxed::Value *arguments) const {
   boxed::Values parts = given.tag == boxed::Value::kTensor
                             ? boxed::Values{&given, &given + 1}
                             : given.list->elements;
-  int64_t numRivals = 0;
+  int64_t numRivals = 0, rowSize = 0;
   bool isAlongFirstAxis = true;
   for (const boxed::Value &part : parts) {
     if (!Tensor::isIn(part))
@@ -104,10 +126,13 @@ bool Filter::accepts(const boxed::Value *arguments) const {
                                           : indices.countElements());
     sliceSize = isElementwise ? indices.countElements() / numRivals
                               : sliceSize / getExtent(table, addressed);
+    rowSize =
+        countAfter(isElementwise ? indices : table, addressed, isElementwise);
   }
-  return numRivals >= leastRivals &&
+  return numRivals >= least.rivals && numRivals * sliceSize >= least.elements &&
+         rowSize >= least.rowElements &&
          estimateSavedBytes(numRivals, sliceSize * table.getElementSize(),
-                            isAlongFirstAxis) >= leastSavedBytes;
+                            isAlongFirstAxis) >= least.savedBytes;
 }
 
 //===----------------------------------------------------------------------===//
@@ -172,12 +197,15 @@ private:
 
 void idxpy::bindForks(nb::module_ &module) {
   using Position = std::optional<size_t>;
+  nb::class_<Sizes>(module, "Sizes")
+      .def(nb::init<int64_t, int64_t, int64_t, int64_t>(), "rivals"_a = 2,
+           "elements"_a = 0, "row_elements"_a = 0, "saved_bytes"_a = 0);
   nb::class_<Filter>(module, "Filter")
-      .def(nb::init<uint64_t, uint64_t, int64_t, int64_t, bool, size_t,
-                    Position, Position, Position>(),
-           "data_types"_a, "index_types"_a, "least_rivals"_a,
-           "least_saved_bytes"_a, "is_elementwise"_a, "index"_a,
-           "axis"_a.none(), "values"_a.none(), "accumulate"_a.none());
+      .def(nb::init<uint64_t, uint64_t, Sizes, bool, size_t, Position, Position,
+                    Position>(),
+           "data_types"_a, "index_types"_a, "least"_a, "is_elementwise"_a,
+           "index"_a, "axis"_a.none(), "values"_a.none(),
+           "accumulate"_a.none());
   nb::class_<Fork>(module, "Fork")
       .def(nb::init<std::string, std::string, std::string, uint16_t>())
       .def("open", &Fork::open)

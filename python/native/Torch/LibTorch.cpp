@@ -43,6 +43,8 @@ struct Functions {
                      int64_t *) = Symbol{"aoti_torch_get_dim"};
   int32_t (*getShape)(const void *tensor,
                       const int64_t **) = Symbol{"aoti_torch_get_sizes"};
+  int32_t (*getStrides)(const void *tensor,
+                        const int64_t **) = Symbol{"aoti_torch_get_strides"};
   int32_t (*createLibrary)(const char *space, const char *key, const char *file,
                            uint32_t line, void **library) = Symbol{
       "aoti_torch_library_init_impl"};
@@ -93,6 +95,7 @@ Tensor::Tensor(const boxed::Value &value) {
   check(getFunctions().getDtype(&value, &dtype));
   check(getFunctions().getRank(&value, &rank));
   check(getFunctions().getShape(&value, &shape));
+  check(getFunctions().getStrides(&value, &strides));
 }
 
 int64_t Tensor::countElements() const {

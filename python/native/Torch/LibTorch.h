@@ -34,6 +34,7 @@ struct Tensor {
   int32_t dtype = 0;
   int64_t rank = 0;
   const int64_t *shape = nullptr;
+  const int64_t *strides = nullptr;
 };
 
 /// An overload of one of ATen's operators, and one of its dispatch keys.

@@ -13,7 +13,7 @@ from torch._C import DispatchKey, DispatchKeySet
 
 from idx._native import Filter, Fork
 from idx.torch._ops.library import Kernel, Operator
-from idx.torch._switch.operators import TAKEN, Taken
+from idx.torch._switch.operators import TAKEN, Gain, Taken
 
 # Is told of a call: the operator, the one of idx that took it if any, and why.
 Observer = Callable[[Operator, str | None, str], None]
@@ -41,16 +41,14 @@ def open_routes(observer: Observer | None) -> contextlib.ExitStack:
     with contextlib.ExitStack() as undo, warnings.catch_warnings():
         warnings.filterwarnings("ignore", "(?s).*Overriding a previously registered kernel")
         for number, (taken, key) in enumerate(slots):
-            original = torch.library.get_kernel(taken.op, key)
+            original, gain = torch.library.get_kernel(taken.op, key), taken.demands.gains[key]
             if observer:
-                left = functools.partial(_leave, taken, original, observer)
+                left = functools.partial(_leave, taken.op, gain, original, observer)
                 _register(undo, taken.op, key, left)
-            if key not in taken.demands.devices:
-                continue
             schema = taken.op._schema
             fork = Fork(schema.name, schema.overload_name, key, getattr(DispatchKey, key).value)
-            _register(undo, taken.op, key, _make_kernel(taken, original, observer))
-            fork.open(number, _make_filter(taken), len(schema.arguments))
+            _register(undo, taken.op, key, _make_kernel(taken, gain, original, observer))
+            fork.open(number, _make_filter(taken, gain), len(schema.arguments))
             undo.callback(fork.close)
         return undo.pop_all()
 
@@ -62,7 +60,7 @@ def _register(undo: contextlib.ExitStack, op: Operator, key: str, kernel: Kernel
     library.impl(op, kernel, key, with_keyset=True, allow_override=True)
 
 
-def _make_kernel(taken: Taken, original: Any, observer: Observer | None) -> Kernel:
+def _make_kernel(taken: Taken, gain: Gain, original: Any, observer: Observer | None) -> Kernel:
     own, demands = taken.kernel, taken.demands
 
     def kernel(keys: DispatchKeySet, *args: Any, **kwargs: Any) -> Any:
@@ -78,7 +76,7 @@ def _make_kernel(taken: Taken, original: Any, observer: Observer | None) -> Kern
                 raise
         else:
             if observer:
-                observer(taken.op, demands.replacement, demands.gain)
+                observer(taken.op, demands.replacement, gain.reason)
             return result
         if observer:
             observer(taken.op, None, "idx does not take these operands")
@@ -88,9 +86,15 @@ def _make_kernel(taken: Taken, original: Any, observer: Observer | None) -> Kern
 
 
 def _leave(
-    taken: Taken, original: Any, observer: Observer, keys: DispatchKeySet, *args: Any, **kwargs: Any
+    op: Operator,
+    gain: Gain,
+    original: Any,
+    observer: Observer,
+    keys: DispatchKeySet,
+    *args: Any,
+    **kwargs: Any,
 ) -> Any:
-    observer(taken.op, None, taken.demands.lack)
+    observer(op, None, gain.lack)
     return original.call_boxed(keys, *args, **kwargs)
 
 
@@ -98,13 +102,12 @@ def _encode(dtypes: Iterable[torch.dtype]) -> int:
     return sum(1 << _DTYPE_NUMBERS[dtype] for dtype in dtypes)
 
 
-def _make_filter(taken: Taken) -> Filter:
+def _make_filter(taken: Taken, gain: Gain) -> Filter:
     positions = {argument.name: i for i, argument in enumerate(taken.op._schema.arguments)}
     return Filter(
         _encode(taken.demands.dtypes),
         _encode([torch.int32, torch.int64]),
-        taken.demands.least_rivals,
-        taken.demands.least_saved_bytes,
+        gain.least,
         taken.demands.is_elementwise,
         index=positions["index" if "index" in positions else "indices"],
         axis=positions.get("dim"),

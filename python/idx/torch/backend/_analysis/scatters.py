@@ -9,6 +9,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch._inductor import config
 from torch.fx import Node
 from torch.fx.experimental.symbolic_shapes import statically_known_true
 
@@ -22,6 +23,7 @@ from idx.torch.backend._analysis.addressing import (
     along_axis,
     elementwise,
 )
+from idx.torch.backend._analysis.devices import get_traits
 from idx.torch.backend._analysis.graph import (
     Builder,
     always_equal,
@@ -36,9 +38,10 @@ from idx.torch.backend._analysis.graph import (
     value,
 )
 
-# Up to this many columns, idx has strategies that need no sort (docs/scatter.md).
+# Rows of up to this many elements share their sectors of memory.
 _NARROW_COLUMNS = 8
-_BINNED_COLUMNS = 6
+# From this many updates for each element on, copies of a small destination pay.
+_CROWDED_UPDATES = 4
 
 _REDUCTIONS = {"add": "sum", "amax": "max", "amin": "min", "multiply": "prod"}
 
@@ -107,12 +110,16 @@ class Scatter:
     def takes_atomics(self) -> bool:
         """Whether idx has no use for a sort, even one that is there already."""
         is_extreme = self.reduce in ("max", "min") and value(self.node).dtype != torch.float64
-        return (is_extreme or self.counts) and not self.is_wide
+        is_narrow = self.columns <= get_traits(self.node).unsorted_extreme_columns
+        return (is_extreme or self.counts) and is_narrow
 
     @property
     def needs_sort(self) -> bool:
-        is_binned = self.is_plain_sum and self.columns <= _BINNED_COLUMNS
-        return not (is_binned or self.takes_atomics)
+        traits, size = get_traits(self.node), traffic.count_elements(self.node)
+        is_binned = self.is_plain_sum and self.columns <= traits.unsorted_sum_columns
+        is_crowded = size * _CROWDED_UPDATES <= traffic.count_elements(self.updates)
+        is_replicated = is_crowded and size <= traits.unsorted_dest_elements
+        return not (is_binned or is_replicated or self.takes_atomics)
 
     def checks(self, table: Node, addressing: Addressing) -> bool:
         """Whether it has the index of such a gather, and refuses all that the gather does."""
@@ -234,11 +241,21 @@ def _by_element(node: Node, given: dict[str, Any]) -> Scatter:
     build = Builder(node)
     addressing = elementwise(build, dest, given["dim"], index)
     collisions.check_may_repeat_along(index, given["dim"])
+    if reduce == "sum":
+        _check_beats_pytorchs_sum(dest, addressing)
     for axis, extent in enumerate(build.extents(index)):
         if not always_equal([value(updates).shape[axis]], [value(index).shape[axis]]):
             updates = build.call(aten.slice.Tensor, updates, axis, 0, extent)
     updates = build.permute(updates, addressing.permutation)
     return _scatter(node, dest, addressing, updates, reduce, given.get("include_self", True))
+
+
+def _check_beats_pytorchs_sum(dest: Node, addressing: Addressing) -> None:
+    shape = [value(dest).shape[axis] for axis in addressing.permutation] or value(dest).shape
+    is_short = count_row_elements(shape, addressing) < get_traits(dest).least_summed_row
+    # Without that setting, Inductor's threads would add with atomics.
+    if is_short and config.cpp.fallback_scatter_reduce_sum:
+        raise Unsuitable("on a CPU, PyTorch's sum of such short rows is reproducible and no slower")
 
 
 def _of_one_value(_node: Node, _given: dict[str, Any]) -> Scatter:

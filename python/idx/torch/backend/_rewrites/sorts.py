@@ -9,14 +9,15 @@ from torch.fx import Graph, Node
 from idx.torch._ops import indexed_ops
 from idx.torch.backend._analysis import traffic
 from idx.torch.backend._analysis.addressing import Addressing
+from idx.torch.backend._analysis.devices import get_traits
 from idx.torch.backend._analysis.graph import Builder, always_equal, are_equal, value
 from idx.torch.backend._analysis.scatters import Scatter
 from idx.torch.backend._analysis.walks import Walk
 
 User = Scatter | Walk
 
-# Up to this many indices and bytes, idx can sum in one kernel and without a sort (docs/scatter.md).
-_FEW_INDICES, _FEW_BYTES = 56 << 10, 16 << 20
+# With more than this, even few indices are sorted (docs/scatter.md).
+_FEW_BYTES = 16 << 20
 
 
 def share_sorts(graph: Graph, scatters: list[Scatter], walks: list[Walk]) -> list[User]:
@@ -51,7 +52,8 @@ def share_sorts(graph: Graph, scatters: list[Scatter], walks: list[Walk]) -> lis
 
 
 def _is_small(scatter: Scatter) -> bool:
-    return scatter.count <= _FEW_INDICES and traffic.count_bytes(scatter.updates) <= _FEW_BYTES
+    is_few = scatter.count <= get_traits(scatter.node).unsorted_indices
+    return is_few and traffic.count_bytes(scatter.updates) <= _FEW_BYTES
 
 
 def _group_by_index(scatters: list[Scatter]) -> list[list[Scatter]]:
@@ -74,7 +76,7 @@ def _sort_alike(first: Scatter, second: Scatter) -> bool:
 
 def _gains_by_order(scatter: Scatter) -> bool:
     """An order has the updates read at random, which narrow ones bear only within the cache."""
-    is_cached = traffic.count_bytes(scatter.updates) <= 2 * traffic.CACHED_BYTES
+    is_cached = traffic.count_bytes(scatter.updates) <= get_traits(scatter.node).ordered_bytes
     return scatter.needs_sort or (is_cached and not scatter.takes_atomics)
 
 
