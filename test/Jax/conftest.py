@@ -11,7 +11,8 @@ jax.config.update("jax_num_cpu_devices", 2)
 
 def pytest_generate_tests(metafunc):
     if "target" in metafunc.fixturenames:
-        metafunc.parametrize("target", ["cpu", "cuda"])
+        marker = metafunc.definition.get_closest_marker("targets")
+        metafunc.parametrize("target", marker.args if marker else ["cpu", "cuda"])
 
 
 @pytest.fixture

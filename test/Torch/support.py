@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Makes inputs, and compares results and gradients with those of plain PyTorch."""
 
+import dataclasses
 import functools
 import importlib.util
 import sys
@@ -105,6 +106,17 @@ def interpret(function, **options):
     decisions = []
     backend = interpreting_backend(decisions)
     return torch.compile(function, backend=backend, fullgraph=True, **options), decisions
+
+
+def shrink_device(monkeypatch, cached_bytes):
+    """Has the backend choose for small operands as it does for large ones on a GPU."""
+    from idx.torch.backend._analysis import devices, traffic
+
+    monkeypatch.setattr(traffic, "CACHED_BYTES", cached_bytes)
+    traits = dataclasses.replace(
+        devices.TRAITS["cuda"], unsorted_indices=0, ordered_bytes=2 * cached_bytes
+    )
+    monkeypatch.setattr(devices, "TRAITS", dict.fromkeys(devices.TRAITS, traits))
 
 
 def replacements(decisions):

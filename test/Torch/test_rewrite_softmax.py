@@ -9,10 +9,16 @@ import torch
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
-from idx.torch.backend._analysis import traffic
-from idx.torch.backend._rewrites import sorts
-
-from .support import MANY_INDICES, assert_same, copy_to, data, indices, interpret, replacements
+from .support import (
+    MANY_INDICES,
+    assert_same,
+    copy_to,
+    data,
+    indices,
+    interpret,
+    replacements,
+    shrink_device,
+)
 
 pytestmark = pytest.mark.usefixtures("fresh_compiler")
 
@@ -104,8 +110,7 @@ def list_saved_scores(function, inputs):
 @pytest.fixture(params=["small", "large"])
 def tables(request, monkeypatch):
     if request.param == "large":
-        monkeypatch.setattr(traffic, "CACHED_BYTES", 1 << 10)
-        monkeypatch.setattr(sorts, "_FEW_INDICES", 0)
+        shrink_device(monkeypatch, cached_bytes=1 << 10)
     with torch._inductor.config.patch(force_disable_caches=request.param == "large"):
         yield request.param
 

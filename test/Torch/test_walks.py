@@ -8,17 +8,15 @@ from torch.nn import functional
 
 import idx
 from idx.torch.backend._analysis import traffic
-from idx.torch.backend._rewrites import sorts
 
-from .support import assert_same, copy_to, data, indices, interpret, replacements
+from .support import assert_same, copy_to, data, indices, interpret, replacements, shrink_device
 
 ROWS, COUNT, WIDTH = 40, 200, 64
 
 
 @pytest.fixture(autouse=True)
 def _small_cache(monkeypatch, fresh_compiler):
-    monkeypatch.setattr(traffic, "CACHED_BYTES", 8 << 10)
-    monkeypatch.setattr(sorts, "_FEW_INDICES", 0)
+    shrink_device(monkeypatch, cached_bytes=8 << 10)
     with torch._inductor.config.patch(force_disable_caches=True):
         yield
 
