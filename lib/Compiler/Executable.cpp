@@ -12,6 +12,7 @@
 #include "ABI/XpuABI.h"
 #include "llvm/ADT/ScopeExit.h"
 #include "llvm/ExecutionEngine/Orc/AbsoluteSymbols.h"
+#include "llvm/ExecutionEngine/Orc/ExecutionUtils.h"
 #include "llvm/ExecutionEngine/Orc/LLJIT.h"
 
 using namespace mlir::idx;
@@ -50,6 +51,13 @@ static Error defineRuntime(orc::LLJIT &jit, bool defersKernels) {
 #include "ABI/XpuFunctions.def"
   define("__truncsfbf2", idxrtFloatToBFloat);
   define("__truncdfbf2", idxrtDoubleToBFloat);
+  // LLVM calls the compiler's own library for what a processor lacks, such as a
+  // conversion of `f16`, or a division of 128 bits.
+  auto builtins = orc::DynamicLibrarySearchGenerator::Load(
+      "libgcc_s.so.1", jit.getDataLayout().getGlobalPrefix());
+  if (!builtins)
+    return builtins.takeError();
+  jit.getMainJITDylib().addGenerator(std::move(*builtins));
   return jit.getMainJITDylib().define(orc::absoluteSymbols(std::move(symbols)));
 }
 

@@ -5,6 +5,7 @@
 import ctypes
 import multiprocessing
 import platform
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -89,7 +90,9 @@ def test_batches(runner, on_any_threads, reduce, ufunc, batches, rows, count):
     np.testing.assert_allclose(result, expected, rtol=1e-11, atol=1e-11)
 
 
-@pytest.mark.parametrize(("rows", "count"), [(9, 70_000), (70_000, 70_000), (2**30, 140_000)])
+@pytest.mark.parametrize(
+    ("rows", "count"), [(9, 70_000), (30_000, 140_000), (70_000, 70_000), (2**30, 140_000)]
+)
 def test_a_sort_is_stable(runner, on_any_threads, rows, count):
     index = RNG.integers(0, rows, count)
     positions = np.argsort(index, kind="stable")
@@ -160,6 +163,34 @@ def test_each_processor_has_the_bits_of_the_reference(runner, processor):
     arguments = RNG.standard_normal((99, 37), np.float32), RNG.integers(0, 50, 99)
     sums = idx.compile(SUMS, options=f"processor={processor}")(*arguments)
     assert sums.tobytes() == idx.compile(SUMS, "reference")(*arguments).tobytes()
+
+
+def test_what_a_processor_has_no_instruction_for(runner):
+    updates, index = RNG.integers(0, 9, (99, 37)).astype("f2"), RNG.integers(0, 50, 99)
+    sums = idx.compile(SUMS.replace("f32", "f16"), options="processor=generic")(updates, index)
+    np.testing.assert_array_equal(sums, (index == np.arange(50)[:, None]) @ updates)
+    terms = np.array([2**64 - 1, 2**64 - 3], np.uint64)
+    assert idx.scatter_reduce((1,), np.array([0, 0]), terms, "mean").tolist() == [2**64 - 2]
+
+
+def test_scratch_follows_the_indices_and_not_the_table(runner):
+    rows, count = 1 << 18, 1 << 16
+    table, updates, index = (
+        f"memref<64x{rows}xf32>",
+        f"memref<64x{count}xf32>",
+        f"memref<{count}xi64>",
+    )
+    program = idx.compile(f"""func.func @main(%x: {table}, %updates: {updates}, %ids: {index}) {{
+      idx.scatter_add %updates into %x[%ids] axis(1) : {updates} into {table}[{index}]
+      return
+    }}""")
+    arguments = np.zeros((64, rows), "f4"), np.ones((64, count), "f4"), RNG.permutation(count)
+    tracemalloc.start()  # A program on NumPy's arrays takes its scratch from NumPy.
+    program(*arguments)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert 8 * count < peak <= 64 * count
+    assert arguments[0].sum(dtype="f8") == 64 * count
 
 
 @pytest.mark.parametrize("processor", ["abacus", "i686"])

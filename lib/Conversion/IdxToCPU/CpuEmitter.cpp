@@ -92,51 +92,64 @@ Point Matrix::move(Point point, Int columns) {
   return point;
 }
 
-void CpuEmitter::forEachBatch(
-    StringRef name, const Description &description,
-    ArrayRef<const Reader *> readers,
-    function_ref<void(Task &, ArrayRef<Point>)> body) {
-  Matrix matrix(description.space.getExtents());
-  Row row(matrix.length, description.vectorRules, description.scalarBytes);
-  Int lookahead = row.getLookahead();
-  // A batch goes down the rows, as they are likely to share their indices.
-  auto walkLanes = [&](Task &task, Span rows, Span columns) {
-    int64_t count = matrix.numRows.is(1) ? 1 : 4;
-    emitFor(
-        b, task.getIndexType(), rows.begin, rows.end, count, [&](Int first) {
-          auto starts =
-              llvm::map_to_vector(llvm::seq(count), [&](int64_t next) {
-                return matrix.getStart(task, umin(first + next, rows.end - 1));
-              });
-          task.forEach(columns, [&](Int column) {
-            body(task, llvm::map_to_vector(starts, [&](const Point &start) {
-                   return Matrix::move(start, column);
-                 }));
-          });
-        });
-  };
-  if (llvm::any_of(readers, std::mem_fn(&Reader::addressesEachLane)))
-    return forEachTile(name, matrix.numRows, matrix.length, kScalarsInTask / 4,
-                       /*cost=*/1, walkLanes);
-  auto walk = [&](Task &task, Span rows, Span columns) {
-    task.forEach(rows, [&](Int number) {
-      Point start = matrix.getStart(task, number);
-      Point ahead =
-          matrix.getStart(task, umin(number + lookahead, rows.end - 1));
-      task.forEachBatch(
-          row, columns, /*mostInBatch=*/8, [&](ArrayRef<Int> batch) {
-            for (const Reader *reader : readers)
-              for (Int column :
-                   task.getLanes() == 1 ? batch.take_front() : batch)
-                reader->prefetch(task, Matrix::move(ahead, column),
-                                 /*comesInOrder=*/true);
-            body(task, llvm::map_to_vector(batch, [&](Int column) {
-                   return Matrix::move(start, column);
-                 }));
-          });
+using BatchCallback = function_ref<void(Task &, ArrayRef<Point>)>;
+
+/// A batch is the vectors of a short row, or one vector of a long one.
+static void walkRows(Task &task, const Matrix &matrix, const Row &row,
+                     ArrayRef<const Reader *> readers, Span rows, Span columns,
+                     BatchCallback body) {
+  constexpr int64_t kMostInBatch = 8;
+  Int lookahead = task.onHost([&] { return row.getLookahead(); });
+  task.forEach(rows, [&](Int number) {
+    Point start = matrix.getStart(task, number);
+    Point ahead = matrix.getStart(task, umin(number + lookahead, rows.end - 1));
+    task.forEachBatch(row, columns, kMostInBatch, [&](ArrayRef<Int> batch) {
+      for (const Reader *reader : readers)
+        for (Int column : task.getLanes() == 1 ? batch.take_front() : batch)
+          reader->prefetch(task, Matrix::move(ahead, column),
+                           /*comesInOrder=*/true);
+      body(task, llvm::map_to_vector(batch, [&](Int column) {
+             return Matrix::move(start, column);
+           }));
+    });
+  });
+}
+
+static constexpr int64_t kRowsInColumn = 4;
+
+/// A batch is a scalar from each of several rows, which are likely to share its
+/// index. The last row pads the last batch.
+static void walkColumns(Task &task, const Matrix &matrix, Span rows,
+                        Span columns, BatchCallback body) {
+  int64_t count = matrix.numRows.is(1) ? 1 : kRowsInColumn;
+  auto walk = [&](Int first) {
+    auto starts = llvm::map_to_vector(llvm::seq(count), [&](int64_t next) {
+      return matrix.getStart(task, umin(first + next, rows.end - 1));
+    });
+    task.forEach(columns, [&](Int column) {
+      body(task, llvm::map_to_vector(starts, [&](const Point &start) {
+             return Matrix::move(start, column);
+           }));
     });
   };
-  forEachTile(name, matrix.numRows, matrix.length, kScalarsInTask, /*cost=*/1,
+  emitFor(task.getBuilder(), task.getIndexType(), rows.begin, rows.end, count,
+          walk);
+}
+
+void CpuEmitter::forEachBatch(StringRef name, const Description &description,
+                              ArrayRef<const Reader *> readers,
+                              BatchCallback body) {
+  Matrix matrix(description.space.getExtents());
+  Row row(matrix.length, description.vectorRules, description.scalarBytes);
+  bool takesScalars =
+      llvm::any_of(readers, std::mem_fn(&Reader::addressesEachLane));
+  auto walk = [&](Task &task, Span rows, Span columns) {
+    if (takesScalars)
+      return walkColumns(task, matrix, rows, columns, body);
+    walkRows(task, matrix, row, readers, rows, columns, body);
+  };
+  forEachTile(name, matrix.numRows, matrix.length,
+              kScalarsInTask / (takesScalars ? kRowsInColumn : 1), /*cost=*/1,
               walk);
 }
 

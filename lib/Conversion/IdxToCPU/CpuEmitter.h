@@ -70,8 +70,9 @@ public:
                    Int cost,
                    function_ref<void(Task &, Span rows, Span columns)> body);
 
-  /// Calls `body` with each batch of the vectors of a space, in order, and
-  /// prefetches what `readers` will gather.
+  /// Calls `body` with each batch of the vectors of a space, and
+  /// prefetches what `readers` will gather. A batch may hold a point twice, so
+  /// `body` must read all before it writes any.
   void forEachBatch(StringRef name, const kernels::Description &description,
                     ArrayRef<const kernels::Reader *> readers,
                     function_ref<void(Task &, ArrayRef<kernels::Point>)> body);

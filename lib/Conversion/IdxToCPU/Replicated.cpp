@@ -29,8 +29,13 @@ Bool cpu::replicationPays(const ScatterJob &job) {
   constexpr int64_t kScalarsInCache = 1 << 15;
   if (job.scatter.hasUniqueRows)
     return false;
+  // Outer indices share their indices and their sort, but not their copies.
+  Int copiedRows = umin(job.numGroups, kMostCopies) * job.rowsInGroup;
+  Bool areFew =
+      ule(udiv(copiedRows, 4), job.scatter.numPositions) |
+      ule(copiedRows * job.scatter.numInner, kMostCopies * kScalarsInCache);
   Bool isNarrow = ule(job.scatter.numInner, kWidestNarrowRow) &
-                  ule(udiv(job.rowsInGroup, 4), job.positionsInGroup);
+                  ule(udiv(job.rowsInGroup, 4), job.positionsInGroup) & areFew;
   Bool isSmall =
       ule(job.rowsInGroup * job.scatter.numInner, kScalarsInCache) &
       ule(job.rowsInGroup * kUpdatesInRowOfCopy, job.positionsInGroup);

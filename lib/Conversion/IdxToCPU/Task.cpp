@@ -58,11 +58,12 @@ void Task::forEachVector(const Row &row, Span columns,
 
 void Task::forEachBatch(const Row &row, Span columns, int64_t mostInBatch,
                         function_ref<void(ArrayRef<Int>)> body) {
+  constexpr int64_t kMostScalarsInBatch = 3;
   auto walk = [&](unsigned width, Int end) {
     llvm::SaveAndRestore widening(lanes, width);
     int64_t count =
         udiv(end - columns.begin, width).getConstant().value_or(INT64_MAX);
-    if (count > (width == 1 ? 3 : mostInBatch))
+    if (count > (width == 1 ? kMostScalarsInBatch : mostInBatch))
       emitFor(b, indexType, columns.begin, end, width, body);
     else if (count != 0)
       body(llvm::map_to_vector(llvm::seq(count), [&](int64_t vector) {

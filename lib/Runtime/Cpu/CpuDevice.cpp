@@ -34,13 +34,17 @@ class RadixSort {
 public:
   RadixSort(const SortRows &sort, const Threads &threads)
       : sort(sort), threads(threads), positionBits(countBits(sort.count)) {
-    constexpr int64_t kMostDigitBits = 11, kKeysInChunk = 1 << 15;
-    int64_t widest = std::clamp<int64_t>(positionBits, 4, kMostDigitBits);
-    numPasses = (sort.bits + widest - 1) / widest;
-    digitBits = (sort.bits + numPasses - 1) / numPasses;
+    constexpr int64_t kMostDigitBits = 11, kMostBitsInOnePass = 15;
+    constexpr int64_t kKeysInChunk = 1 << 15;
     if (sort.count >= 2 * kKeysInChunk)
       numChunks =
           std::min<int64_t>(sort.count / kKeysInChunk, threads.getCount());
+    // One pass pays while its counters are few beside the keys, and in a cache.
+    bool takesOnePass = sort.bits <= kMostBitsInOnePass &&
+                        numChunks << sort.bits <= sort.count / 2;
+    int64_t widest = std::clamp<int64_t>(positionBits, 4, kMostDigitBits);
+    numPasses = takesOnePass ? 1 : (sort.bits + widest - 1) / widest;
+    digitBits = (sort.bits + numPasses - 1) / numPasses;
   }
 
   bool canRun() const {
