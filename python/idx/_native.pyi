@@ -229,6 +229,7 @@ class Filter:
         data_types: int,
         index_types: int,
         least: Sizes,
+        urgent_types: int,
         is_elementwise: bool,
         index: int,
         axis: int | None,

@@ -54,6 +54,18 @@ def test_the_switch(name):
     assert (bool(report.replaced), bool(report.left)) == (is_taken, not is_taken)
 
 
+@pytest.mark.parametrize("model", [add_rows, add_elements])
+def test_sums_of_halves_are_never_left(model):
+    ones = torch.ones(1024, 1, dtype=torch.bfloat16)
+    inputs = ones.new_zeros(2, 1), indices(1, 1024), ones
+    with idx.torch.enable():
+        assert idx.torch.explain(model, *inputs).replaced
+        assert model(*inputs).tolist() == [[1024], [0]]
+    rewritten, decisions = interpret(model)
+    assert rewritten(*inputs).tolist() == [[1024], [0]]
+    assert replacements(decisions) == ["scatter_add"]
+
+
 @pytest.mark.filterwarnings("ignore:index_reduce")
 def test_deterministic_mode_refuses_nothing_that_is_left():
     x, index, updates = torch.ones(2, 1), torch.tensor([1, 1]), torch.tensor([[2.0], [3.0]])

@@ -47,6 +47,8 @@ struct Filter {
   uint64_t dataTypes;
   uint64_t indexTypes;
   Sizes least;
+  /// The data types of which `least` asks only for rivals.
+  uint64_t urgentTypes;
   /// Whether each index addresses one element, and not a slice.
   bool isElementwise;
 
@@ -129,10 +131,11 @@ bool Filter::accepts(const boxed::Value *arguments) const {
     rowSize =
         countAfter(isElementwise ? indices : table, addressed, isElementwise);
   }
-  return numRivals >= least.rivals && numRivals * sliceSize >= least.elements &&
-         rowSize >= least.rowElements &&
-         estimateSavedBytes(numRivals, sliceSize * table.getElementSize(),
-                            isAlongFirstAxis) >= least.savedBytes;
+  bool isLarge =
+      numRivals * sliceSize >= least.elements && rowSize >= least.rowElements &&
+      estimateSavedBytes(numRivals, sliceSize * table.getElementSize(),
+                         isAlongFirstAxis) >= least.savedBytes;
+  return numRivals >= least.rivals && (isLarge || contains(urgentTypes, table));
 }
 
 //===----------------------------------------------------------------------===//
@@ -201,10 +204,10 @@ void idxpy::bindForks(nb::module_ &module) {
       .def(nb::init<int64_t, int64_t, int64_t, int64_t>(), "rivals"_a = 2,
            "elements"_a = 0, "row_elements"_a = 0, "saved_bytes"_a = 0);
   nb::class_<Filter>(module, "Filter")
-      .def(nb::init<uint64_t, uint64_t, Sizes, bool, size_t, Position, Position,
-                    Position>(),
-           "data_types"_a, "index_types"_a, "least"_a, "is_elementwise"_a,
-           "index"_a, "axis"_a.none(), "values"_a.none(),
+      .def(nb::init<uint64_t, uint64_t, Sizes, uint64_t, bool, size_t, Position,
+                    Position, Position>(),
+           "data_types"_a, "index_types"_a, "least"_a, "urgent_types"_a,
+           "is_elementwise"_a, "index"_a, "axis"_a.none(), "values"_a.none(),
            "accumulate"_a.none());
   nb::class_<Fork>(module, "Fork")
       .def(nb::init<std::string, std::string, std::string, uint16_t>())

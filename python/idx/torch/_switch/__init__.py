@@ -54,8 +54,10 @@ def _set(is_on: bool) -> None:
     global _routes
     with _lock:
         if is_on and _routes is None:
-            _routes = routing.open_routes(None)
-            _compiling.enter_context(compiling.using_backend())
+            with contextlib.ExitStack() as undo:
+                undo.enter_context(compiling.using_backend())
+                _routes = routing.open_routes(None)
+                _compiling.push(undo.pop_all())
         elif not is_on and _routes is not None:
             _routes.close()
             _routes = None

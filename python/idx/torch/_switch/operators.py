@@ -26,6 +26,8 @@ class Gain:
     least: Sizes
     reason: str
     lack: str = "it is reproducible already"
+    # A call on these need only have rivals.
+    urgent_dtypes: Sequence[torch.dtype] = ()
 
 
 @dataclass(frozen=True)
@@ -53,19 +55,23 @@ def _on_cpu(least: Sizes) -> dict[str, Gain]:
 
 
 _LAST_WINS = "the last of its duplicate writers wins"
-_MANY_ROWS = _on_cpu(Sizes(elements=1 << 20, row_elements=4))
+_MANY_ROWS = Sizes(elements=1 << 20, row_elements=4)
+# PyTorch's sums of halves stall, and can depend on the number of threads.
+_CPU_SUM = Gain(
+    _MANY_ROWS, "it is faster, or adds halves", _NO_SPEED, (torch.float16, torch.bfloat16)
+)
 # PyTorch's deterministic mode refuses some operators, however few their indices.
 _ONE_INDEX = Sizes(rivals=1)
 
 _SUM = Demands(
     SUMMED_FLOATS,
     "idx::scatter_add",
-    _anywhere("its sum becomes reproducible", Sizes()) | _MANY_ROWS,
+    _anywhere("its sum becomes reproducible", Sizes()) | {"CPU": _CPU_SUM},
 )
 _REDUCTION = Demands(
     REAL_FLOATS,
     "idx::scatter_reduce",
-    _anywhere("it becomes reproducible", _ONE_INDEX) | _MANY_ROWS,
+    _anywhere("it becomes reproducible", _ONE_INDEX) | _on_cpu(_MANY_ROWS),
 )
 _COPY = Demands(_ANY, "idx::scatter_reduce", _anywhere(_LAST_WINS, Sizes()))
 _WRITE = replace(_COPY, gains={**_COPY.gains, **_on_cpu(Sizes(elements=1 << 15, row_elements=4))})

@@ -108,6 +108,7 @@ def _make_filter(taken: Taken, gain: Gain) -> Filter:
         _encode(taken.demands.dtypes),
         _encode([torch.int32, torch.int64]),
         gain.least,
+        _encode(gain.urgent_dtypes),
         taken.demands.is_elementwise,
         index=positions["index" if "index" in positions else "indices"],
         axis=positions.get("dim"),

@@ -253,8 +253,9 @@ def _by_element(node: Node, given: dict[str, Any]) -> Scatter:
 def _check_beats_pytorchs_sum(dest: Node, addressing: Addressing) -> None:
     shape = [value(dest).shape[axis] for axis in addressing.permutation] or value(dest).shape
     is_short = count_row_elements(shape, addressing) < get_traits(dest).least_summed_row
-    # Without that setting, Inductor's threads would add with atomics.
-    if is_short and config.cpp.fallback_scatter_reduce_sum:
+    # On one thread, Inductor would round halves after each term. Without that setting, several
+    # would add with atomics.
+    if is_short and value(dest).element_size() > 2 and config.cpp.fallback_scatter_reduce_sum:
         raise Unsuitable("on a CPU, PyTorch's sum of such short rows is reproducible and no slower")
 
 
