@@ -11,6 +11,8 @@ import pytest
 os.environ["IDX_CACHE_DIR"] = ""
 # JAX would take most of a GPU in each worker.
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+# Idle threads would spin on the cores of the other workers.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
 
 pytest_plugins = ["Selection.devices", "Selection.length"]
 

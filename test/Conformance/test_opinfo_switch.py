@@ -50,7 +50,7 @@ def list_samples(info, device, dtype):
     return samples + [sample.noncontiguous() for sample in samples]
 
 
-@pytest.mark.quick_cases(dtype=["float32"], name=["index_add", "scatter_reduce.amax", "index_put"])
+@pytest.mark.quick_cases(dtype=["float32"])
 @pytest.mark.parametrize("dtype", DTYPES)
 @pytest.mark.parametrize("name", INFOS)
 def test_samples(device, name, dtype):

@@ -23,9 +23,14 @@ def pytest_addoption(parser):
     parser.addoption("--first-seed", type=int, default=0, help="the first of those seeds")
 
 
+def mark_slow(targets, slow):
+    return [pytest.param(x, marks=pytest.mark.slow) if x in slow else x for x in targets]
+
+
 def list_targets(metafunc):
     if marker := metafunc.definition.get_closest_marker("targets"):
-        return marker.args
+        # A test that names both is about the passes that they share, and `cpu` compiles slowly.
+        return mark_slow(marker.args, {"cpu"} if "reference" in marker.args else ())
     # The architectures differ in their types, and in limits that test_xpu.py tests on both.
     has_types = not {"element", "seed"}.isdisjoint(metafunc.fixturenames)
     is_asked = OLDER_XPU in (metafunc.config.getoption("target") or ())
@@ -34,7 +39,7 @@ def list_targets(metafunc):
         slow.remove(OLDER_XPU)
     if "seed" in metafunc.fixturenames:
         slow.remove("reference")
-    return [pytest.param(x, marks=pytest.mark.slow) if x in slow else x for x in TARGETS]
+    return mark_slow(TARGETS, slow)
 
 
 def list_seeds(metafunc):

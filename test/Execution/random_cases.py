@@ -42,7 +42,7 @@ from sources import Form
 from strategies import ATOMIC, STRATEGIES
 
 # How many seeds each target gets, with `--full` and without.
-FULL_COUNT, QUICK_COUNT = 200, 30
+FULL_COUNT, QUICK_COUNT = 200, 20
 
 
 @dataclass

@@ -14,7 +14,7 @@ from cases import gather, index_put_grad, scatter, scatter_add, select_grad, str
 from opt import run_opt
 from samples import ADDRESSINGS, INDEXED, addressing
 
-pytestmark = pytest.mark.targets("cpu")
+pytestmark = pytest.mark.targets("reference", "cpu")
 everywhere = pytest.mark.targets("cpu", "cuda-sim", "cuda", "xpu-sim:kl3", "xpu")
 
 NAMES = {np.dtype(dtype): name for name, dtype in ELEMENTS.items()}

@@ -9,7 +9,7 @@ import capi
 from arrays import assert_all_same, assert_same, ids
 from opt import run_opt
 
-pytestmark = pytest.mark.targets("cpu", "cuda-sim", "cuda")
+pytestmark = pytest.mark.targets("reference", "cpu", "cuda-sim", "cuda")
 
 X, IDS = ids([1, 2, 3, 4], "i32"), ids([3, 2, 1, 0])
 LENGTH = 70
@@ -105,7 +105,7 @@ WRITABLE = "{bufferization.writable = true}"
 
 
 # Bufferization is the same for all targets, and a GPU's 70 kernels are slow to compile.
-@pytest.mark.quick_cases(target=["cpu"], name=["in-a-loop"])
+@pytest.mark.quick_cases(target=["reference"], name=["in-a-loop"])
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_a_long_chain(runner, name):
     body, expected = PROGRAMS[name]
@@ -122,7 +122,8 @@ def test_a_long_chain_stays_in_place(runner):
     assert_same(table, X + 3 * ADDED)
 
 
-@pytest.mark.targets("cpu")
+@pytest.mark.slow
+@pytest.mark.targets("reference", "cpu")
 def test_a_function_too_large_to_optimize(runner):
     # The links are numbered from past LENGTH, since `program` renames that one.
     lines = [alias("%r100", "%y"), chain(100, 1100), alias("%a", "%r1100"), alias("%b", "%r101")]

@@ -7,7 +7,7 @@ import pytest
 
 from arrays import INT64_MAX, INT64_MIN, assert_same, data, ids
 
-on_cpu = pytest.mark.targets("cpu")
+on_cpu = pytest.mark.targets("reference", "cpu")
 
 
 def fails(program, message, *arguments):

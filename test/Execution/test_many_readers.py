@@ -8,7 +8,7 @@ import pytest
 from arrays import assert_all_same, ids
 from opt import run_opt
 
-pytestmark = pytest.mark.targets("cpu", "cuda-sim", "cuda")
+pytestmark = pytest.mark.targets("reference", "cpu", "cuda-sim", "cuda")
 
 X, IDS = ids([1, 2, 3, 4], "i32"), ids([3, 2, 1, 0])
 READERS = 40

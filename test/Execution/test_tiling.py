@@ -27,7 +27,7 @@ from opt import Rewriting, fuse_into, match, run_opt, run_script, tile
 from samples import EXTENTS, INDEXED, addressing
 from sources import DYNAMIC, MEMREF, MIXED, STATIC, STRIDED, source
 
-pytestmark = pytest.mark.targets("cpu")
+pytestmark = pytest.mark.targets("reference", "cpu")
 on_devices = pytest.mark.targets("cuda-sim", "cuda", "xpu-sim:kl3")
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "examples" / "tiling"

@@ -128,7 +128,8 @@ def draw_for_kinds(rows, count):
     return [data(rows, 2 * rows + 2), data(count, 2 * rows + 2), mask, indices(rows, count)]
 
 
-@pytest.mark.quick_cases(kind=["masks"], dynamic=[True])
+@pytest.mark.quick_cases(kind=["masks"])
+@pytest.mark.quick_cases(dynamic=[True])
 @pytest.mark.parametrize("dynamic", [False, True])
 @pytest.mark.parametrize("kind", KINDS)
 def test_no_python_of_ours_runs_for_other_kinds(monkeypatch, device, kind, dynamic):
