@@ -45,7 +45,7 @@ ADDRESSINGS = {
 
 # Dynamic extents take a GPU target many times as long to compile, so there a quick run has a few.
 mostly_static = pytest.mark.quick_cases(
-    form=[STATIC], target=["cpu"], name=["0d-index", "broadcast-indices", "batched-packed"]
+    form=[STATIC], name=["0d-index", "broadcast-indices", "batched-packed"]
 )
 
 # One type of each size and kind, for data that only moves. f8E8M0FNU has no zero.

@@ -103,7 +103,7 @@ PROGRAMS = {
 
 
 # Bufferization is the same for all targets, and a GPU's 40 kernels are slow to compile.
-@pytest.mark.quick_cases(target=["cpu"], name=["written-in-a-loop"])
+@pytest.mark.quick_cases(target=["reference"], name=["written-in-a-loop"])
 @pytest.mark.parametrize("name", PROGRAMS)
 def test_many_readers(runner, name):
     body, other, read = PROGRAMS[name]

@@ -44,9 +44,7 @@ MASKS = {
 }
 
 
-@pytest.mark.quick_cases(
-    form=[MEMREF], target=["cpu"], name=["rank-2", "two-masks", "index-then-mask"]
-)
+@pytest.mark.quick_cases(form=[MEMREF], name=["rank-2", "two-masks", "index-then-mask"])
 @pytest.mark.parametrize("form", [MEMREF, DYNAMIC], ids=str)
 @pytest.mark.parametrize("name", MASKS)
 def test_masks(runner, name, form):
