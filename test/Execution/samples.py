@@ -43,7 +43,7 @@ ADDRESSINGS = {
 }
 
 
-# Dynamic extents take a GPU target many times as long to compile, so there a quick run has a few.
+# Dynamic extents take many times as long to compile, so a quick run has a few.
 mostly_static = pytest.mark.quick_cases(
     form=[STATIC], name=["0d-index", "broadcast-indices", "batched-packed"]
 )
