@@ -313,7 +313,8 @@ def test_the_signatures_are_those_of_idx_torch():
         parameters = inspect.signature(getattr(module, name)).parameters.values()
         return [(each.name, each.kind, each.default) for each in parameters]
 
-    assert set(idx.torch.__all__) - set(ours.__all__) == {"Decision", "Report", "explain"}
+    only_torch = {"Decision", "Report", "disable", "enable", "explain"}
+    assert set(idx.torch.__all__) - set(ours.__all__) == only_torch
     for name in ours.__all__:
         assert describe(ours, name) == describe(idx.torch, name)
 
