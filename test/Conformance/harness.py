@@ -20,7 +20,7 @@ _LIMITS = {
         "i1 cannot be summed or multiplied"
     )
 }
-# What an XPU may refuse, as the last table of types in docs/xpu.md lists it.
+# What an XPU may refuse, as "Types" in docs/xpu.md lists it.
 _XPU_LIMITS = {
     r"cannot sum elements of type '(f64|complex<f64>)'": "An XPU cannot sum f64 and complex<f64>",
 }
