@@ -55,9 +55,7 @@ def jit(
     tensors: Sequence[torch.Tensor],
     options: dict[str, bool] | None = None,
 ) -> Spelling:
-    jax.config.update("jax_enable_x64", w.dtype == "f64")
-    synchronize(tensors[0].device.type)
-    arguments = [jax.dlpack.from_dlpack(tensor) for tensor in tensors]
+    arguments = share(tensors, x64=w.dtype == "f64")
     donated = (0,) if is_in_place(w) else ()
     step = jax.jit(function, donate_argnums=donated, compiler_options=options)
 
@@ -73,6 +71,16 @@ def jit(
 
         return call
 
+    return spelling(bind)
+
+
+def share(tensors: Sequence[torch.Tensor], *, x64: bool) -> list[Array]:
+    jax.config.update("jax_enable_x64", x64)
+    synchronize(tensors[0].device.type)
+    return [jax.dlpack.from_dlpack(tensor) for tensor in tensors]
+
+
+def spelling(bind: Callable[[], Call]) -> Spelling:
     return Spelling("", bind, jax.block_until_ready, torch.utils.dlpack.from_dlpack)
 
 

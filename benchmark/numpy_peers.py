@@ -45,10 +45,11 @@ def spellings(w: Workload, tensors: Sequence[Tensor]) -> list[Spelling]:
         own = [arguments[0].copy(), *arguments[1:]] if is_in_place(w) else arguments
         return lambda: function(*own)
 
-    return [
-        Spelling(name, partial(bind, function), lambda _: None, from_numpy)
-        for name, function in _functions(w).items()
-    ]
+    return [spelling(name, partial(bind, function)) for name, function in _functions(w).items()]
+
+
+def spelling(name: str, bind: Callable[[], Call]) -> Spelling:
+    return Spelling(name, bind, lambda _: None, from_numpy)
 
 
 def _functions(w: Workload) -> dict[str, Function]:
