@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """What the runner needs to know of an implementation in order to try it."""
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -29,6 +30,21 @@ class Spelling:
     # For a scatter in idx: the strategy that it takes, and the scratch that it holds.
     strategy: str = ""
     scratch_bytes: int | None = None
+
+    def call_once(self) -> list[Tensor]:
+        returned = self.bind()()
+        self.wait(returned)
+        results = returned if isinstance(returned, tuple) else (returned,)
+        return [self.to_torch(result) for result in results]
+
+    def poison(self) -> None:
+        """Leaves NaN in the memory that the allocator will hand the next call.
+
+        An element that is never written could otherwise pass on an earlier right
+        answer, or on the zeros of fresh memory.
+        """
+        for result in self.call_once():
+            result.fill_(math.nan)
 
 
 def synchronize(device: str) -> None:

@@ -30,13 +30,14 @@ def add_common(parser: argparse.ArgumentParser, noun: str) -> None:
     )
 
 
-def add_modes(parser: argparse.ArgumentParser, modes: Collection[str]) -> None:
+def add_modes(parser: argparse.ArgumentParser, modes: Collection[str], default: str = "") -> None:
+    """`default` describes what the caller chooses when the option is None; without it, all run."""
     parser.add_argument(
         "--modes",
         type=lambda text: choose(text.split(","), modes, "mode"),
-        default=",".join(modes),
+        default=None if default else tuple(modes),
         metavar="LIST",
-        help="some of %(default)s (default: all)",
+        help=f"some of {','.join(modes)} (default: {default or 'all'})",
     )
 
 

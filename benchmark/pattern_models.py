@@ -13,7 +13,8 @@ from benchmark.data import draw_indices
 from benchmark.pattern_file import Pattern
 from benchmark.workloads import Shape
 
-_NEGATIVE_SLOPE = 0.2
+NEGATIVE_SLOPE = 0.2
+SOFTMAX_EPSILON = 1e-16
 
 
 class Graph(NamedTuple):
@@ -26,6 +27,22 @@ class Graph(NamedTuple):
 
 # Takes a graph, and then the inputs that get gradients.
 Model = Callable[..., Tensor]
+
+
+class Problem(NamedTuple):
+    pattern: Pattern
+    model: Model
+    graph: Graph
+    inputs: list[Tensor]
+    out_grad: Tensor
+
+
+class Edges(NamedTuple):
+    # The number of targets.
+    rows: int
+    source: Tensor
+    target: Tensor
+    is_sorted: bool
 
 
 def _reduce_rows(graph: Graph, values: Tensor, reduce: str) -> Tensor:
@@ -54,23 +71,29 @@ def _weighted_messages(graph: Graph, x: Tensor, weights: Tensor) -> Tensor:
     return _add_rows(graph, x[graph.source] * weights)
 
 
-def _softmax(graph: Graph, logits: Tensor) -> Tensor:
+def softmax(graph: Graph, logits: Tensor) -> Tensor:
     terms = (logits - _max(graph, logits.detach())[graph.target]).exp()
-    return terms / (_add_rows(graph, terms) + 1e-16)[graph.target]
+    return terms / (_add_rows(graph, terms) + SOFTMAX_EPSILON)[graph.target]
 
 
 def _attend(graph: Graph, values: Tensor, scores: Tensor) -> Tensor:
-    return _weighted_messages(graph, values, _softmax(graph, scores)[..., None])
+    return _weighted_messages(graph, values, softmax(graph, scores)[..., None])
+
+
+def gat_scores(graph: Graph, of_source: Tensor, of_target: Tensor) -> Tensor:
+    return functional.leaky_relu(of_source[graph.source] + of_target[graph.target], NEGATIVE_SLOPE)
 
 
 def _gat(graph: Graph, values: Tensor, of_source: Tensor, of_target: Tensor) -> Tensor:
-    scores = of_source[graph.source] + of_target[graph.target]
-    return _attend(graph, values, functional.leaky_relu(scores, _NEGATIVE_SLOPE))
+    return _attend(graph, values, gat_scores(graph, of_source, of_target))
+
+
+def gatv2_scores(graph: Graph, left: Tensor, right: Tensor, attention: Tensor) -> Tensor:
+    return (gat_scores(graph, left, right) * attention).sum(-1)
 
 
 def _gatv2(graph: Graph, left: Tensor, right: Tensor, attention: Tensor) -> Tensor:
-    hidden = functional.leaky_relu(left[graph.source] + right[graph.target], _NEGATIVE_SLOPE)
-    return _attend(graph, left, (hidden * attention).sum(-1))
+    return _attend(graph, left, gatv2_scores(graph, left, right, attention))
 
 
 def _dot_attention(graph: Graph, queries: Tensor, keys: Tensor, values: Tensor) -> Tensor:
@@ -94,7 +117,7 @@ def _look_up(p: Pattern) -> tuple[Model, list[Shape]]:
         "mean": (_mean, [edges]),
         "gather-max": (_gather_max, [nodes]),
         "weighted-messages": (_weighted_messages, [nodes, (p.edges, 1)]),
-        "softmax": (_softmax, [edges]),
+        "softmax": (softmax, [edges]),
         "gat": (_gat, [heads, heads[:2], heads[:2]]),
         "gatv2": (_gatv2, [heads, heads, heads[1:]]),
         "dot-attention": (_dot_attention, [heads] * 3),
@@ -104,7 +127,7 @@ def _look_up(p: Pattern) -> tuple[Model, list[Shape]]:
     return models[p.op]
 
 
-def draw(p: Pattern, device: str) -> tuple[Model, Graph, list[Tensor]]:
+def draw(p: Pattern, device: str) -> Problem:
     """Seeded afresh, so that a pattern's data does not depend on the filter."""
     model, shapes = _look_up(p)
     torch.manual_seed(0)
@@ -113,4 +136,15 @@ def draw(p: Pattern, device: str) -> tuple[Model, Graph, list[Tensor]]:
         target = draw_indices(p.distribution, p.edges, p.rows)
         offsets = functional.pad(draw_indices("sorted", p.bags - 1, p.edges), (1, 0))
         inputs = [torch.randn(shape, requires_grad=True) for shape in shapes]
-    return model, Graph(p.rows, source, target, offsets), inputs
+    graph = Graph(p.rows, source, target, offsets)
+    with torch.no_grad():
+        return Problem(p, model, graph, inputs, torch.randn_like(model(graph, *inputs)))
+
+
+def edges_of(problem: Problem) -> Edges:
+    """For a peer without `embedding_bag`, each id is an edge from the table to its bag."""
+    p, graph = problem.pattern, problem.graph
+    if p.op != "bag":
+        return Edges(p.rows, graph.source, graph.target, p.distribution == "sorted")
+    bags = torch.searchsorted(graph.offsets, torch.arange(p.edges), right=True) - 1
+    return Edges(p.bags, graph.target, bags, True)

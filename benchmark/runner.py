@@ -3,7 +3,6 @@
 """Checks and then times every contender on a workload."""
 
 import gc
-import math
 import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -13,7 +12,7 @@ from importlib import metadata
 import torch
 from torch import Tensor
 
-from benchmark import data, idx_contender, numpy_peers, reference, timing, torch_peers
+from benchmark import data, floor, idx_contender, numpy_peers, reference, timing, torch_peers
 from benchmark.check import check
 from benchmark.contender import Spelling, synchronize
 from benchmark.reference import Expected
@@ -51,7 +50,7 @@ class Runner:
         if self._on_gpu and not torch.cuda.is_available():
             raise DeviceError("PyTorch finds no CUDA GPU")
         self.device_name = torch.cuda.get_device_name() if self._on_gpu else "CPU"
-        self.copy_bytes_per_second = self._measure_copy_rate()
+        self.copy_bytes_per_second = floor.measure_copy_rate(settings.device)
 
     def run(self, w: Workload) -> Result:
         """Records failures in the result, so that one does not end the run."""
@@ -73,21 +72,13 @@ class Runner:
         except RuntimeError as error:
             raise DeviceError(f"the GPU is unusable: {describe(error)}") from error
 
-    def _measure_copy_rate(self) -> float:
-        device = self._settings.device
-        # Far larger than the caches.
-        source = torch.randn(1 << (28 if self._on_gpu else 25), device=device)
-        dest = torch.empty_like(source)
-        microseconds = timing.microseconds(
-            lambda: dest.copy_(source), lambda _: synchronize(device)
-        )
-        return 2 * int(source.nbytes) / microseconds * 1e6
-
     def _fill(self, result: Result, w: Workload) -> None:
         drawn = data.draw(w, self._settings.device)
         expected = reference.expected(w, drawn.arguments)
         result.least_bytes = least_bytes(w, drawn.distinct)
-        result.floor_microseconds = result.least_bytes / self.copy_bytes_per_second * 1e6
+        result.floor_microseconds = floor.microseconds(
+            result.least_bytes, self.copy_bytes_per_second
+        )
         settings = self._settings
         own = (*SCATTER_MODES, *settings.strategies) if is_scatter(w) else ("default",)
         peers = [p for p in settings.peers if is_scatter(w) or p not in DETERMINISTIC_PEERS]
@@ -158,10 +149,10 @@ def _attempt(contender: str, spelling: Spelling, expected: list[Expected]) -> At
         with spelling.mode():
             if contender in IDX_CONTENDERS:
                 # From the third call on, a sort can be reused.
-                _poison(spelling)
-                _poison(spelling)
+                spelling.poison()
+                spelling.poison()
             accurate = contender not in ("relaxed", *RELAXED_STRATEGIES, *PEERS)
-            verdict = check(_call_once(spelling), expected, accurate=accurate)
+            verdict = check(spelling.call_once(), expected, accurate=accurate)
             if verdict.problem:
                 return Attempt(
                     contender, spelling.name, None, verdict.error, "wrong", verdict.problem
@@ -177,20 +168,3 @@ def _attempt(contender: str, spelling: Spelling, expected: list[Expected]) -> At
         strategy=spelling.strategy,
         scratch_bytes=spelling.scratch_bytes,
     )
-
-
-def _call_once(spelling: Spelling) -> list[Tensor]:
-    returned = spelling.bind()()
-    spelling.wait(returned)
-    results = returned if isinstance(returned, tuple) else (returned,)
-    return [spelling.to_torch(result) for result in results]
-
-
-def _poison(spelling: Spelling) -> None:
-    """Leaves NaN in the memory that the allocator will hand the next call.
-
-    An element that is never written could otherwise pass on an earlier right
-    answer, or on the zeros of fresh memory.
-    """
-    for result in _call_once(spelling):
-        result.fill_(math.nan)

@@ -13,6 +13,7 @@ import pytest
 import torch
 from benchmark import (
     cli,
+    floor,
     numpy_peers,
     pattern_file,
     pattern_results,
@@ -37,7 +38,7 @@ SMALL = Path(__file__).with_name("small.json")
 @pytest.fixture(autouse=True)
 def _three_threads_and_no_timing(monkeypatch):
     monkeypatch.setattr(timing, "microseconds", lambda call, wait: 10.0)
-    monkeypatch.setattr(runner.Runner, "_measure_copy_rate", lambda self: 1e9)
+    monkeypatch.setattr(floor, "measure_copy_rate", lambda device: 1e9)
     monkeypatch.setenv("OMP_NUM_THREADS", "3")
 
 
@@ -94,7 +95,20 @@ def test_the_patterns_of_a_cpu(run, monkeypatch, capsys):
     monkeypatch.setattr(pattern_runner, "run", lambda pattern, *_: seen.append(pattern) or empty)
     assert run(patterns.main, "--device=cpu")["setup"]["threads"] == 3
     assert seen == pattern_file.load(SMALL.parents[2] / "benchmark/cpu_patterns.json")
-    assert capsys.readouterr().out.startswith("CPU with 3 threads;")
+    assert capsys.readouterr().out.startswith("CPU with 3 threads, copying at 1 GB/s;")
+
+
+@pytest.mark.parametrize(
+    ("device", "peers", "copy_rate"), [("cpu", ("jax", "numpy", "sparse"), 1e9), ("cuda", (), None)]
+)
+def test_only_a_cpu_adds_peers_and_a_floor_to_the_patterns(
+    device, peers, copy_rate, run, skipped, monkeypatch
+):
+    seen = set()
+    empty = pattern_results.Result("a", {})
+    monkeypatch.setattr(pattern_runner, "run", lambda _, *rest: seen.add(rest) or empty)
+    run(patterns.main, f"--device={device}")
+    assert seen == {(("idx", "eager", "compile", *peers), device, copy_rate)}
 
 
 @pytest.mark.parametrize(("asked", "count"), [("7", 7), ("4,2", 4), ("", 5), ("0", 5), ("x", 5)])
