@@ -54,16 +54,17 @@ static IdxShape makeShape(const Extents &extents) {
 }
 
 static IdxShape *keepShape(Op &op, const std::optional<Extents> &shape) {
-  return shape ? &op.keep(makeShape(*shape)) : nullptr;
+  if (!shape)
+    return nullptr;
+  IdxShape &kept = op.keep(makeShape(*shape));
+  op.addSizes(kept);
+  return &kept;
 }
 
 namespace {
 struct Destination {
   IdxDestination keepIn(Op &op) const {
-    IdxShape *shape = keepShape(op, zeros);
-    if (shape)
-      op.addSizes(*shape);
-    return {shape, inPlace, hasOrder};
+    return {keepShape(op, zeros), inPlace, hasOrder};
   }
 
   std::optional<Extents> zeros;
@@ -236,8 +237,13 @@ static Op stridedSliceGrad(const Extents &xShape, const Slices &slices) {
   Op op;
   auto &grad = op.start<IdxStridedSliceGrad>(IdxOpStridedSliceGrad);
   grad.xShape = makeShape(xShape);
-  grad.slices = op.keep(slices).data();
-  grad.numSlices = slices.size();
+  op.addSizes(grad.xShape);
+  Slices &kept = op.keep(slices);
+  grad.slices = kept.data();
+  grad.numSlices = kept.size();
+  for (auto bound : {&IdxSlice::start, &IdxSlice::stop, &IdxSlice::step})
+    for (IdxSlice &slice : kept)
+      op.addSize(slice.*bound);
   return op;
 }
 

@@ -123,6 +123,25 @@ def replacements(decisions):
     return [d.replacement.removeprefix("idx::") for d in decisions if d.replacement]
 
 
+def find_our_python(compiled, inputs):
+    """Returns the modules of idx that run in a forward and a backward pass."""
+    package, ours = Path(idx.__file__).parent, set()
+
+    def note(frame, event, _):
+        if event == "call" and Path(frame.f_code.co_filename).is_relative_to(package):
+            ours.add(Path(frame.f_code.co_filename).stem)
+
+    sys.setprofile(note)
+    try:
+        with torch.autograd.set_multithreading_enabled(False):
+            results = tree_leaves(compiled(*inputs))
+            sum(result.sum() for result in results).backward()
+    finally:
+        sys.setprofile(None)
+    # This one stands ahead of the graph.
+    return ours - {"tangents"}
+
+
 def record_calls(monkeypatch, describe=lambda name, _arguments: name):
     """Returns a list that receives the name of each operator of idx that a graph runs."""
     calls, running = [], []
@@ -130,7 +149,7 @@ def record_calls(monkeypatch, describe=lambda name, _arguments: name):
     def recording(function, get_name):
         def recorded(*args, **kwargs):
             name = get_name(*args[:1])
-            if running or name in (None, "check_range", "copy"):
+            if running or name in (None, "check_index", "check_range", "copy"):
                 return function(*args, **kwargs)
             if not any(map(is_fake, tree_leaves((args, kwargs)))):
                 calls.append(describe(name.removesuffix("into"), args))

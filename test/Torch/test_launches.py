@@ -3,13 +3,10 @@
 """How a compiled graph reaches idx: without Python, and with each index checked once."""
 
 import functools
-import sys
-from pathlib import Path
 
 import pytest
 import torch
 from torch.nn import functional as F
-from torch.utils._pytree import tree_leaves
 
 import idx
 import idx.torch as ops
@@ -18,7 +15,7 @@ from idx._ops.terms import unflatten
 from idx.torch._ops import backend_ops, library
 from idx.torch.backend._rewrites import maps
 
-from .support import assert_same, copy_to, data, indices, interpret, record_calls
+from .support import assert_same, copy_to, data, find_our_python, indices, interpret, record_calls
 
 pytestmark = pytest.mark.usefixtures("fresh_compiler")
 
@@ -27,25 +24,6 @@ def layers(x, source, target):
     for _ in range(3):
         x = torch.zeros_like(x).index_add(0, target, x[source]).sin()
     return x
-
-
-def find_our_python(compiled, inputs):
-    """Returns the modules of idx that run in a forward and a backward pass."""
-    package, ours = Path(idx.__file__).parent, set()
-
-    def note(frame, event, _):
-        if event == "call" and Path(frame.f_code.co_filename).is_relative_to(package):
-            ours.add(Path(frame.f_code.co_filename).stem)
-
-    sys.setprofile(note)
-    try:
-        with torch.autograd.set_multithreading_enabled(False):
-            results = tree_leaves(compiled(*inputs))
-            sum(result.sum() for result in results).backward()
-    finally:
-        sys.setprofile(None)
-    # This one stands ahead of the graph.
-    return ours - {"tangents"}
 
 
 @pytest.mark.quick_cases(dynamic=[True])
@@ -106,7 +84,7 @@ def halve(x, values, *_):
 
 # Each has a model, what eager PyTorch has for it, and an operator that it must reach.
 KINDS = {
-    "masks": (put_at_masks, put_at_masks, "one_index_put_grad"),
+    "masks": (put_at_masks, put_at_masks, "check_put"),
     "index_put": (put_by_function, put_by_pytorch, "both_index_put_grads"),
     "where": (functools.partial(select, where=ops.where), select, "both_select_grads"),
     "strided_slice": (
@@ -142,8 +120,7 @@ def test_no_python_of_ours_runs_for_other_kinds(monkeypatch, device, kind, dynam
         for inputs in batches:
             assert_same(compiled, reference, inputs, device)
     assert launch in calls
-    # Only the gradients of our own `where` and `strided_slice` plan a new shape in Python.
-    if dynamic and kind not in ("where", "strided_slice"):
+    if dynamic:
         batches.append(draw_for_kinds(13, 6))
     for inputs in batches:
         assert find_our_python(compiled, copy_to(device, inputs)) == set()

@@ -12,7 +12,7 @@ import idx
 import idx.torch as ops
 from idx.torch._ops import puts
 
-from .support import assert_same, copy_to, data
+from .support import assert_same, copy_to, data, find_our_python
 
 SHAPE = (4, 5, 3)
 
@@ -150,22 +150,65 @@ def test_with_inductors_code(accumulate, dynamic, device):
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("fresh_compiler")
-def test_a_graph_checks_the_count(device):
-    compiled = torch.compile(lambda x, rows, value: x.index_put((rows,), value), backend="idx")
+@pytest.mark.parametrize(("put", "count"), [(torch.index_put, 2), (ops.index_put, 0)])
+def test_a_graph_checks_the_count(put, count, device):
+    compiled = torch.compile(lambda x, rows, value: put(x, (rows,), value), backend="idx")
     with pytest.raises(ValueError):  # noqa: PT011, PT012 - a GPU reports a count at the wait.
-        compiled(*copy_to(device, [data(*SHAPE), ROWS, data(2, 5, 3).detach()]))
+        compiled(*copy_to(device, [data(*SHAPE), ROWS, data(count, 5, 3).detach()]))
         idx.synchronize()
+
+
+def put_found_values(put, x, picked, written, _):
+    return put(x, (written,), x[picked] * 2, False), put(x, (written,), x[picked] * 2, True)
+
+
+def put_at_found_integers(put, x, picked, written, index):
+    return (
+        put(x, (written, index[picked]), x[picked, 0] * 2, False),
+        put(x, (written, index[picked]), x[0, 0], True),
+        put(x, (index[picked],), x[0], False),
+    )
+
+
+def put_into_found_table(put, x, picked, written, index):
+    return (
+        put(x[picked], (written[picked],), x[picked & written] * 2, False),
+        put(x[picked], (written[picked], index[:1]), x[0, 0], False),
+    )
+
+
+def put_nothing(put, x, _, written, index):
+    return (
+        put(x, (written & ~written,), x[:0], False),
+        put(x, (index[:0],), x[0], False),
+        put(x[:0], (written[:0], index[:1]), x[0, 0], False),
+        put(x[..., :0], (written, index[:1]), x[0, 0, :0], True),
+    )
 
 
 @pytest.mark.slow
 @pytest.mark.usefixtures("fresh_compiler")
-def test_a_count_that_the_graph_finds(device):
-    def model(x, picked, written):
-        return x.index_put((written,), x[picked] * 2)
+@pytest.mark.parametrize(
+    "model", [put_found_values, put_at_found_integers, put_into_found_table, put_nothing]
+)
+def test_extents_that_are_zero_or_found_by_the_graph(model, device):
+    compiled = partial(torch.compile(model, backend="idx", fullgraph=True), ops.index_put)
+    three, one, none = mask(4, 0, 1, 3), mask(4, 1), mask(4)
+    pairs = [(three, ROWS), (one, ROWS), (one, none), (none, none)]
+    for masks in pairs + [(three, one)] * (model is put_at_found_integers):
+        inputs = [data(*SHAPE), *masks, torch.tensor([3, 0, 2, 1])]
+        assert_same(compiled, partial(model, put_with_pytorch), inputs, device)
+        assert find_our_python(compiled, copy_to(device, inputs)) == set()
 
-    compiled = torch.compile(model, backend="idx", fullgraph=True)
-    for picked in (mask(4, 0, 1, 3), mask(4, 1)):
-        assert_same(compiled, model, [data(*SHAPE).detach(), picked, ROWS], device)
+
+@pytest.mark.slow
+@pytest.mark.usefixtures("fresh_compiler")
+@pytest.mark.parametrize("picked", [mask(4), mask(4, 0, 1)], ids=["none", "too-few"])
+def test_a_graph_checks_the_count_that_it_finds(picked, device):
+    compiled = torch.compile(put_found_values, backend="idx", fullgraph=True)
+    with pytest.raises(ValueError, match="that the masks select"):  # noqa: PT012 - as above.
+        compiled(torch.index_put, *copy_to(device, [data(*SHAPE).detach(), picked, ROWS]), None)
+        idx.synchronize()
 
 
 @pytest.mark.slow

@@ -99,12 +99,10 @@ def strided_slice_grad(
 
 
 def _describe_select_grad(_views: Views, x_shape: Any, y_shape: Any, need: Any) -> Op:
-    needs_x, needs_y = get_need(need)
     return Op.select_grad(
-        get_shape("x_shape", x_shape) if needs_x and x_shape is not None else None,
-        get_shape("y_shape", y_shape) if needs_y and y_shape is not None else None,
-        needs_x,
-        needs_y,
+        None if x_shape is None else get_shape("x_shape", x_shape),
+        None if y_shape is None else get_shape("y_shape", y_shape),
+        *get_need(need),
     )
 
 

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from idx._native import ELEMENTS, Addressing, Op
-from idx.torch._ops.shapes import Shape, get_element_name
+from idx.torch._ops.shapes import Shape, get_element_name, is_known
 
 
 class Operand(NamedTuple):
@@ -34,11 +34,7 @@ def describe_indices(name: str, index: Sequence[Tensor]) -> list[Operand]:
 
 
 def find_ones(shape: Shape) -> Shape:
-    if all(isinstance(extent, int) for extent in shape):
-        return shape
-    from torch.fx.experimental.symbolic_shapes import guard_or_false  # Slow to import.
-
-    return [1 if guard_or_false(extent == 1) else extent for extent in shape]
+    return tuple(1 if is_known(extent == 1) else extent for extent in shape)
 
 
 def _get_element(operand: Operand) -> int:

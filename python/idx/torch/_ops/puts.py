@@ -13,7 +13,7 @@ from idx.torch._ops.indexed_ops import gather, scatter_add
 from idx.torch._ops.inference import Operand, Symbols, addressed_shape, describe_indices, find_ones
 from idx.torch._ops.masks import count_axes, is_mask, list_masks
 from idx.torch._ops.reduction_ops import scatter_reduce
-from idx.torch._ops.shapes import Shape, is_element
+from idx.torch._ops.shapes import Shape, is_element, is_known
 from idx.torch._ops.steps import EAGER, Steps
 
 # No order, and then the addressing of PyTorch's `x[indices]`.
@@ -29,7 +29,7 @@ def put(
     if steps is EAGER:  # A graph has had `fake_put` check them.
         _check_real_masks(x.shape[: count_axes(indices)], (), *describe_indices("indices", indices))
     inner = x.shape[count_axes(indices) :]
-    if len(indices) == 1 and (value.ndim <= len(inner) or value.shape[0] == 1):
+    if len(indices) == 1 and (value.ndim <= len(inner) or is_known(value.shape[0] == 1)):
         return _put_one_row(steps, x, value, indices[0], accumulate)
     return _put_at_listed_masks(steps, x, value, indices, accumulate)
 
@@ -103,17 +103,16 @@ def _put_one_row(steps: Steps, x: Tensor, value: Tensor, mask: Tensor, accumulat
 def _put_at_listed_masks(
     steps: Steps, x: Tensor, value: Tensor, indices: Sequence[Tensor], accumulate: bool
 ) -> Tensor:
-    shape, listed, is_real = list_masks(steps, x, indices, value)
+    shape, listed, value, is_real = list_masks(steps, x, indices, value)
     _address(shape, listed, value)
-    if x.numel() == 0:
-        return x.new_empty(x.shape)
     table = x.reshape(shape)
     # The padding must change nothing. It repeats the first write, unless there is none.
     if is_real is not None and accumulate:
         by_row = is_real.view(-1, *[1] * (table.ndim - len(listed)))
         value = torch.where(by_row, value, value.new_zeros(()))
     elif is_real is not None:
-        value = torch.where(is_real[0], value, steps.resolve(gather)(table, listed, *_LEADING_AXES))
+        present = steps.resolve(gather)(table, listed, *_LEADING_AXES)
+        value = torch.where(is_real.any(), value, present)
     merged = _put_at_integers(steps, table, value, listed, accumulate)
     # Autograd would not let the caller change a true view in place.
     result: Tensor = torch.ops.aten._unsafe_view(merged, x.shape)

@@ -32,6 +32,15 @@ def is_integer(dtype: torch.dtype) -> bool:
     return not (dtype.is_floating_point or dtype.is_complex or dtype == torch.bool)
 
 
+def is_known(condition: bool) -> bool:
+    """Whether a condition on extents holds, and does not depend on data. It may add a guard."""
+    if isinstance(condition, bool):
+        return condition
+    from torch.fx.experimental.symbolic_shapes import guard_or_false  # Slow to import.
+
+    return guard_or_false(condition)
+
+
 def broadcast(*shapes: Shape, what: str) -> Shape:
     try:
         return tuple(torch.broadcast_shapes(*shapes))  # type: ignore[no-untyped-call]

@@ -7,8 +7,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor
 
-from idx.torch._ops import backend_ops
-from idx.torch._ops.indexed_ops import gather
+from idx.torch._ops import backend_ops, checks
 from idx.torch._ops.library import Kernel, Operator, kernels
 from idx.torch._ops.shapes import SUMMED_FLOATS, broadcast
 
@@ -52,18 +51,13 @@ class _TracedSteps(Steps):
         return torch.where(cond, x, y).contiguous()
 
     def write(self, x: Tensor, value: Tensor, at: Sequence[Tensor], accumulate: bool) -> Tensor:
-        if x.is_cpu:  # A bad index in a loop of several threads would end the process.
-            at = [self._check(index, extent) for index, extent in zip(at, x.shape, strict=False)]
+        if x.is_cpu:
+            at = [checks.trace_index_check(index, x.shape[i], True) for i, index in enumerate(at)]
         result: Tensor = backend_ops.copy(x.contiguous())
         return result.index_put(tuple(at), value, accumulate)
 
     def follow(self, zeros: Tensor, integers: Tensor) -> Tensor:
-        # Inductor drops a call whose result nothing reads.
-        return integers + zeros[(0,) * zeros.ndim].to(integers.dtype)
-
-    def _check(self, index: Tensor, extent: int) -> Tensor:
-        table = index.new_zeros((), dtype=torch.int8).expand(extent)
-        return self.follow(gather(table, [index.flatten()], None, 0, 0, "error", True), index)
+        return checks.follow(zeros, integers)
 
 
 EAGER, TRACED = Steps(), _TracedSteps()

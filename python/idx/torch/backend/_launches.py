@@ -16,7 +16,6 @@ from torch._inductor.pattern_matcher import CallFunctionVarArgs
 from torch._inductor.scheduler import BaseSchedulerNode
 from torch._inductor.virtualized import V
 from torch.fx import Graph, Node, map_arg
-from torch.fx.experimental.symbolic_shapes import free_unbacked_symbols
 from torch.utils._pytree import tree_leaves, tree_map_only
 
 from idx._native import TermKind
@@ -77,14 +76,7 @@ _EXPANSIONS: dict[Operator, Kernel] = {
 def expand_operators(graph: Graph) -> None:
     for op, expansion in _EXPANSIONS.items():
         for node in graph.find_nodes(op="call_function", target=op):
-            if op != gradient_ops.index_put or _can_trace_put(node):
-                _expand(node, expansion)
-
-
-def _can_trace_put(node: Node) -> bool:
-    """A put's steps depend on which extents are 1, and its checks on an element to read."""
-    shapes = [operand.meta["val"].shape for operand in node.all_input_nodes]
-    return not any(free_unbacked_symbols(shape) or 0 in shape for shape in shapes)
+            _expand(node, expansion)
 
 
 def _expand(node: Node, expansion: Kernel) -> None:

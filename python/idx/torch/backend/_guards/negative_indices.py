@@ -11,24 +11,10 @@ indices.
 import torch
 from torch._inductor.utils import needs_fallback_due_to_atomic_add_limitations
 from torch.fx import Graph, Node
-from torch.fx.experimental.symbolic_shapes import statically_known_true
 
-from idx._ops.indexed import GATHER
-from idx.torch._ops.library import define_call
+from idx.torch._ops.checks import check_index
 from idx.torch.backend._analysis.graph import CONVERT, Builder, arguments, aten, value
 from idx.torch.backend._analysis.traffic import count_bytes
-
-# A gather from zeros, which gives zeros if each index is in range.
-_check_range = define_call(
-    "check_range(Tensor x, Tensor index) -> Tensor",
-    GATHER,
-    lambda x, index: x.new_empty(index.shape),
-    order=None,
-    axis=0,
-    batch_dims=0,
-    out_of_bounds="error",
-    wrap=False,
-)
 
 
 def refuse_negative_indices(graph: Graph) -> None:
@@ -70,25 +56,8 @@ def _unwrappable(user: Node, index: Node, table: Node, axis: int) -> Node:
     build = Builder(user)
     (extent,) = build.find_extents([value(table).shape[axis] if value(table).ndim else 1])
     if value(index).is_cpu:
-        return _check_first(build, index, extent)
+        return build.call(check_index, index, extent, False)
     if value(index).dtype != torch.int64:
         index = build.call(CONVERT, index, torch.int64)
     sign = build.call(aten.clamp_min.default, build.call(aten.clamp_max.default, index, 0), -1)
     return build.call(aten.add.Tensor, index, build.call(aten.mul.Tensor, sign, extent))
-
-
-def _check_first(build: Builder, index: Node, extent: int | Node) -> Node:
-    """Adds a zero from the check to `index`, so that any kernel that reads it comes later."""
-    distinct = index
-    for axis, stride in enumerate(value(index).stride()):
-        if statically_known_true(stride == 0):
-            distinct = build.call(aten.slice.Tensor, distinct, axis, 0, 1)
-    zero = build.call(aten.full.default, [], 0, dtype=torch.int8, device=value(index).device)
-    table = build.call(aten.expand.default, zero, [extent])
-    zeros = build.call(_check_range, table, build.call(aten.reshape.default, distinct, [-1]))
-    if statically_known_true(value(zeros).numel() > 0):
-        found = build.call(aten.select.int, zeros, 0, 0)
-    else:
-        found = build.call(aten.sum.dim_IntList, zeros, [0])
-    checked = build.call(aten.add.Tensor, distinct, found)
-    return build.call(aten.expand.default, checked, build.extents(index))
