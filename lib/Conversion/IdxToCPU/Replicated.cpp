@@ -39,7 +39,14 @@ Bool cpu::replicationPays(const ScatterJob &job) {
   Bool isSmall =
       ule(job.rowsInGroup * job.scatter.numInner, kScalarsInCache) &
       ule(job.rowsInGroup * kUpdatesInRowOfCopy, job.positionsInGroup);
-  return isNarrow | isSmall;
+  // A copy of short rows fills four times as fast as their sort, if it stays in
+  // the last cache. So four copies keep up with sixteen threads that sort.
+  constexpr int64_t kWidestShortRow = 16, kScalarsInLastCache = 1 << 19;
+  Bool isCrowded =
+      ule(job.scatter.numInner, kWidestShortRow) &
+      ule(job.rowsInGroup * job.scatter.numInner, kScalarsInLastCache) &
+      ule(job.rowsInGroup * 4 * kUpdatesInRowOfCopy, job.positionsInGroup);
+  return isNarrow | isSmall | isCrowded;
 }
 
 namespace {

@@ -25,6 +25,8 @@ static constexpr int64_t kLineBytes = 64;
 Row::Row(Int length, const VectorRules &rules, unsigned scalarBytes)
     : length(length), scalarBytes(scalarBytes),
       lanes(std::min(kLineBytes / scalarBytes, kMostLanes)) {
+  if (std::optional<int64_t> known = length.getConstant())
+    lanes = std::min<uint64_t>(lanes, llvm::bit_floor<uint64_t>(*known | 1));
   for (Int stride : rules.laneStrides)
     allowsVectors = allowsVectors & (stride == 1);
   // A vector must not run from one end of the last axis into the next.

@@ -40,8 +40,6 @@ from idx.torch.backend._analysis.graph import (
 
 # Rows of up to this many elements share their sectors of memory.
 _NARROW_COLUMNS = 8
-# From this many updates for each element on, copies of a small destination pay.
-_CROWDED_UPDATES = 4
 
 _REDUCTIONS = {"add": "sum", "amax": "max", "amin": "min", "multiply": "prod"}
 
@@ -117,8 +115,11 @@ class Scatter:
     def needs_sort(self) -> bool:
         traits, size = get_traits(self.node), traffic.count_elements(self.node)
         is_binned = self.is_plain_sum and self.columns <= traits.unsorted_sum_columns
-        is_crowded = size * _CROWDED_UPDATES <= traffic.count_elements(self.updates)
-        is_replicated = is_crowded and size <= traits.unsorted_dest_elements
+        is_replicated = any(
+            self.columns <= crowd.columns
+            and size <= min(crowd.elements, traffic.count_elements(self.updates) // crowd.updates)
+            for crowd in traits.crowds
+        )
         return not (is_binned or is_replicated or self.takes_atomics)
 
     def checks(self, table: Node, addressing: Addressing) -> bool:

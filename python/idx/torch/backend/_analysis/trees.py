@@ -38,12 +38,18 @@ from idx.torch.backend._analysis.graph import (
     value,
     view_root,
 )
-from idx.torch.backend._analysis.scatters import has_wide_rows
+from idx.torch.backend._analysis.scatters import count_row_elements, has_wide_rows
 
 # A fusion has at most 16 ops, two of which are the element-wise one and a scatter.
 _MOST_READS = 14
 _MOST_NODES = 64
 
+GATHERS = (
+    aten._unsafe_index.Tensor,
+    aten.embedding.default,
+    aten.gather.default,
+    aten.index.Tensor,
+)
 SLICE_GRADIENTS = (aten.slice_scatter.default, aten.select_scatter.default)
 _SLICES = (aten.slice.Tensor, aten.select.int)
 _END = 2**62
@@ -120,6 +126,8 @@ class Tree:
     prefers_leaf: Callable[[Node, Expression, bool], bool] = lambda *_: False
     # A gather by this index is fused even if its rows are narrow.
     own: Addressing | None = None
+    # So is one whose rows have one of these lengths.
+    narrow_rows: range = range(0)
     _found: dict[tuple[Node, _Context], Expression] = field(default_factory=dict)
     _visits: int = 0
 
@@ -206,7 +214,10 @@ class Tree:
             addressing.axis == 0 and always_equal(inner, full[len(full) - len(inner) :])
         )
         is_own = self.own is not None and self.own.has_index_of(addressing)
-        if not is_fusable or not (is_own or has_wide_rows(value(table).shape, addressing)):
+        is_wanted = count_row_elements(value(table).shape, addressing) in self.narrow_rows
+        if not is_fusable or not (
+            is_own or is_wanted or has_wide_rows(value(table).shape, addressing)
+        ):
             return None
         dtype = value(node).dtype
         return Read(

@@ -23,14 +23,8 @@ from idx.torch.backend._analysis.graph import (
     value,
 )
 from idx.torch.backend._analysis.scatters import Scatter
+from idx.torch.backend._analysis.trees import GATHERS
 from idx.torch.backend._report import is_backward
-
-_GATHERS = (
-    aten._unsafe_index.Tensor,
-    aten.embedding.default,
-    aten.gather.default,
-    aten.index.Tensor,
-)
 
 
 def mark(graph: Graph, scatters: list[Scatter]) -> None:
@@ -77,7 +71,7 @@ def _find_derived(graph: Graph, edges: int) -> set[Node]:
     for node in filter(_is_data, graph.nodes):
         if is_backward(node) or traffic.is_pinned(node):
             continue
-        if node.target in _GATHERS:
+        if node.target in GATHERS:
             is_derived = traffic.count_elements(operand(node)) < traffic.count_elements(node)
         else:
             inputs = node.all_input_nodes

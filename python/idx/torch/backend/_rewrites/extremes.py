@@ -8,9 +8,11 @@ and Inductor for the other, a difference in the last bit would lose the gradient
 
 import torch
 from torch.fx import Node
+from torch.utils.checkpoint import CheckpointPolicy
 
 from idx._native import TermKind
 from idx.torch.backend._analysis import traffic
+from idx.torch.backend._analysis.devices import get_traits
 from idx.torch.backend._analysis.expressions import (
     COMPARISONS,
     Expression,
@@ -64,6 +66,14 @@ def pin_terms(scatter: Scatter, unshared: set[Node]) -> None:
             _pin(read.array)
     else:
         _pin(scatter.updates)
+
+
+def forbid_saving_winners(scatter: Scatter) -> None:
+    """Has the backward pass compare the terms, where the forward pass would store bools slowly."""
+    if scatter.reduce in ("max", "min") and get_traits(scatter.node).stores_bools_slowly:
+        readers = [*traffic.readers(scatter.node), *traffic.readers(view_root(scatter.updates))]
+        for node in filter(compares_tensors, readers):
+            node.meta.setdefault("recompute", CheckpointPolicy.MUST_RECOMPUTE)
 
 
 def _pin(node: Node) -> None:

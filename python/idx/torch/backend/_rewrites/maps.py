@@ -4,7 +4,8 @@
 
 This runs on the forward and the backward graph apart, when it is known what each must store.
 Inductor makes one kernel of such code too, and also of what surrounds it. So idx takes a tree only
-if nothing surrounds it: memory is on both sides.
+if nothing surrounds it, so that memory is on both sides, or if Inductor's kernel would be so slow
+that more passes pay.
 """
 
 from torch import Tensor
@@ -14,6 +15,7 @@ from idx._native import TermKind
 from idx.torch._ops import backend_ops
 from idx.torch.backend._analysis import traffic
 from idx.torch.backend._analysis.addressing import Unsuitable
+from idx.torch.backend._analysis.devices import get_traits
 from idx.torch.backend._analysis.expressions import (
     COMPARISONS,
     Expression,
@@ -21,7 +23,8 @@ from idx.torch.backend._analysis.expressions import (
     is_elementwise,
 )
 from idx.torch.backend._analysis.graph import Builder, aten, is_contiguous, value, view_root
-from idx.torch.backend._analysis.trees import SLICE_GRADIENTS, Read, Tree
+from idx.torch.backend._analysis.scatters import count_row_elements
+from idx.torch.backend._analysis.trees import GATHERS, SLICE_GRADIENTS, Read, Tree
 from idx.torch.backend._report import Decision, decide, reason_to_leave
 
 # For a smaller result, the host takes longer to call an operator than the GPU does to write it.
@@ -44,19 +47,26 @@ def fuse_maps(graph: Graph) -> list[Decision]:
     decisions: dict[Node, Decision] = {}
     reasons: dict[Node, str] = {}
     has_grown = False
-    for root in filter(_ends_in_memory, nodes):
-        tree = Tree(root)
+    for root in filter(_may_be_root, nodes):
+        tree = Tree(root, narrow_rows=get_traits(root).slow_rows)
         has_grown |= len(graph.nodes) > len(nodes)
+        is_slow = _is_slow_in_inductor(tree)
+        if not (is_slow or _ends_in_memory(root)):
+            continue
         indexing = [node for node in tree.nodes if reason_to_leave(node)]
         indexing += [p.node for p in tree.expression.walk() if p.node and _selects_or_zeroes(p)]
         if not indexing:
             continue
         try:
             _check(tree, has_images)
+            if not is_slow:
+                _check_adds_no_pass(tree)
         except Unsuitable as reason:
             reasons.update(dict.fromkeys(indexing, str(reason)))
             continue
         why = "one kernel computes it and the element-wise code after it"
+        if is_slow:
+            why = "Inductor's code is slow for such short rows, or for so large a result"
         decisions.update({node: decide(node, "idx::fused_map", why) for node in indexing})
         _replace(tree)
     if decisions or has_grown:
@@ -74,13 +84,27 @@ def _convolves_images(node: Node) -> bool:
     return node.target in convolutions and value(node.all_input_nodes[0]).ndim == 4
 
 
+def _may_be_root(node: Node) -> bool:
+    is_term = is_elementwise(node) or node.target in (*SLICE_GRADIENTS, *GATHERS)
+    return (
+        is_term
+        and isinstance(node.meta.get("val"), Tensor)
+        and any(map(traffic.needs_memory, traffic.readers(node, of_parts=False)))
+    )
+
+
 def _ends_in_memory(node: Node) -> bool:
-    if not (is_elementwise(node) or node.target in SLICE_GRADIENTS):
-        return False
-    if not isinstance(node.meta.get("val"), Tensor):
-        return False
-    readers = list(traffic.readers(node, of_parts=False))
-    return bool(readers) and all(map(traffic.needs_memory, readers))
+    readers = traffic.readers(node, of_parts=False)
+    return node.target not in GATHERS and all(map(traffic.needs_memory, readers))
+
+
+def _is_slow_in_inductor(tree: Tree) -> bool:
+    traits = get_traits(tree.root)
+    is_large = traffic.count_bytes(tree.root) >= traits.slow_result_bytes
+    rows = [
+        count_row_elements(value(r.array).shape, r.addressing) for r in tree.reads if r.addressing
+    ]
+    return any(is_large or length in traits.slow_rows for length in rows)
 
 
 def _selects_or_zeroes(expression: Expression) -> bool:
@@ -95,11 +119,14 @@ def _check(tree: Tree, has_images: bool) -> None:
     if traffic.count_bytes(tree.root) < LEAST_RESULT_BYTES:
         raise Unsuitable("its result is so small that a call of idx would cost more")
     tree.check()
-    if not _computes(tree.expression):
-        raise Unsuitable("no code follows it that idx could fuse")
     # Around convolutions, Inductor moves the channels last within its element-wise kernels.
     if not is_contiguous(result) or (has_images and result.ndim == 4):
         raise Unsuitable("Inductor would change the layout in the same kernel")
+
+
+def _check_adds_no_pass(tree: Tree) -> None:
+    if not _computes(tree.expression):
+        raise Unsuitable("no code follows it that idx could fuse")
     for node in tree.nodes - {tree.root}:
         if traffic.count_elements(node) >= _count_full(tree) and _is_read_outside(node, tree):
             raise Unsuitable("Inductor would compute its other users in the same kernel")

@@ -53,6 +53,7 @@ def _find_scatters(graph: Graph) -> tuple[list[Scatter], Decisions]:
 def _replace(graph: Graph, scatters: list[Scatter], unshared: set[Node]) -> Decisions:
     for scatter in scatters:
         extremes.pin_terms(scatter, unshared)
+        extremes.forbid_saving_winners(scatter)
     attention.mark(graph, scatters)
     scatters = addends.absorb(graph, scatters)
     decisions = {}
