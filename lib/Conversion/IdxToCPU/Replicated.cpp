@@ -108,9 +108,18 @@ void ReplicatedEmitter::accumulate(Task &task, Group group, Int part,
     if (keepsCounts)
       task.storeInt(counts, getSlot(copy, row), 0);
   });
+  Int lookahead = task.onHost([&] { return job.row.getLookahead(); });
   auto add = [&](Place update, Int row) {
-    job.add(task, update, columns, totals, getFirst(copy, row),
-            /*ahead=*/std::nullopt);
+    auto addFetching = [&](std::optional<Int> ahead) {
+      job.add(task, update, columns, totals, getFirst(copy, row), ahead);
+    };
+    // Narrow rows are so little work that the processor looks ahead by itself.
+    emitIf(
+        ule(scatter.numInner, kWidestNarrowRow),
+        [&] { addFetching(std::nullopt); },
+        [&] {
+          addFetching(umin(update.slot + lookahead, scatter.numPositions - 1));
+        });
     if (keepsCounts)
       task.storeInt(counts, getSlot(copy, row), loadCount(task, copy, row) + 1);
   };
