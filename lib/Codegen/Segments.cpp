@@ -52,7 +52,8 @@ void Offsets::check(Int number, Loader load, Reporter report) const {
   });
 }
 
-Value Offsets::findSegment(Int position, Loader load) const {
+Value Offsets::findSegment(Int position, Loader load, Int least,
+                           Int most) const {
   auto halve = [&](ArrayRef<Int> range) {
     Int middle = lshr(range[0] + range[1], 1);
     Bool isReached = ule(read(middle, load), position);
@@ -60,7 +61,7 @@ Value Offsets::findSegment(Int position, Loader load) const {
                             select(isReached, range[1], middle)};
   };
   SmallVector<Int> range = emitWhile(
-      b, b.getI64Type(), {0, numOffsets},
+      b, b.getI64Type(), {least + 1, most + 1},
       [](ArrayRef<Int> range) { return ult(range[0], range[1]); }, halve);
   return (range[0] - 1).getValue();
 }

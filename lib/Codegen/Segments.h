@@ -28,7 +28,12 @@ public:
 
   /// Returns the segment of `position`, as an `i64`. These ascend, whatever the
   /// offsets are.
-  Value findSegment(Int position, Loader load) const;
+  Value findSegment(Int position, Loader load) const {
+    return findSegment(position, load, /*least=*/-1, numOffsets - 1);
+  }
+
+  /// Like the above, for one that lies between `least` and `most`.
+  Value findSegment(Int position, Loader load, Int least, Int most) const;
 
   Int numOffsets;
   Int numPositions;

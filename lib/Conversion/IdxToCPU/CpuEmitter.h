@@ -57,6 +57,7 @@ public:
                       body) override;
   void forEachNumber(StringRef name, Int count,
                      function_ref<void(KernelBuilder &, Int)> body) override;
+  int64_t getSearchBatchSize() const override { return 32; }
   void runOnce(StringRef name,
                function_ref<void(KernelBuilder &)> body) override;
 

@@ -56,6 +56,9 @@ public:
   virtual void forEachNumber(StringRef name, Int count,
                              function_ref<void(KernelBuilder &, Int)> body) = 0;
 
+  /// Returns how many neighbouring positions one thread should search for.
+  virtual int64_t getSearchBatchSize() const { return 1; }
+
   virtual void runOnce(StringRef name,
                        function_ref<void(KernelBuilder &)> body) = 0;
 

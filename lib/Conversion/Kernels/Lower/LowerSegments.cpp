@@ -27,6 +27,8 @@ void kernels::lowerSegments(Emitter &emitter, SegmentIdsOp op) {
   Offsets offsets(emitter.b, op);
   Array given = getArray(emitter.b, op.getOffsets()),
         dest = getArray(emitter.b, op.getDest());
+  int64_t batchSize = emitter.getSearchBatchSize();
+  Int numBatches = ceilDiv(offsets.numPositions, batchSize);
   auto body = [&](KernelBuilder &kernel, Int number) {
     auto load = [&](Int position) {
       return kernel.load(given.buffer, getOffset(given, position));
@@ -36,13 +38,24 @@ void kernels::lowerSegments(Emitter &emitter, SegmentIdsOp op) {
     };
     emitIf(ult(number, offsets.numOffsets),
            [&] { offsets.check(number, load, report); });
-    emitIf(ult(number, offsets.numPositions), [&] {
-      kernel.store(dest.buffer, getOffset(dest, number),
-                   offsets.findSegment(number, load));
+    auto store = [&](Int position, Value segment) {
+      kernel.store(dest.buffer, getOffset(dest, position), segment);
+    };
+    emitIf(ult(number, numBatches), [&] {
+      if (batchSize == 1)
+        return store(number, offsets.findSegment(number, load));
+      // The segments of a batch's ends leave little to search.
+      ImplicitLocOpBuilder &b = kernel.getBuilder();
+      Int begin = number * batchSize;
+      Int end = umin(begin + batchSize, offsets.numPositions);
+      Int least(b, offsets.findSegment(begin, load));
+      Int most(b, offsets.findSegment(end - 1, load));
+      emitFor(b, kernel.getIndexType(), begin, end, 1, [&](Int position) {
+        store(position, offsets.findSegment(position, load, least, most));
+      });
     });
   };
-  emitter.forEachNumber("search",
-                        umax(offsets.numOffsets, offsets.numPositions), body);
+  emitter.forEachNumber("search", umax(offsets.numOffsets, numBatches), body);
 }
 
 void kernels::lowerSegments(Emitter &emitter, SegmentOffsetsOp op) {
