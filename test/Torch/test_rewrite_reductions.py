@@ -306,6 +306,34 @@ def test_a_bias_gets_all_the_gradient_of_the_winners(shape, dtype, dynamic, devi
     assert {FUSED_REDUCE, "fused_sum"} <= set(replacements(decisions))
 
 
+# PyTorch's own reductions, whose results are compared with their terms.
+DENSE_EXTREMES = {
+    "amax": lambda y: y.amax(-1),
+    "amin of a view": lambda y: (y * 2).unflatten(0, (-1, 4)).amin(1),
+    "a mask of winners": lambda y: y * (y == y.amax(-1, keepdim=True)),
+    "a threshold": lambda y: y * (y >= y.topk(2).values[:, 1:]),
+}
+
+
+@pytest.mark.quick_cases(name=["amax"])
+@pytest.mark.parametrize("name", DENSE_EXTREMES)
+def test_terms_still_win_in_a_dense_reduction(name, device):
+    def model(x, i, j):
+        return DENSE_EXTREMES[name]((x[i] - x[j]).exp())
+
+    inputs = [data(200, WIDTH, dtype=torch.float32), torch.arange(200), torch.arange(200).roll(1)]
+    assert_same(interpret(model)[0], model, inputs, device, atol=1e-4, rtol=1e-4)
+
+
+def test_exact_terms_of_a_dense_reduction_stay_fused(device):
+    def model(x, i, j):
+        return (x[i] - x[j]).amax(-1)
+
+    rewritten, decisions = interpret(model)
+    assert_same(rewritten, model, [data(ROWS, WIDTH), *indices(ROWS, 2, COUNT)], device)
+    assert replacements(decisions) == [FUSED_SUM + "_", FUSED_SUM]
+
+
 @pytest.mark.slow
 def test_stored_terms_leave_another_maximum_fused(device):
     def model(x, u, i, j):

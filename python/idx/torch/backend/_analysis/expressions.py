@@ -118,8 +118,16 @@ _ZERO_AT_ZERO = (
 _FILLS: dict[object, int] = {aten.full.default: 1, aten.scalar_tensor.default: 0}
 
 
+_LEFT = "idx_left"
+
+
 def is_elementwise(node: Node) -> bool:
-    return node.target in _OPERATORS
+    """Whether it is an operator that an expression may hold."""
+    return node.target in _OPERATORS and _LEFT not in node.meta
+
+
+def leave_to_inductor(node: Node) -> None:
+    node.meta[_LEFT] = True
 
 
 def compares_tensors(node: Node) -> bool:

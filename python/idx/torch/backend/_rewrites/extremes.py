@@ -6,8 +6,11 @@ PyTorch's gradient finds the winners by such a comparison. If idx computed the t
 and Inductor for the other, a difference in the last bit would lose the gradient.
 """
 
+import itertools
+from collections.abc import Callable
+
 import torch
-from torch.fx import Node
+from torch.fx import Graph, Node
 from torch.utils.checkpoint import CheckpointPolicy
 
 from idx._native import TermKind
@@ -16,18 +19,20 @@ from idx.torch.backend._analysis.devices import get_traits
 from idx.torch.backend._analysis.expressions import (
     COMPARISONS,
     Expression,
+    as_constant,
     compares_tensors,
     get_number,
+    leave_to_inductor,
+    translate,
 )
-from idx.torch.backend._analysis.graph import get_fill, view_root
+from idx.torch.backend._analysis.graph import get_fill, is_pointwise, is_view, value, view_root
 from idx.torch.backend._analysis.scatters import Scatter
-from idx.torch.backend._analysis.trees import Read
+from idx.torch.backend._analysis.trees import GATHERS, Read
 from idx.torch.backend._analysis.updates import find_tree
 
 _SELECTIONS = (
     TermKind.ABS,
     TermKind.AND,
-    TermKind.CONSTANT,
     TermKind.MAXIMUM,
     TermKind.MINIMUM,
     TermKind.NEG,
@@ -36,6 +41,41 @@ _SELECTIONS = (
     TermKind.WHERE,
     *COMPARISONS,
 )
+
+
+def leave_terms_of_other_reductions(graph: Graph, scatters: list[Scatter]) -> None:
+    """Has only Inductor compute inexact terms that are compared with a result of its own."""
+    taken = {scatter.node for scatter in scatters if scatter.reduce in ("max", "min")}
+    compared: set[Node] = set()
+    for node in filter(compares_tensors, graph.nodes):
+        for terms, result in itertools.permutations(node.all_input_nodes, 2):
+            is_taken = not taken.isdisjoint(_find_sources(result, _moves_elements))
+            if not is_taken and view_root(terms) in _find_sources(result, lambda _: True):
+                compared |= _find_sources(terms, lambda n: is_pointwise(n) or _moves_elements(n))
+
+    found: dict[Node, Expression] = {}
+
+    def look_up(node: Node) -> Expression:
+        return found.get(view_root(node)) or Expression(TermKind.READ, value(node).dtype)
+
+    for node in [node for node in graph.nodes if node in compared]:
+        if expression := as_constant(node) or translate(node, look_up):
+            found[node] = expression
+            if not all(map(_is_exact, expression.walk())):
+                leave_to_inductor(node)
+
+
+def _moves_elements(node: Node) -> bool:
+    return is_view(node) or node.target in GATHERS
+
+
+def _find_sources(start: Node, looks_past: Callable[[Node], bool]) -> set[Node]:
+    found, pending = set[Node](), [start]
+    while pending:
+        if (node := pending.pop()) not in found:
+            found.add(node)
+            pending += node.all_input_nodes if looks_past(node) else []
+    return found
 
 
 def find_inexact_terms(scatter: Scatter) -> set[Node]:
@@ -87,7 +127,7 @@ def _is_compared(node: Node) -> bool:
 
 def _is_exact(part: Expression) -> bool:
     """Whether every compiler gives it the same bits, for the same operands."""
-    if isinstance(part, Read) or part.kind in _SELECTIONS or get_number(part) == 0:
+    if not part.operands or part.kind in _SELECTIONS or get_number(part) == 0:
         return True
     if part.kind == TermKind.CONVERT and part.operands[0].dtype == part.dtype:
         return True
