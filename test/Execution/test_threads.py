@@ -24,6 +24,7 @@ SCATTERS = {
     "last axis": ((70, 900), 1, 2000, 0),
     "parts of the last axis": ((3, 50), 1, 140_000, 0),
     "sparse scalars": ((5_000_000,), 0, 70_000, 0),
+    "crowded short rows": ((5000, 8), 0, 80_000, 0),
     "wide rows": ((3000, 21), 0, 9000, 0),
     "slices": ((700, 1100), 0, 1200, 0.9),
     "popular row": ((2, 5000, 12), 1, 70_000, 0.5),

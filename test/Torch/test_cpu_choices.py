@@ -104,3 +104,63 @@ def test_the_backend_shares_a_sort_of_few_indices(monkeypatch, rows, width, sort
     inputs = [data(rows, width), indices(rows, 300), data(300, width)]
     assert_same(interpret(model)[0], model, inputs, "cpu")
     assert calls.count("sort_indices") == sorts
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("count", "sorts"), [(40_000, 1), (80_000, 0)])
+def test_crowded_short_rows_need_no_sort(monkeypatch, count, sorts):
+    def model(x, index, updates):
+        return add_rows(add_rows(x, index, updates).sin(), index, updates)
+
+    calls = record_calls(monkeypatch)
+    inputs = [data(5000, 8), indices(5000, count), data(count, 8)]
+    assert_same(interpret(model)[0], model, inputs, "cpu")
+    assert calls.count("sort_indices") == sorts
+
+
+def find_distances(x, i, j):
+    differences = x[i] - x[j]
+    return differences, differences.square().sum(-1)
+
+
+# Each has a model, the shape of its gathered rows, and whether idx takes its map.
+MAPS = {
+    "short rows": (find_distances, (100_000, 3), True),
+    "whole vectors": (find_distances, (100_000, 8), False),
+    "few short rows": (find_distances, (1000, 3), False),
+    "a copy of short rows": (lambda x, i, _: x[i], (100_000, 3), False),
+    "a large copy": (lambda x, i, _: x[i], (1 << 15, 256), True),
+    "a smaller copy": (lambda x, i, _: x[i], (1 << 14, 256), False),
+}
+
+
+@pytest.mark.quick_cases(name=["short rows", "a large copy"])
+@pytest.mark.parametrize("name", MAPS)
+def test_the_backend_takes_gathers_that_are_slow_in_inductor(name):
+    model, (count, width), is_taken = MAPS[name]
+    rewritten, decisions = interpret(model)
+    table = data(90, width, dtype=torch.float32).detach()
+    assert_same(rewritten, model, [table, *indices(90, 2, count)], "cpu")
+    assert set(replacements(decisions)) == ({"fused_map"} if is_taken else set())
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("bad", [-1, 90])
+def test_a_gather_that_is_taken_refuses_a_bad_index(bad):
+    rewritten, decisions = interpret(lambda x, i: x.index_select(0, i).exp())
+    with pytest.raises(IndexError, match=f"index {bad} is out of range"):
+        rewritten(torch.ones(90, 3), torch.full((100_000,), bad))
+    assert replacements(decisions) == ["fused_map"]
+
+
+@pytest.mark.slow
+def test_the_winners_of_a_maximum_are_not_saved():
+    def model(x, index, updates):
+        return x.scatter_reduce(0, by_rows(index, updates), updates, "amax")
+
+    rewritten, saved = interpret(model)[0], []
+    with torch.autograd.graph.saved_tensors_hooks(lambda x: saved.append(x) or x, lambda x: x):
+        rewritten(*(inputs := [data(9, 16), indices(9, 50), data(50, 16)]))
+    assert saved
+    assert all(x.dtype != torch.bool for x in saved)
+    assert_same(rewritten, model, inputs, "cpu")

@@ -34,8 +34,8 @@ class Traits:
     least_summed_row: int
     # Inductor's code is several times slower than idx's if it stores bools,
     stores_bools_slowly: bool
-    # if it gathers rows of these lengths, which fill none of its vectors,
-    slow_rows: range
+    # if it computes on gathered rows that are shorter than this,
+    vector_bytes: int
     # or if its result is this large, and so lies in fresh pages. idx asks for huge ones.
     slow_result_bytes: float
 
@@ -49,7 +49,7 @@ TRAITS = {
         ordered_bytes=2 * CACHED_BYTES,
         least_summed_row=0,
         stores_bools_slowly=False,
-        slow_rows=range(0),
+        vector_bytes=0,
         slow_result_bytes=math.inf,
     ),
     "cpu": Traits(
@@ -60,7 +60,7 @@ TRAITS = {
         ordered_bytes=0,
         least_summed_row=4,
         stores_bools_slowly=True,
-        slow_rows=range(2, 9),
+        vector_bytes=32,
         slow_result_bytes=32 << 20,
     ),
 }

@@ -140,6 +140,13 @@ def has_wide_rows(table: Shape, addressing: Addressing) -> bool:
     return count_row_elements(table, addressing) > _NARROW_COLUMNS
 
 
+def fills_no_vector(table: Node, addressing: Addressing) -> bool:
+    """Whether Inductor would load a row as part of a vector. It computes in 32 bits or more."""
+    length = count_row_elements(value(table).shape, addressing)
+    row_bytes = length * max(value(table).element_size(), 4)
+    return length > 1 and row_bytes < get_traits(table).vector_bytes
+
+
 def check_data(dest: Tensor, updates: Tensor, index: Sequence[Tensor], reduce: str = "sum") -> None:
     """Raises `Unsuitable` unless idx can reduce these tensors, and something is gained by it."""
     if dest.device.type not in ("cpu", "cuda"):

@@ -38,7 +38,7 @@ from idx.torch.backend._analysis.graph import (
     value,
     view_root,
 )
-from idx.torch.backend._analysis.scatters import count_row_elements, has_wide_rows
+from idx.torch.backend._analysis.scatters import fills_no_vector, has_wide_rows
 
 # A fusion has at most 16 ops, two of which are the element-wise one and a scatter.
 _MOST_READS = 14
@@ -126,8 +126,8 @@ class Tree:
     prefers_leaf: Callable[[Node, Expression, bool], bool] = lambda *_: False
     # A gather by this index is fused even if its rows are narrow.
     own: Addressing | None = None
-    # So is one whose rows have one of these lengths.
-    narrow_rows: range = range(0)
+    # Whether to fuse those, too, that fill no vector of Inductor's.
+    takes_short_rows: bool = False
     _found: dict[tuple[Node, _Context], Expression] = field(default_factory=dict)
     _visits: int = 0
 
@@ -214,7 +214,7 @@ class Tree:
             addressing.axis == 0 and always_equal(inner, full[len(full) - len(inner) :])
         )
         is_own = self.own is not None and self.own.has_index_of(addressing)
-        is_wanted = count_row_elements(value(table).shape, addressing) in self.narrow_rows
+        is_wanted = self.takes_short_rows and fills_no_vector(table, addressing)
         if not is_fusable or not (
             is_own or is_wanted or has_wide_rows(value(table).shape, addressing)
         ):

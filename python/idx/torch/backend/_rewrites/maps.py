@@ -23,7 +23,7 @@ from idx.torch.backend._analysis.expressions import (
     is_elementwise,
 )
 from idx.torch.backend._analysis.graph import Builder, aten, is_contiguous, value, view_root
-from idx.torch.backend._analysis.scatters import count_row_elements
+from idx.torch.backend._analysis.scatters import fills_no_vector
 from idx.torch.backend._analysis.trees import GATHERS, SLICE_GRADIENTS, Read, Tree
 from idx.torch.backend._report import Decision, decide, reason_to_leave
 
@@ -48,7 +48,7 @@ def fuse_maps(graph: Graph) -> list[Decision]:
     reasons: dict[Node, str] = {}
     has_grown = False
     for root in filter(_may_be_root, nodes):
-        tree = Tree(root, narrow_rows=get_traits(root).slow_rows)
+        tree = Tree(root, takes_short_rows=True)
         has_grown |= len(graph.nodes) > len(nodes)
         is_slow = _is_slow_in_inductor(tree)
         if not (is_slow or _ends_in_memory(root)):
@@ -99,12 +99,10 @@ def _ends_in_memory(node: Node) -> bool:
 
 
 def _is_slow_in_inductor(tree: Tree) -> bool:
-    traits = get_traits(tree.root)
-    is_large = traffic.count_bytes(tree.root) >= traits.slow_result_bytes
-    rows = [
-        count_row_elements(value(r.array).shape, r.addressing) for r in tree.reads if r.addressing
-    ]
-    return any(is_large or length in traits.slow_rows for length in rows)
+    gathers = [(read.array, read.addressing) for read in tree.reads if read.addressing]
+    if traffic.count_bytes(tree.root) >= get_traits(tree.root).slow_result_bytes:
+        return bool(gathers)
+    return _computes(tree.expression) and any(fills_no_vector(*gather) for gather in gathers)
 
 
 def _selects_or_zeroes(expression: Expression) -> bool:
