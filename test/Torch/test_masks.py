@@ -32,6 +32,7 @@ FORMS = {
     "one-each-broadcast": ((4, 1), GRID),
     "every-axis": ((12,), GRID[..., None].expand(SHAPE)),
     "all-false": ((3,), mask(4)),
+    "surplus-axis": ((1, 3, 5, 3), ROWS),
     "all-false-no-values": ((0, 5, 3), mask(4)),
     "0d": ((5, 1), torch.tensor(True)),
     "0d-false-then-integers": ((), torch.tensor(False), torch.tensor([1])),
@@ -41,6 +42,7 @@ FORMS = {
     "then-a-scalar": ((3,), ROWS, torch.tensor(-2)),
     "then-a-column": ((2, 1, 3), ROWS, torch.tensor([[1], [3]])),
     "all-false-then-a-scalar": ((3,), mask(4), torch.tensor(2)),
+    "all-false-then-out-of-range": ((3,), mask(4), torch.tensor([5])),
     "two": ((), ROWS, mask(5, 1, 2, 4)),
     "two-one-each": ((3, 3), ROWS, mask(5, 1, 2, 4)),
     "two-one-true": ((3,), mask(4, 1), mask(5, 0, 2, 3, 4)),
@@ -57,6 +59,8 @@ def get_inputs(name):
 
 def put_with_pytorch(x, indices, value, accumulate):
     """On the CPU, whose kernel takes every dtype and broadcast."""
+    if value.ndim > x.ndim:  # And it takes a surplus axis only in an assignment.
+        return put_with_pytorch(x, indices, value[0], accumulate)
     if indices[0].ndim == 0:  # PyTorch's index_put takes such a mask only for a new axis.
         return put_with_pytorch(x[None], (indices[0][None], *indices[1:]), value, accumulate)[0]
     return x.cpu().index_put([i.cpu() for i in indices], value.cpu(), accumulate).to(x.device)
@@ -177,6 +181,17 @@ def put_into_found_table(put, x, picked, written, index):
     )
 
 
+def put_found_columns(put, x, picked, written, index):
+    """One picked column broadcasts, and so does one integer."""
+    some = picked.count_nonzero() == 1
+    columns = torch.where(some, picked[:3], True)
+    return (
+        put(x, (written,), x[0, 0][columns] * 2, False),
+        put(x[..., picked[:3]], (written,), x[0, 0][:1] * 2, True),
+        put(x, (written, index[picked][:, None]), x[picked][:, :1] * 2, False),
+    )
+
+
 def put_nothing(put, x, _, written, index):
     return (
         put(x, (written & ~written,), x[:0], False),
@@ -189,7 +204,8 @@ def put_nothing(put, x, _, written, index):
 @pytest.mark.slow
 @pytest.mark.usefixtures("fresh_compiler")
 @pytest.mark.parametrize(
-    "model", [put_found_values, put_at_found_integers, put_into_found_table, put_nothing]
+    "model",
+    [put_found_values, put_at_found_integers, put_into_found_table, put_found_columns, put_nothing],
 )
 def test_extents_that_are_zero_or_found_by_the_graph(model, device):
     compiled = partial(torch.compile(model, backend="idx", fullgraph=True), ops.index_put)

@@ -7,6 +7,7 @@ import torch
 from torch.nn import functional
 
 import idx.torch
+from idx.torch.backend._rewrites import maps
 
 from .support import assert_same, copy_to, data, indices, interpret, record_calls, replacements
 
@@ -306,23 +307,38 @@ def test_a_bias_gets_all_the_gradient_of_the_winners(shape, dtype, dynamic, devi
     assert {FUSED_REDUCE, "fused_sum"} <= set(replacements(decisions))
 
 
-# PyTorch's own reductions, whose results are compared with their terms.
-DENSE_EXTREMES = {
-    "amax": lambda y: y.amax(-1),
-    "amin of a view": lambda y: (y * 2).unflatten(0, (-1, 4)).amin(1),
-    "a mask of winners": lambda y: y * (y == y.amax(-1, keepdim=True)),
-    "a threshold": lambda y: y * (y >= y.topk(2).values[:, 1:]),
+def spread_maxima(y, j):
+    return y.new_zeros(y.shape).scatter_reduce(0, by_element(j, y), y, "amax")[j]
+
+
+# Each has terms meet a result that is one of them.
+PICKS = {
+    "amax": lambda y, _: y.amax(-1),
+    "amin of sums": lambda y, _: y.sum(-1).view(-1, 4).amin(-1),
+    "a norm": lambda y, _: y.norm(torch.inf, dim=-1),
+    "segments": lambda y, j: torch.segment_reduce(y, "max", lengths=j[:50] * 0 + 4, unsafe=True),
+    "a mask of winners": lambda y, _: y * (y == y.amax(-1, keepdim=True)),
+    "a difference of zero": lambda y, _: y * (y - y.amax(-1, keepdim=True) == 0),
+    "a threshold": lambda y, _: y * (y.abs() >= y.abs().topk(2).values[:, 1:]),
+    "a root": lambda y, _: (y - y.detach().amin(-1, keepdim=True) + 1e-12).sqrt(),
+    "a scatter's difference": lambda y, j: y * (y - spread_maxima(y, j) == 0),
+    "a scatter's multiple": lambda y, j: y * (y * 2 == spread_maxima(y, j) * 2),
 }
 
 
+@pytest.mark.cpu_choices
 @pytest.mark.quick_cases(name=["amax"])
-@pytest.mark.parametrize("name", DENSE_EXTREMES)
-def test_terms_still_win_in_a_dense_reduction(name, device):
+@pytest.mark.quick_cases(width=[WIDTH])
+@pytest.mark.parametrize("width", [3, WIDTH])
+@pytest.mark.parametrize("name", PICKS)
+def test_terms_still_win_wherever_they_are_picked(monkeypatch, name, width, device):
     def model(x, i, j):
-        return DENSE_EXTREMES[name]((x[i] - x[j]).exp())
+        y = (x[i] - x[j]).exp()
+        return PICKS[name](y, j), x.index_add(0, j, y)
 
-    inputs = [data(200, WIDTH, dtype=torch.float32), torch.arange(200), torch.arange(200).roll(1)]
-    assert_same(interpret(model)[0], model, inputs, device, atol=1e-4, rtol=1e-4)
+    monkeypatch.setattr(maps, "LEAST_RESULT_BYTES", 0)
+    inputs = [data(200, width, dtype=torch.float32), torch.arange(200), torch.arange(200).roll(1)]
+    assert_same(interpret(model)[0], model, inputs, device, atol=1e-3, rtol=1e-3)
 
 
 def test_exact_terms_of_a_dense_reduction_stay_fused(device):

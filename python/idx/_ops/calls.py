@@ -9,8 +9,9 @@ from typing import Any
 from idx._native import Binding, Dispatcher, Op, Role
 
 _ADDRESSING = ("axis", "batch_dims", "packed", "out_of_bounds", "wrap")
-# How those options end that an `Op` has as its sizes, in the same order. Nothing else needs them.
-_SIZES = ("bounds", "count", "shape", "size", "starts", "steps", "stops")
+# Options that an `Op` has as its sizes, in the same order, and on which nothing else depends.
+_SHAPES = ("out_shape", "shape", "value_shape", "x_shape", "y_shape")
+_SIZES = (*_SHAPES, "bounds", "count", "size", "starts", "steps", "stops")
 
 
 class Call:
@@ -21,7 +22,7 @@ class Call:
         if self._options[-1] == "addressing":
             self._options[-1:] = _ADDRESSING
         self._operands = list(operands)
-        are_sizes = [name.endswith(_SIZES) for name in self._options]
+        are_sizes = [name in _SIZES for name in self._options]
         self._dispatcher = Dispatcher(describe, list(operands.items()), are_sizes)
         self.run = self._dispatcher.call
 

@@ -12,21 +12,21 @@ from idx._ops.gradients import INDEX_PUT_GRAD
 from idx._ops.indexed import GATHER
 from idx.torch._ops.library import Resolve, define_call, define_composite
 
-_LEADING_AXES = {"axis": 0, "batch_dims": 0, "out_of_bounds": "error"}
+_CLAUSES = {"axis": 0, "batch_dims": 0, "out_of_bounds": "error"}
 
 # Both take a table of zeros, and give zeros unless they fail.
 _check_range = define_call(
     "check_range(Tensor x, Tensor index, bool wrap) -> Tensor",
     GATHER,
     lambda x, index, _wrap: x.new_empty(index.shape),
-    **_LEADING_AXES,
+    **_CLAUSES,
     order=None,
 )
 check_put = define_call(
     "check_put(Tensor out_grad, Tensor[] indices, SymInt[] value_shape) -> Tensor",
     INDEX_PUT_GRAD,
     lambda table, _indices, value_shape: table.new_empty(value_shape),
-    **_LEADING_AXES,
+    **_CLAUSES,
     wrap=True,
     accumulate=False,
     need=(False, True),

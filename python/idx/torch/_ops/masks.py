@@ -6,7 +6,8 @@ PyTorch lists a mask by `nonzero`, for which the host waits and which no CUDA gr
 """
 
 import functools
-from collections.abc import Sequence
+import itertools
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import torch
@@ -35,45 +36,64 @@ def count_axes(indices: Sequence[Tensor]) -> int:
     return sum(index.ndim if is_mask(index) else 1 for index in indices)
 
 
+def depends_on_data(extent: int) -> bool:
+    """Whether a graph cannot tell if it is 1, and so broadcasts."""
+    return not (is_known(extent == 1) or is_known(extent != 1))
+
+
 def list_masks(steps: Steps, x: Tensor, indices: Sequence[Tensor], value: Tensor) -> Listing:
     """Lists the masks at the length that `value` or another index has, or else pads them."""
     addressed, inner = x.shape[: count_axes(indices)], x.shape[count_axes(indices) :]
     leading = value.shape[: max(value.ndim - len(inner), 0)]
-    # On a GPU, idx reports a count that does not fit later.
-    nothing = x.new_zeros((), dtype=torch.float32).expand(addressed)
-    checked = steps.resolve(check_put)(nothing, indices, leading)
+    # On a GPU, idx reports a count that does not fit later. It need not see rows that are known.
+    sees_rows = any(map(depends_on_data, value.shape[len(leading) :]))
+    nothing = x.new_zeros((), dtype=torch.float32).expand(x.shape if sees_rows else addressed)
+    checked = steps.resolve(check_put)(nothing, indices, value.shape if sees_rows else leading)
 
-    stated = _find_stated_count(indices, leading)
+    def count_to(extent: int) -> Tensor:
+        return steps.follow(checked, torch.arange(extent, device=x.device))
+
+    integers = [index.shape for index in indices if not is_mask(index)]
+    *outer, stated = _broadcast([(1,), leading, *integers])
     is_padded = not is_known(stated != 1)
     length = _pad(stated, addressed, indices) if is_padded else stated
-    places = steps.follow(checked, torch.arange(length, device=x.device))
-    shape, listed, counts = [], [], [places.new_full((), stated)]
+    places = count_to(length)
+    counts = {i: index.count_nonzero() for i, index in enumerate(indices) if is_mask(index)}
+    is_real = None
+    if is_padded:
+        is_real = places < _broadcast_counts([places.new_full((), stated), *counts.values()])
+
+    shape, listed = [], []
     for i, index in enumerate(indices):
         if is_mask(index):
-            counts.append(index.count_nonzero())
             positions = index.reshape(-1).nonzero_static(size=length, fill_value=0).squeeze(1)
             # The padding also broadcasts a mask with one true element.
-            listed.append(positions.index_select(0, places * (places < counts[-1])))
+            listed.append(positions.index_select(0, places * (places < counts[i])))
         else:
-            listed.append(_stretch(index, index.ndim - 1, places))
+            # An index that addresses nothing may be out of range.
+            used = index if is_real is None else index * is_real.any()
+            listed.append(_stretch(used, (*outer, length), count_to))
         shape.append(index.numel() if is_mask(index) else x.shape[count_axes(indices[:i])])
-    is_real = places < _broadcast_counts(counts) if is_padded else None
-    return Listing((*shape, *inner), listed, _stretch(value, len(leading) - 1, places), is_real)
+    stretched = _stretch(value, (*outer, length, *inner), count_to)
+    return Listing((*shape, *inner), listed, stretched, is_real)
 
 
-def _find_stated_count(indices: Sequence[Tensor], leading: Shape) -> int:
-    """Returns what the last axes of the value's `leading` ones and of the integers broadcast to."""
-    shapes = [leading, *(index.shape for index in indices if not is_mask(index))]
-    extents = [1, *(shape[-1] for shape in shapes if shape and not is_known(shape[-1] == 1))]
-    known = [extent for extent in extents if is_known(extent != 1)]
-    return known[0] if known else _max(*extents) * _min(*extents)
+def _broadcast(shapes: list[Shape]) -> Shape:
+    """Assumes that they fit, and so adds no guard for an extent that depends on data."""
+    joint = []
+    for extents in itertools.zip_longest(*map(reversed, shapes), fillvalue=1):
+        known = [extent for extent in extents if is_known(extent != 1)]
+        unknown = [1, *filter(depends_on_data, extents)]
+        # The greatest, unless one is 0.
+        joint.append(known[0] if known else _max(*unknown) * _min(*unknown))
+    return joint[::-1]
 
 
 def _pad(stated: int, addressed: Shape, indices: Sequence[Tensor]) -> int:
     """Returns the length of the longest mask if `stated` is 1, and else `stated`."""
     # An empty table has no place that the padding could name.
     longest = _max(*(index.numel() for index in indices if is_mask(index))) * _min(1, *addressed)
-    # A graph cannot branch on a count that depends on data.
+    # A graph cannot branch on it. The first term is positive only at 1, and the second above.
     return _max(0, longest * _min(stated, 2 - stated), _min(stated, 2 * stated - 2))
 
 
@@ -85,11 +105,12 @@ def _min(*extents: int) -> int:
     return functools.reduce(torch.sym_min, extents)
 
 
-def _stretch(operand: Tensor, axis: int, places: Tensor) -> Tensor:
-    """Broadcasts an axis whose extent depends on data, and may turn out to be 1."""
-    if axis < 0 or is_known((extent := operand.shape[axis]) == 1) or is_known(extent != 1):
-        return operand
-    return operand.index_select(axis, places.clamp(max=extent - 1))
+def _stretch(operand: Tensor, shape: Shape, count_to: Callable[[int], Tensor]) -> Tensor:
+    """Broadcasts those axes to `shape` whose extents depend on data."""
+    for axis in range(-operand.ndim, 0):
+        if depends_on_data(extent := operand.shape[axis]):
+            operand = operand.index_select(axis, count_to(shape[axis]).clamp(max=extent - 1))
+    return operand
 
 
 def _broadcast_counts(counts: list[Tensor]) -> Tensor:

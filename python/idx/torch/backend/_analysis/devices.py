@@ -35,7 +35,7 @@ class Traits:
     # Inductor's code is several times slower than idx's if it stores bools,
     stores_bools_slowly: bool
     # if it computes on gathered rows that are shorter than this,
-    vector_bytes: int
+    slow_row_bytes: int
     # or if its result is this large, and so lies in fresh pages. idx asks for huge ones.
     slow_result_bytes: float
 
@@ -49,7 +49,7 @@ TRAITS = {
         ordered_bytes=2 * CACHED_BYTES,
         least_summed_row=0,
         stores_bools_slowly=False,
-        vector_bytes=0,
+        slow_row_bytes=0,
         slow_result_bytes=math.inf,
     ),
     "cpu": Traits(
@@ -60,7 +60,7 @@ TRAITS = {
         ordered_bytes=0,
         least_summed_row=4,
         stores_bools_slowly=True,
-        vector_bytes=32,
+        slow_row_bytes=32,
         slow_result_bytes=32 << 20,
     ),
 }

@@ -144,7 +144,7 @@ def fills_no_vector(table: Node, addressing: Addressing) -> bool:
     """Whether Inductor would load a row as part of a vector. It computes in 32 bits or more."""
     length = count_row_elements(value(table).shape, addressing)
     row_bytes = length * max(value(table).element_size(), 4)
-    return length > 1 and row_bytes < get_traits(table).vector_bytes
+    return length > 1 and row_bytes < get_traits(table).slow_row_bytes
 
 
 def check_data(dest: Tensor, updates: Tensor, index: Sequence[Tensor], reduce: str = "sum") -> None:

@@ -6,8 +6,8 @@ PyTorch's gradient finds the winners by such a comparison. If idx computed the t
 and Inductor for the other, a difference in the last bit would lose the gradient.
 """
 
-import itertools
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 
 import torch
 from torch.fx import Graph, Node
@@ -25,11 +25,20 @@ from idx.torch.backend._analysis.expressions import (
     leave_to_inductor,
     translate,
 )
-from idx.torch.backend._analysis.graph import get_fill, is_pointwise, is_view, value, view_root
+from idx.torch.backend._analysis.graph import (
+    aten,
+    get_fill,
+    is_alias,
+    is_pointwise,
+    value,
+    view_root,
+)
 from idx.torch.backend._analysis.scatters import Scatter
 from idx.torch.backend._analysis.trees import GATHERS, Read
 from idx.torch.backend._analysis.updates import find_tree
+from idx.torch.backend._report import get_name, is_backward
 
+_EXTREMES = ("max", "min")
 _SELECTIONS = (
     TermKind.ABS,
     TermKind.AND,
@@ -41,46 +50,75 @@ _SELECTIONS = (
     TermKind.WHERE,
     *COMPARISONS,
 )
+# In the names of the operators that may pick some of their terms.
+_PICKING = re.compile("max|min|sort|topk|median|mode|kthvalue|unique|dist|vector_norm|_reduce")
 
 
-def leave_terms_of_other_reductions(graph: Graph, scatters: list[Scatter]) -> None:
-    """Has only Inductor compute inexact terms that are compared with a result of its own."""
-    taken = {scatter.node for scatter in scatters if scatter.reduce in ("max", "min")}
-    compared: set[Node] = set()
-    for node in filter(compares_tensors, graph.nodes):
-        for terms, result in itertools.permutations(node.all_input_nodes, 2):
-            is_taken = not taken.isdisjoint(_find_sources(result, _moves_elements))
-            if not is_taken and view_root(terms) in _find_sources(result, lambda _: True):
-                compared |= _find_sources(terms, lambda n: is_pointwise(n) or _moves_elements(n))
+def leave_picked_terms(graph: Graph, scatters: list[Scatter]) -> None:
+    """Has only Inductor compute inexact terms that may meet a result which is one of them.
 
+    A scatter that idx takes needs none of that if the two are just compared: see `pin_terms`.
+    """
+    taken = {scatter.node for scatter in scatters}
+    picked = [
+        node
+        for node in graph.nodes
+        if node not in taken and not is_pointwise(node) and _PICKING.search(get_name(node.target))
+    ]
+    terms = [given for node in picked for given in node.all_input_nodes]
+    terms += [s.updates for s in scatters if s.reduce in _EXTREMES and _meets_its_terms(s)]
+    for node in _find_inexact_sources(graph, terms):
+        leave_to_inductor(node)
+
+
+def _follow(starts: Iterable[Node], get_next: Callable[[Node], Iterable[Node]]) -> set[Node]:
+    found, pending = set[Node](), list(starts)
+    while pending:
+        if (node := pending.pop()) not in found:
+            found.add(node)
+            pending += get_next(node)
+    return found
+
+
+def _find_inexact_sources(graph: Graph, terms: list[Node]) -> list[Node]:
+    sources = _follow(terms, lambda n: [] if traffic.starts_in_memory(n) else n.all_input_nodes)
     found: dict[Node, Expression] = {}
 
     def look_up(node: Node) -> Expression:
         return found.get(view_root(node)) or Expression(TermKind.READ, value(node).dtype)
 
-    for node in [node for node in graph.nodes if node in compared]:
+    for node in [node for node in graph.nodes if node in sources]:
         if expression := as_constant(node) or translate(node, look_up):
             found[node] = expression
-            if not all(map(_is_exact, expression.walk())):
-                leave_to_inductor(node)
+    return [node for node, whole in found.items() if not all(map(_is_exact, whole.walk()))]
 
 
-def _moves_elements(node: Node) -> bool:
-    return is_view(node) or node.target in GATHERS
+def _meets_its_terms(scatter: Scatter) -> bool:
+    """Whether the forward pass uses the result with the terms, other than to compare or shift."""
+
+    def get_users(node: Node) -> list[Node]:
+        users = (user for user in node.users if not is_backward(user))
+        return [u for u in users if is_pointwise(u) or is_alias(u) or u.target in GATHERS]
+
+    size = traffic.count_elements(scatter.updates)
+    sources = _find_inexact_sources(scatter.node.graph, [scatter.updates])
+    results = _follow([scatter.node], get_users)
+    terms = _follow((n for n in sources if traffic.count_elements(n) == size), get_users) - results
+    meetings = {user for node in terms for user in get_users(node)} & results
+    compared = set(filter(compares_tensors, traffic.readers(view_root(scatter.updates))))
+    return not all(map(_shifts_logits, meetings - compared))
 
 
-def _find_sources(start: Node, looks_past: Callable[[Node], bool]) -> set[Node]:
-    found, pending = set[Node](), [start]
-    while pending:
-        if (node := pending.pop()) not in found:
-            found.add(node)
-            pending += node.all_input_nodes if looks_past(node) else []
-    return found
+def _shifts_logits(node: Node) -> bool:
+    """A softmax is the same whatever it subtracts."""
+    return node.target == aten.sub.Tensor and any(
+        reader.target == aten.exp.default for reader in traffic.readers(node)
+    )
 
 
 def find_inexact_terms(scatter: Scatter) -> set[Node]:
     """Returns the nodes of compared updates, if Inductor might compute them with other bits."""
-    if scatter.reduce not in ("max", "min") or not _is_compared(scatter.updates):
+    if scatter.reduce not in _EXTREMES or not _is_compared(scatter.updates):
         return set()
     tree = find_tree(scatter, scatter.updates)
     parts = list(tree.expression.walk()) if tree else []
@@ -94,7 +132,7 @@ def pin_terms(scatter: Scatter, unshared: set[Node]) -> None:
 
     Only idx computes the `unshared` ones.
     """
-    if scatter.reduce not in ("max", "min"):
+    if scatter.reduce not in _EXTREMES:
         return
     if scatter.dest and _is_compared(scatter.dest):
         _pin(scatter.dest)
@@ -110,7 +148,7 @@ def pin_terms(scatter: Scatter, unshared: set[Node]) -> None:
 
 def forbid_saving_winners(scatter: Scatter) -> None:
     """Has the backward pass compare the terms, where the forward pass would store bools slowly."""
-    if scatter.reduce in ("max", "min") and get_traits(scatter.node).stores_bools_slowly:
+    if scatter.reduce in _EXTREMES and get_traits(scatter.node).stores_bools_slowly:
         readers = [*traffic.readers(scatter.node), *traffic.readers(view_root(scatter.updates))]
         for node in filter(compares_tensors, readers):
             node.meta.setdefault("recompute", CheckpointPolicy.MUST_RECOMPUTE)

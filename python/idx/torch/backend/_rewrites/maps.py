@@ -51,7 +51,7 @@ def fuse_maps(graph: Graph) -> list[Decision]:
         tree = Tree(root, takes_short_rows=True)
         has_grown |= len(graph.nodes) > len(nodes)
         is_slow = _is_slow_in_inductor(tree)
-        if not (is_slow or _ends_in_memory(root)):
+        if not is_slow and (root.target in GATHERS or not _ends_in_memory(root)):
             continue
         indexing = [node for node in tree.nodes if reason_to_leave(node)]
         indexing += [p.node for p in tree.expression.walk() if p.node and _selects_or_zeroes(p)]
@@ -94,8 +94,7 @@ def _may_be_root(node: Node) -> bool:
 
 
 def _ends_in_memory(node: Node) -> bool:
-    readers = traffic.readers(node, of_parts=False)
-    return node.target not in GATHERS and all(map(traffic.needs_memory, readers))
+    return all(map(traffic.needs_memory, traffic.readers(node, of_parts=False)))
 
 
 def _is_slow_in_inductor(tree: Tree) -> bool:

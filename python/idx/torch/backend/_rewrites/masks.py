@@ -47,8 +47,10 @@ def _emit(node: Node) -> Node:
 
     axes = _list_addressed_axes(given["indices"])
     others = [axis for axis in range(value(dest).ndim) if axis not in axes]
+    rank = max(1 if is_mask(index) else value(index).ndim for index in present)
+    if value(source).ndim > rank + len(others):
+        raise Unsuitable("its values have more axes than it addresses")
     if axes[0] and axes[-1] - axes[0] + 1 == len(axes):
-        rank = max(1 if is_mask(index) else value(index).ndim for index in present)
         source = _move_to_front(build, source, range(axes[0], axes[0] + rank), rank + len(others))
     indices = [
         build.call(CONVERT, i, torch.bool) if value(i).dtype == torch.uint8 else i for i in present
@@ -67,8 +69,6 @@ def _list_addressed_axes(indices: Sequence[Node | None]) -> list[int]:
 
 def _move_to_front(build: Builder, source: Node, axes: range, rank: int) -> Node:
     """`axes` count as they would once `source` is broadcast to `rank`."""
-    if value(source).ndim > rank:
-        raise Unsuitable("its values have more axes than it addresses")
     while value(source).ndim < rank:
         source = build.call(aten.unsqueeze.default, source, 0)
     return build.permute(source, [*axes, *(axis for axis in range(rank) if axis not in axes)])

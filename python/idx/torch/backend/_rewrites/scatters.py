@@ -28,7 +28,7 @@ def rewrite(graph: Graph) -> list[Decision]:
     sort_edges(graph)
     nodes = list(graph.nodes)
     scatters, decisions = _find_scatters(graph)
-    extremes.leave_terms_of_other_reductions(graph, scatters)
+    extremes.leave_picked_terms(graph, scatters)
     decisions |= _replace(graph, scatters, _find_unshared_terms(graph, scatters))
     return [decisions[node] for node in nodes if node in decisions]
 
