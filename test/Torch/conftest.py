@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 """Runs every test that takes `device` on the CPU, and on a GPU if there is one."""
 
+import dataclasses
 import os
 
 import pytest
@@ -27,8 +28,13 @@ def device(request):
 
 
 @pytest.fixture(autouse=True)
-def _choices(request):
-    if not request.node.get_closest_marker("cpu_choices"):
+def _choices(request, monkeypatch):
+    from idx.torch.backend._analysis.devices import TRAITS
+
+    if request.node.get_closest_marker("cpu_choices"):
+        # Those for AVX2, whatever this machine has.
+        monkeypatch.setitem(TRAITS, "cpu", dataclasses.replace(TRAITS["cpu"], slow_row_bytes=32))
+    else:
         request.getfixturevalue("gpu_choices")
 
 

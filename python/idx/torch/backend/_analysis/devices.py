@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import torch
 from torch.fx import Node
 
 from idx.torch.backend._analysis.graph import value
@@ -60,7 +61,8 @@ TRAITS = {
         ordered_bytes=0,
         least_summed_row=4,
         stores_bools_slowly=True,
-        slow_row_bytes=32,
+        # It copies part of a vector through the stack, where AVX-512 has a cheap mask.
+        slow_row_bytes=32 if torch.backends.cpu.get_cpu_capability() == "AVX2" else 0,
         slow_result_bytes=32 << 20,
     ),
 }
