@@ -341,6 +341,16 @@ def test_terms_still_win_wherever_they_are_picked(monkeypatch, name, width, devi
     assert_same(interpret(model)[0], model, inputs, device, atol=1e-3, rtol=1e-3)
 
 
+@pytest.mark.slow
+def test_a_maximum_after_a_long_chain():
+    def model(x):
+        for _ in range(600):
+            x = x * 0.5 + 1
+        return x.amax(-1)
+
+    assert_same(interpret(model)[0], model, [fixed(ROWS, WIDTH)], "cpu")
+
+
 def test_exact_terms_of_a_dense_reduction_stay_fused(device):
     def model(x, i, j):
         return (x[i] - x[j]).amax(-1)

@@ -80,17 +80,23 @@ def _follow(starts: Iterable[Node], get_next: Callable[[Node], Iterable[Node]]) 
     return found
 
 
-def _find_inexact_sources(graph: Graph, terms: list[Node]) -> list[Node]:
+def _find_inexact_sources(graph: Graph, terms: list[Node]) -> set[Node]:
     sources = _follow(terms, lambda n: [] if traffic.starts_in_memory(n) else n.all_input_nodes)
-    found: dict[Node, Expression] = {}
+    inexact, products = set[Node](), set[Node]()
 
-    def look_up(node: Node) -> Expression:
-        return found.get(view_root(node)) or Expression(TermKind.READ, value(node).dtype)
+    def summarize(node: Node) -> Expression:
+        """Stands for all the code before `node`, which may be too deep to walk."""
+        kind = TermKind.MUL if view_root(node) in products else TermKind.READ
+        return as_constant(view_root(node)) or Expression(kind, value(node).dtype)
 
     for node in [node for node in graph.nodes if node in sources]:
-        if expression := as_constant(node) or translate(node, look_up):
-            found[node] = expression
-    return [node for node, whole in found.items() if not all(map(_is_exact, whole.walk()))]
+        if expression := translate(node, summarize):
+            parts, operands = list(expression.walk()), map(view_root, node.all_input_nodes)
+            if any(part.kind == TermKind.MUL for part in parts):
+                products.add(node)
+            if not (inexact.isdisjoint(operands) and all(map(_is_exact, parts))):
+                inexact.add(node)
+    return inexact
 
 
 def _meets_its_terms(scatter: Scatter) -> bool:
