@@ -36,6 +36,11 @@ def count_axes(indices: Sequence[Tensor]) -> int:
     return sum(index.ndim if is_mask(index) else 1 for index in indices)
 
 
+def get_leading_extents(x: Tensor, indices: Sequence[Tensor], value: Tensor) -> Shape:
+    """Returns those of `value` that lie before the axes of a row of `x`."""
+    return value.shape[: max(value.ndim - x.ndim + count_axes(indices), 0)]
+
+
 def depends_on_data(extent: int) -> bool:
     """Whether a graph cannot tell if it is 1, and so broadcasts."""
     return not (is_known(extent == 1) or is_known(extent != 1))
@@ -44,7 +49,7 @@ def depends_on_data(extent: int) -> bool:
 def list_masks(steps: Steps, x: Tensor, indices: Sequence[Tensor], value: Tensor) -> Listing:
     """Lists the masks at the length that `value` or another index has, or else pads them."""
     addressed, inner = x.shape[: count_axes(indices)], x.shape[count_axes(indices) :]
-    leading = value.shape[: max(value.ndim - len(inner), 0)]
+    leading = get_leading_extents(x, indices, value)
     # On a GPU, idx reports a count that does not fit later. It need not see rows that are known.
     sees_rows = any(map(depends_on_data, value.shape[len(leading) :]))
     nothing = x.new_zeros((), dtype=torch.float32).expand(x.shape if sees_rows else addressed)

@@ -11,7 +11,13 @@ from torch import Tensor
 from idx._native import MAX_RANK, Addressing, Op
 from idx.torch._ops.indexed_ops import gather, scatter_add
 from idx.torch._ops.inference import Operand, Symbols, addressed_shape, describe_indices, find_ones
-from idx.torch._ops.masks import count_axes, depends_on_data, is_mask, list_masks
+from idx.torch._ops.masks import (
+    count_axes,
+    depends_on_data,
+    get_leading_extents,
+    is_mask,
+    list_masks,
+)
 from idx.torch._ops.reduction_ops import scatter_reduce
 from idx.torch._ops.shapes import Shape, is_element, is_known
 from idx.torch._ops.steps import EAGER, Steps
@@ -28,8 +34,7 @@ def put(
         return _put_at_integers(steps, x, value, indices, accumulate)
     if steps is EAGER:  # A graph has had `fake_put` check them.
         _check_real_masks(x.shape[: count_axes(indices)], (), *describe_indices("indices", indices))
-    leading = value.shape[: max(value.ndim - x.ndim + count_axes(indices), 0)]
-    is_one_row = all(is_known(extent == 1) for extent in leading)
+    is_one_row = all(is_known(extent == 1) for extent in get_leading_extents(x, indices, value))
     if len(indices) == 1 and is_one_row and not any(map(depends_on_data, value.shape)):
         return _put_one_row(steps, x, value, indices[0], accumulate)
     return _put_at_listed_masks(steps, x, value, indices, accumulate)

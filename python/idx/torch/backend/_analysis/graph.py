@@ -4,7 +4,7 @@
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, cast
 
 import torch
@@ -139,6 +139,15 @@ def is_temporary(node: Node) -> bool:
     if node.target is operator.getitem:
         return is_temporary(operand(node))
     return node.op == "call_function" and not is_alias(node)
+
+
+def find_reachable(starts: Iterable[Node], get_next: Callable[[Node], Iterable[Node]]) -> set[Node]:
+    found, pending = set[Node](), list(starts)
+    while pending:
+        if (node := pending.pop()) not in found:
+            found.add(node)
+            pending += get_next(node)
+    return found
 
 
 def view_root(node: Node) -> Node:

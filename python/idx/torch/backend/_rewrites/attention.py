@@ -16,6 +16,7 @@ from idx.torch.backend._analysis.graph import (
     IN_ATTENTION,
     aten,
     estimate,
+    find_reachable,
     get_fill,
     is_pointwise,
     is_view,
@@ -87,11 +88,4 @@ def _is_cheap(node: Node) -> bool:
 
 
 def _find_connected(start: Node, nodes: set[Node]) -> set[Node]:
-    found: set[Node] = set()
-    pending = [start]
-    while pending:
-        node = pending.pop()
-        if node in nodes and node not in found:
-            found.add(node)
-            pending += [*node.all_input_nodes, *node.users]
-    return found
+    return find_reachable({start} & nodes, lambda n: nodes & {*n.all_input_nodes, *n.users})

@@ -7,7 +7,6 @@ and Inductor for the other, a difference in the last bit would lose the gradient
 """
 
 import re
-from collections.abc import Callable, Iterable
 
 import torch
 from torch.fx import Graph, Node
@@ -27,6 +26,7 @@ from idx.torch.backend._analysis.expressions import (
 )
 from idx.torch.backend._analysis.graph import (
     aten,
+    find_reachable,
     get_fill,
     is_alias,
     is_pointwise,
@@ -71,17 +71,10 @@ def leave_picked_terms(graph: Graph, scatters: list[Scatter]) -> None:
         leave_to_inductor(node)
 
 
-def _follow(starts: Iterable[Node], get_next: Callable[[Node], Iterable[Node]]) -> set[Node]:
-    found, pending = set[Node](), list(starts)
-    while pending:
-        if (node := pending.pop()) not in found:
-            found.add(node)
-            pending += get_next(node)
-    return found
-
-
 def _find_inexact_sources(graph: Graph, terms: list[Node]) -> set[Node]:
-    sources = _follow(terms, lambda n: [] if traffic.starts_in_memory(n) else n.all_input_nodes)
+    sources = find_reachable(
+        terms, lambda n: [] if traffic.starts_in_memory(n) else n.all_input_nodes
+    )
     inexact, products = set[Node](), set[Node]()
 
     def summarize(node: Node) -> Expression:
@@ -108,8 +101,11 @@ def _meets_its_terms(scatter: Scatter) -> bool:
 
     size = traffic.count_elements(scatter.updates)
     sources = _find_inexact_sources(scatter.node.graph, [scatter.updates])
-    results = _follow([scatter.node], get_users)
-    terms = _follow((n for n in sources if traffic.count_elements(n) == size), get_users) - results
+    results = find_reachable([scatter.node], get_users)
+    terms = (
+        find_reachable((n for n in sources if traffic.count_elements(n) == size), get_users)
+        - results
+    )
     meetings = {user for node in terms for user in get_users(node)} & results
     compared = set(filter(compares_tensors, traffic.readers(view_root(scatter.updates))))
     return not all(map(_shifts_logits, meetings - compared))
