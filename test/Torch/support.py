@@ -162,7 +162,7 @@ def record_calls(monkeypatch, describe=lambda name, _arguments: name):
         return recorded
 
     def name_operator(operator):
-        return operator._opname if operator.namespace == "idx" else None
+        return operator._opname if operator.namespace in ("idx", "idx_launch") else None
 
     for name, launch in vars(library.launches).items():
         monkeypatch.setattr(library.launches, name, recording(launch, lambda _, name=name: name))

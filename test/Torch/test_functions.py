@@ -207,11 +207,12 @@ def test_opcheck_of_the_backends_operators(device):
         (fused_map, (*messages, [5, 2])),
         (copy, (x.T,)),
         (SUMS.fused, (*messages, [6, 2], None, *addressing)),
-        (SUMS.fused_in_place, (x + 1, [], *messages, *addressing)),
-        (SUMS.in_place, (x, [], updates, *addressing)),
+        (SUMS.fused_in_place.on_copy, (x + 1, [], *messages, *addressing)),
+        (SUMS.in_place.on_copy, (x, [], updates, *addressing)),
+        (SUMS.in_place.launch, (x.clone(), updates, *addressing)),
         (REDUCTIONS.fused, (*messages, [4, 2], x, *addressing, "max", False)),
-        (REDUCTIONS.fused_in_place, (x + 1, [], *messages, *addressing, "mean", True)),
-        (REDUCTIONS.in_place, (x.T.clone(), [1, 0], updates, *addressing, "last", True)),
+        (REDUCTIONS.fused_in_place.on_copy, (x + 1, [], *messages, *addressing, "mean", True)),
+        (REDUCTIONS.in_place.on_copy, (x.T.clone(), [1, 0], updates, *addressing, "last", True)),
     ]:
         assert set(torch.library.opcheck(operator, arguments).values()) == {"SUCCESS"}
 

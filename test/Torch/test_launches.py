@@ -12,7 +12,7 @@ import idx
 import idx.torch as ops
 from idx._native import TermKind
 from idx._ops.terms import unflatten
-from idx.torch._ops import backend_ops, library
+from idx.torch._ops import library
 from idx.torch.backend._rewrites import maps
 
 from .support import assert_same, copy_to, data, find_our_python, indices, interpret, record_calls
@@ -27,8 +27,10 @@ def layers(x, source, target):
 
 
 @pytest.mark.quick_cases(dynamic=[True])
+@pytest.mark.quick_cases(cpp_wrapper=[False])
 @pytest.mark.parametrize("dynamic", [False, True])
-def test_no_python_of_ours_runs_in_a_graph(device, dynamic):
+@pytest.mark.parametrize("cpp_wrapper", [False, True])
+def test_no_python_of_ours_runs_in_a_graph(device, dynamic, cpp_wrapper):
     def model(table, counts, ids, weights):
         offsets = torch.arange(0, 8, 2, device=ids.device)
         counts.index_add_(0, ids, weights.detach())
@@ -38,7 +40,8 @@ def test_no_python_of_ours_runs_in_a_graph(device, dynamic):
     def draw(rows, count):
         return [data(rows, 16), data(rows).detach(), indices(rows, count), data(count)]
 
-    compiled = torch.compile(model, backend="idx", dynamic=dynamic)
+    options = {"cpp_wrapper": cpp_wrapper}
+    compiled = torch.compile(model, backend="idx", dynamic=dynamic, options=options)
     for sizes in [(5, 9), (6, 11), (7, 13)][: 3 if dynamic else 1]:
         assert_same(compiled, model, draw(*sizes), device)
     inputs = copy_to(device, draw(8, 15) if dynamic else draw(5, 9))
@@ -127,13 +130,25 @@ def test_no_python_of_ours_runs_for_other_kinds(monkeypatch, device, kind, dynam
     assert_same(compiled, reference, batches[-1], device)
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("dynamic", [False, True])
+@pytest.mark.parametrize("kind", KINDS)
+def test_no_python_of_ours_runs_under_the_cpp_wrapper(monkeypatch, device, kind, dynamic):
+    model, reference, _ = KINDS[kind]
+    monkeypatch.setattr(maps, "LEAST_RESULT_BYTES", 0 if kind == "slice-bounds" else 2**20)
+    compiled = torch.compile(model, backend="idx", dynamic=dynamic, options={"cpp_wrapper": True})
+    inputs = draw_for_kinds(7, 3)
+    assert_same(compiled, reference, inputs, device)
+    assert find_our_python(compiled, copy_to(device, inputs)) == set()
+
+
 def test_each_operator_comes_to_launches():
-    from torch._inductor.lowering import lowerings
+    from torch._inductor.lowering import fallbacks, lowerings
 
-    from idx.torch.backend import _inductor, _launches  # noqa: F401 - defines the last of them.
+    from idx.torch.backend import _launches, _lowerings
 
-    lowered = {*backend_ops.IN_PLACE, backend_ops.copy}
-    assert lowered <= lowerings.keys()
+    _lowerings.register_lowerings()
+    lowered = library.kernels.keys() & lowerings.keys() - fallbacks
     others = library.kernels.keys() - _launches._EXPANSIONS.keys() - lowered
     assert {op._opname for op in others} - vars(library.launches).keys() == set()
 

@@ -14,7 +14,15 @@ from idx._ops import fused, terms
 from idx._ops.calls import Call
 from idx._ops.gradients import INDEX_PUT_GRAD, SELECT_GRAD
 from idx._ops.reductions import SCATTER_REDUCE
-from idx.torch._ops.library import Kernel, Operator, Resolve, define, define_call, kernels
+from idx.torch._ops.library import (
+    Kernel,
+    Operator,
+    Resolve,
+    define,
+    define_call,
+    define_composite,
+    kernels,
+)
 from idx.torch._ops.shapes import Shape
 
 # What the arguments of these names mean is said by `idx._ops.terms`.
@@ -42,10 +50,6 @@ def new_result(
     return inputs[0].new_empty(shape, dtype=_find_dtype(tuple(codes), tuple(reals)))
 
 
-def _return_nothing(*_: Any) -> None:
-    pass
-
-
 fused_map = define_call(
     f"fused_map({_EXPRESSION}, SymInt[] shape) -> Tensor", fused.MAP, new_result
 )
@@ -68,11 +72,50 @@ fused_sum_rows = define_call(
     unique=False,
 )
 
+
+class InPlace(NamedTuple):
+    """The forms of an update of `dest`.
+
+    The first two permute it by `axes`, unless that is empty, as a graph cannot write through views.
+    """
+
+    # What a graph has, until Inductor finds that nothing reads the old values.
+    on_copy: Operator
+    mutating: Operator
+    launch: Operator
+
+
+IN_PLACE: list[InPlace] = []
+
+
+def _define_in_place(name: str, arguments: str, call: Call, **constants: Any) -> InPlace:
+    launch = define_call(
+        f"{name}_into(Tensor(a!) dest, {arguments}) -> ()", call, lambda *_: None, **constants
+    )
+
+    def mutate(dest: Tensor, axes: list[int], *rest: Any) -> Tensor:
+        kernels[launch](dest.permute(axes) if axes else dest, *rest)
+        return dest
+
+    on_copy = define(
+        f"{name}_on_copy(Tensor dest, int[] axes, {arguments}) -> Tensor",
+        lambda dest, *rest: mutate(dest.clone(), *rest),
+        lambda dest, *_: torch.empty_like(dest),
+    )
+    mutating = define(
+        f"{name}_(Tensor(a!) dest, int[] axes, {arguments}) -> Tensor(a!)",
+        mutate,
+        lambda dest, *_: dest,
+    )
+    IN_PLACE.append(InPlace(on_copy, mutating, launch))
+    return IN_PLACE[-1]
+
+
 # Writes the rows of an expression to the `index`, which is a permutation.
-fused_put_into = define_call(
-    f"fused_put_into(Tensor(a!) dest, {_EXPRESSION}, Tensor index) -> ()",
+_PUT = _define_in_place(
+    "fused_put",
+    f"{_EXPRESSION}, Tensor index",
     fused.SCATTER,
-    _return_nothing,
     **_KEPT_ROWS,
     reduce="last",
     include_self=True,
@@ -80,43 +123,22 @@ fused_put_into = define_call(
 )
 
 
-def _fused_put(*arguments: Any) -> Tensor:
+def _put_into_empty(resolve: Resolve, *arguments: Any) -> Any:
     *expression, _shape, index = arguments
-    result = new_result(*arguments)
-    kernels[fused_put_into](result, *expression, index)
-    return result
+    return resolve(_PUT.on_copy)(new_result(*arguments), [], *expression, index)
 
 
 # The same into a new tensor.
-fused_put = define(
-    f"fused_put({_EXPRESSION}, SymInt[] shape, Tensor index) -> Tensor", _fused_put, new_result
+fused_put = define_composite(
+    f"fused_put({_EXPRESSION}, SymInt[] shape, Tensor index) -> Tensor", _put_into_empty, new_result
 )
 
 
 class Scatters(NamedTuple):
     # Works on a copy of `dest`, or else on zeros. Both have the `shape`.
     fused: Operator
-    fused_in_place: Operator
-    in_place: Operator
-
-
-# Each operator in place, by its twin that first permutes `dest` by `axes`, unless that is empty.
-# A functional graph cannot write through a view.
-IN_PLACE: dict[Operator, Operator] = {}
-
-
-def _define_in_place(name: str, arguments: str, call: Call, **constants: Any) -> Operator:
-    direct = define_call(
-        f"{name}_into(Tensor(a!) dest, {arguments}) -> ()", call, _return_nothing, **constants
-    )
-
-    def kernel(dest: Tensor, axes: list[int], *rest: Any) -> None:
-        kernels[direct](dest.permute(axes) if axes else dest, *rest)
-
-    schema = f"{name}_(Tensor(a!) dest, int[] axes, {arguments}) -> ()"
-    permuting = define(schema, kernel, _return_nothing)
-    IN_PLACE[permuting] = direct
-    return permuting
+    fused_in_place: InPlace
+    in_place: InPlace
 
 
 def _define_scatters(name: str, last_arguments: str, **constants: Any) -> Scatters:

@@ -31,6 +31,8 @@ _MOST_LEVELS = 64
 _PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
 
 _library = torch.library.Library("idx", "DEF")  # type: ignore[no-untyped-call]
+# The launches again, for code that needs the dispatcher. These operators have no other kernel.
+_launch_library = torch.library.Library("idx_launch", "DEF")  # type: ignore[no-untyped-call]
 
 # These take real tensors whose signs are resolved, and know nothing of autograd or modes.
 kernels: dict[Operator, Kernel] = {}
@@ -63,6 +65,8 @@ def define_call(schema: str, call: Call, fake_kernel: Kernel, **constants: Any) 
         constants["out"] = None
     binding = call.bind(len(parsed.arguments), positions, packed=False, **constants)
     setattr(launches, parsed.name, binding.launch)
+    _launch_library.define(schema)  # type: ignore[no-untyped-call]
+    _launch_library.impl(parsed.name, binding.launch, "CompositeExplicitAutograd")  # type: ignore[no-untyped-call]
     return define(schema, binding.call, fake_kernel)
 
 

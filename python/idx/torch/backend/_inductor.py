@@ -30,8 +30,9 @@ from idx.torch.backend._guards.overwritten import (
     keep_returned_clones,
     partition,
 )
-from idx.torch.backend._guards.write_order import keep_order_when_fused
+from idx.torch.backend._guards.write_order import fence_complex_writes, keep_order_when_fused
 from idx.torch.backend._launches import call_launches, expand_operators
+from idx.torch.backend._lowerings import register_lowerings
 from idx.torch.backend._report import Decision
 from idx.torch.backend._rewrites.checks import drop_repeated_checks
 from idx.torch.backend._rewrites.maps import fuse_maps
@@ -115,6 +116,7 @@ class _SchedulerPass(_Pass, _CustomSchedulerPass):  # type: ignore[misc]
     def __call__(self, nodes: list[Any]) -> list[Any]:
         for users_pass in self._users_passes:
             nodes = users_pass(nodes)
+        fence_complex_writes(nodes)
         keep_order_when_fused(nodes)
         call_launches(nodes)
         return nodes
@@ -142,6 +144,7 @@ def compile_with_rewrite(
     name: str | None,
 ) -> Any:
     refuse_overlap(module)
+    register_lowerings()
     # The wrapper turns a mode and options into settings, and checks them, as for plain Inductor.
     settings = torch._TorchCompileInductorWrapper(mode, dict(options), None).config  # type: ignore[no-untyped-call]
 

@@ -39,6 +39,7 @@ _UPDATES = (
     aten.index_put.default,
     aten.select_scatter.default,
     aten.slice_scatter.default,
+    *(forms.on_copy for forms in backend_ops.IN_PLACE),
 )
 # The copies that Inductor removes, and the position of the operand that takes their place.
 _CLONES: dict[object, int] = {aten.clone.default: 0, aten.copy.default: 1}
@@ -152,11 +153,6 @@ def _find_owner(node: Node) -> Node:
 
 def _find_memory(node: Node) -> Node:
     """Returns the earliest node in whose memory Inductor may put `node`."""
-    while True:
-        node = _find_owner(node)
-        if node.target in _UPDATES:
-            node = operand(node)
-        elif node.args[:1] and node.args[0] in backend_ops.IN_PLACE:  # Wrapped to be functional.
-            node = cast(Node, node.kwargs["dest"])
-        else:
-            return node
+    while (node := _find_owner(node)).target in _UPDATES:
+        node = operand(node)
+    return node

@@ -1,19 +1,37 @@
 # Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
 # SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
-"""Keeps Inductor from moving the reads of a tensor past a write to it."""
+"""Keeps Inductor from moving the reads of a tensor across a write to it."""
 
 import functools
 from collections.abc import Callable
+from itertools import product
 from typing import Any
 
-from torch._inductor import lowering
-from torch._inductor.dependencies import MemoryDep
+from torch._inductor.dependencies import Dep, MemoryDep, WeakDep
 from torch._inductor.scheduler import BaseSchedulerNode, SchedulerNode
+from torch._inductor.virtualized import V
 from torch.utils._ordered_set import OrderedSet
 
-from idx.torch._ops import backend_ops
 
-lowering.register_lowering(backend_ops.copy, type_promotion_kind=None)(lowering.clone)
+def fence_complex_writes(nodes: list[BaseSchedulerNode]) -> None:
+    """Views of complex tensors are calls, so Inductor cannot tell who reads what is written."""
+    fence, since = list[BaseSchedulerNode](), list[BaseSchedulerNode]()
+    for node in nodes:
+        written = (name for buffer in node.get_outputs() for name in buffer.get_mutations())
+        if any(V.graph.get_dtype(name).is_complex for name in written):
+            _await(node, fence + since)
+            fence, since = [node], []
+        else:
+            _await(node, fence)
+            since.append(node)
+
+
+def _await(node: BaseSchedulerNode, earlier: list[BaseSchedulerNode]) -> None:
+    for other, part in product(earlier, {node, *node.get_nodes()}):
+        names = other.get_buffer_names()
+        order = OrderedSet[Dep](WeakDep(name, part.get_name(), is_fake=True) for name in names)
+        part.set_read_writes(part.read_writes.with_read(order))
+        part.ancestors |= other.ancestors | other.get_operation_names()
 
 
 def keep_order_when_fused(nodes: list[BaseSchedulerNode]) -> None:

@@ -3,7 +3,6 @@
 """Chooses the operator of idx that takes the place of one scatter, and calls it."""
 
 import functools
-import operator
 from dataclasses import replace
 from typing import Any
 
@@ -52,7 +51,7 @@ def replace_scatter(scatter: Scatter) -> Decision:
         op, result = _emit_embedding_grad(build, scatter)
     elif is_in_place:
         in_place = _get_operators(scatter).in_place
-        op, result = _emit_in_place(build, in_place, scatter, {"updates": scatter.updates})
+        op, result = _emit_in_place(build, in_place, scatter, scatter.updates)
     else:
         op, result = _emit_plain(
             build, scatter, _permute_dest(build, scatter), scatter.updates, scatter.extents
@@ -107,46 +106,43 @@ def _permute_dest(build: Builder, scatter: Scatter) -> Node | None:
     return scatter.dest and build.permute(scatter.dest, scatter.addressing.permutation)
 
 
-def _name_reduction(scatter: Scatter) -> dict[str, Any]:
-    if scatter.is_plain_sum:
-        return {}
-    return {"reduce": scatter.reduce, "include_self": scatter.include_self}
+def _list_reduction(scatter: Scatter) -> list[Any]:
+    return [] if scatter.is_plain_sum else [scatter.reduce, scatter.include_self]
 
 
-def _name_options(scatter: Scatter) -> dict[str, Any]:
+def _list_options(scatter: Scatter) -> list[Any]:
     addressing = scatter.addressing
-    return {
-        "index": list(addressing.index),
-        "order": scatter.order,
-        "axis": addressing.axis,
-        "batch_dims": addressing.batch_dims,
-        "wrap": addressing.wrap,
-        **_name_reduction(scatter),
-    }
+    return [
+        list(addressing.index),
+        scatter.order,
+        addressing.axis,
+        addressing.batch_dims,
+        addressing.wrap,
+        *_list_reduction(scatter),
+    ]
 
 
-def _emit_in_place(build: Builder, op: Operator, scatter: Scatter, updates: dict[str, Any]) -> Call:
-    """Saves copying a large table twice. Inductor restores the copy if the old values are read."""
+def _emit_in_place(
+    build: Builder, forms: backend_ops.InPlace, scatter: Scatter, *updates: Any
+) -> Call:
+    """Saves copying a large table twice, unless its old values are read."""
     axes = list(scatter.addressing.permutation) if scatter.addressing.permutes else []
-    functional = torch.ops.higher_order.auto_functionalized
-    call = build.call(
-        functional, op, dest=scatter.dest, axes=axes, **updates, **_name_options(scatter)
+    return forms.mutating, build.call(
+        forms.on_copy, scatter.dest, axes, *updates, *_list_options(scatter)
     )
-    return op, build.call(operator.getitem, call, 1)
 
 
 def _emit_fused(build: Builder, scatter: Scatter, tree: Tree, is_in_place: bool) -> Call:
-    emitted = tree.emit(build, functools.partial(_read_at_own_rows, scatter))
-    expression = dict(zip(("inputs", "codes", "reals", "bounds"), emitted, strict=True))
+    expression = tree.emit(build, functools.partial(_read_at_own_rows, scatter))
     operators = _get_operators(scatter)
     if is_in_place:
-        return _emit_in_place(build, operators.fused_in_place, scatter, expression)
+        return _emit_in_place(build, operators.fused_in_place, scatter, *expression)
     return operators.fused, build.call(
         operators.fused,
-        *expression.values(),
+        *expression,
         scatter.extents,
         _permute_dest(build, scatter),
-        *_name_options(scatter).values(),
+        *_list_options(scatter),
     )
 
 
@@ -181,7 +177,7 @@ def _emit_plain(
         is_sorted,
         is_unique,
         is_relaxed,
-        *_name_reduction(scatter).values(),
+        *_list_reduction(scatter),
     )
 
 

@@ -33,24 +33,17 @@ class _Check(NamedTuple):
 
 def drop_repeated_checks(graph: Graph) -> None:
     """The graph must have no dead code, whose checks would never run."""
-    calls = [(node, given) for node in graph.nodes if (given := _get_arguments(node))]
+    calls = [(node, arguments(node)) for node in filter(_is_run_by_idx, graph.nodes)]
     checks = [check for node, given in calls for check in _find_scatters_check(node, given)]
     for node, given in calls:
         if "codes" in given:
-            codes = _drop_checks(given, checks)
-            if node.kwargs:
-                node.update_kwarg("codes", codes)
-            else:
-                node.update_arg(list(given).index("codes"), codes)
+            node.update_arg(list(given).index("codes"), _drop_checks(given, checks))
 
 
-def _get_arguments(node: Node) -> dict[str, Any]:
-    is_wrapped = node.target is torch.ops.higher_order.auto_functionalized
-    op = node.args[0] if is_wrapped else node.target
+def _is_run_by_idx(node: Node) -> bool:
+    is_ours = isinstance(node.target, Operator) and node.target.namespace == "idx"
     # Inductor drops a call of whose result only the shape is read.
-    if not (isinstance(op, Operator) and op.namespace == "idx" and any(traffic.readers(node))):
-        return {}
-    return dict(node.kwargs) if is_wrapped else arguments(node)
+    return is_ours and any(traffic.readers(node))
 
 
 def _find_scatters_check(node: Node, given: dict[str, Any]) -> Iterator[_Check]:

@@ -1,0 +1,62 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Teaches Inductor idx's copies and updates in place.
+
+It treats the updates as it does `index_put`. `auto_functionalized` would fail on complex tensors.
+"""
+
+import functools
+from typing import Any
+
+from torch._inductor import ir, lowering
+from torch._inductor.fx_passes.reinplace import InplaceableOp, inplaceable_ops
+from torch._inductor.virtualized import V
+from torch.utils._pytree import tree_map_only
+
+from idx.torch._ops import backend_ops
+from idx.torch._ops.library import Kernel, Operator
+from idx.torch.backend._analysis.graph import aten
+
+
+@functools.cache
+def register_lowerings() -> None:
+    _register(backend_ops.copy, _copy)
+    for forms in backend_ops.IN_PLACE:
+        _register_in_place(forms)
+
+
+def _register(op: Operator, lower: Kernel) -> None:
+    lowering.register_lowering(op, type_promotion_kind=None)(lower)
+
+
+def _call(op: Operator, *arguments: Any) -> Any:
+    return lowering.fallback_handler(op, add_to_fallback_set=False)(*arguments)  # type: ignore[no-untyped-call]
+
+
+def _copy(x: Any) -> Any:
+    # Inductor generates no code for complex numbers.
+    return _call(aten.clone.default, x) if x.get_dtype().is_complex else lowering.clone(x)
+
+
+def _register_in_place(forms: backend_ops.InPlace) -> None:
+    def mutate(dest: Any, axes: list[int], *rest: Any) -> Any:
+        dest.realize()
+        rest = tree_map_only(ir.TensorBox, functools.partial(_keep_apart, dest), rest)
+        # Inductor defers element-wise code, and would finish it only after a custom op's write.
+        V.graph.mark_buffer_mutated(dest.get_name())
+        _call(forms.launch, lowering.permute(dest, axes) if axes else dest, *rest)
+        return dest
+
+    inplaceable_ops[forms.on_copy] = InplaceableOp(forms.mutating, 0)
+    lowering.add_needs_realized_inputs([forms.on_copy, forms.mutating])
+    _register(forms.on_copy, lambda dest, *rest: mutate(_copy(dest), *rest))
+    _register(forms.mutating, mutate)
+
+
+def _keep_apart(dest: Any, operand: Any) -> Any:
+    """Inductor drops copies that it thinks idle, as in `x.index_add_(0, i, x.clone())`."""
+    operand.realize()
+    if operand.maybe_get_name() == dest.get_name():
+        operand = _copy(operand)
+        operand.realize()
+    return operand

@@ -1,0 +1,87 @@
+# Part of the idx project, under the Apache License v2.0 with LLVM Exceptions.
+# SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+"""Complex tensors under the backend. Inductor has no code for them, and their signs may be lazy."""
+
+import pytest
+import torch
+
+import idx.torch as ops
+
+from .support import assert_same, copy_to, data, find_our_python, indices, record_calls
+
+pytestmark = pytest.mark.usefixtures("fresh_compiler")
+
+
+def operands():
+    """Updates, which have a gradient, a table and an index."""
+    updates, table = (data(rows, 3, dtype=torch.complex128) for rows in (9, 4))
+    return [updates, table.detach(), indices(4, 9)]
+
+
+def compile_whole(model):
+    return torch.compile(model, backend="idx", fullgraph=True)
+
+
+@pytest.mark.quick_cases(name=["index"])
+@pytest.mark.parametrize("name", ["index", "gather"])
+def test_a_gradient_that_arrives_conjugated(name, device):
+    compiled = compile_whole({"index": lambda x, i: x[i], "gather": ops.gather}[name])
+    assert_same(
+        lambda x, _, i: compiled(x, i).conj(), lambda x, _, i: x[i].conj(), operands(), device
+    )
+
+
+LAZY_SUMS = {
+    "conjugated": lambda u, t, i: t.conj().index_add(0, i, u.conj()).abs(),
+    "negated": lambda u, t, i: t.conj().imag.index_add(0, i, u.conj().imag),
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", LAZY_SUMS)
+def test_lazy_operands_need_no_python(name, device):
+    compiled = compile_whole(LAZY_SUMS[name])
+    assert_same(compiled, LAZY_SUMS[name], operands(), device)
+    assert find_our_python(compiled, copy_to(device, operands())) == set()
+
+
+def test_a_sum_in_place(monkeypatch, device):
+    def model(updates, table, index):
+        table.index_add_(0, index, updates.detach())
+        return table[1:].sum(0)
+
+    calls = record_calls(monkeypatch)
+    assert_same(compile_whole(model), model, operands(), device)
+    assert calls == ["scatter_add_"]
+
+
+def add_own_rows(updates, table, index):
+    table.index_add_(0, index[:4], table.clone())
+    return table * updates[:4]
+
+
+def return_old_values(updates, table, index):
+    old = table.clone()
+    table.index_add_(0, index, updates.detach())
+    return old, old.conj() * updates[:4]
+
+
+def read_between_writes(updates, table, index):
+    table.index_copy_(0, index[:1], updates[:1].detach())
+    between = table.clone() @ updates[:3]
+    table.index_add_(0, index, updates.detach())
+    return between
+
+
+def read_after_a_write_to_a_view(updates, table, index):
+    before = table.index_add(0, index, updates)
+    table[1:].index_add_(0, index % 3, updates.detach())
+    return before, table.index_add(0, index, updates)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "model", [add_own_rows, return_old_values, read_between_writes, read_after_a_write_to_a_view]
+)
+def test_reads_and_writes_keep_their_order(model, device):
+    assert_same(compile_whole(model), model, operands(), device)
