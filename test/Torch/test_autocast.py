@@ -4,6 +4,7 @@
 
 import contextlib
 import itertools
+import re
 
 import pytest
 import torch
@@ -12,7 +13,7 @@ from torch.nn import functional
 
 import idx.torch as ops
 
-from .support import assert_same, data
+from .support import assert_same, data, outcome
 
 FLOATS = (torch.float16, torch.bfloat16, torch.float32, torch.float64)
 
@@ -62,6 +63,22 @@ def test_values_and_refusals(name, half, device):
                 ours(*on_device)
         else:
             assert_same(ours, theirs, inputs, device)
+
+
+@pytest.mark.parametrize("name", ["gather", "scatter_add", "index_add", "embedding", "index_put"])
+def test_the_switch_keeps_pytorchs_rules(name, device):
+    function = torch.autocast(device, torch.bfloat16)(PAIRS[name][1])
+    for dtypes in itertools.product([torch.bfloat16, torch.float32], repeat=2):
+        inputs = [*(data(3, dtype=dtype) for dtype in dtypes), torch.tensor([2, 0, 1])]
+        inputs[1].requires_grad_(name not in ("gather", "embedding"))
+        try:
+            expected = outcome(function, inputs, device)
+        except RuntimeError as error:
+            with ops.enable(), pytest.raises(RuntimeError, match=re.escape(str(error))):
+                outcome(function, inputs, device)
+        else:
+            with ops.enable():
+                torch.testing.assert_close(outcome(function, inputs, device), expected)
 
 
 @contextlib.contextmanager

@@ -79,9 +79,39 @@ def read_after_a_write_to_a_view(updates, table, index):
     return before, table.index_add(0, index, updates)
 
 
+def add_a_view_of_a_temporary(updates, table, index):
+    product = table @ updates[:3]
+    return product.index_add(0, index[:3], product[1:])
+
+
+def read_real_parts_on_both_sides(updates, table, index):
+    before = table.real * 2
+    table.index_add_(0, index, updates.detach())
+    return before + table.real
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "model", [add_own_rows, return_old_values, read_between_writes, read_after_a_write_to_a_view]
+    "model",
+    [
+        add_own_rows,
+        add_a_view_of_a_temporary,
+        return_old_values,
+        read_between_writes,
+        read_after_a_write_to_a_view,
+        read_real_parts_on_both_sides,
+    ],
 )
 def test_reads_and_writes_keep_their_order(model, device):
     assert_same(compile_whole(model), model, operands(), device)
+
+
+@pytest.mark.slow
+def test_a_real_table_that_is_read_as_complex(device):
+    def model(updates, table, index):
+        before = torch.view_as_complex(table).real * 2
+        table.index_add_(0, index, updates)
+        return before + table[:, 0]
+
+    inputs = [data(9, 2).detach(), data(4, 2).detach(), indices(4, 9)]
+    assert_same(compile_whole(model), model, inputs, device)

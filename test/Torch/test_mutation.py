@@ -6,7 +6,7 @@ import pytest
 import torch
 from torch.nn import functional
 
-from .support import assert_same, copy_to, data, indices, interpret
+from .support import assert_same, copy_to, data, indices, interpret, record_calls
 
 pytestmark = pytest.mark.usefixtures("fresh_compiler")
 
@@ -106,6 +106,38 @@ def test_value_between_two_updates(device):
         between = table.clone() @ w[:WIDTH]
         table.index_add_(0, index, w.detach())
         return between
+
+    assert_same(torch.compile(model, backend="idx", fullgraph=True), model, operands(), device)
+
+
+@pytest.mark.slow
+def test_a_table_that_is_updated_again_is_not_copied(monkeypatch, device):
+    def model(w, table, index):
+        table.index_add_(0, index, w.detach())
+        rows = table[index]
+        table.index_add_(0, index, rows)
+        table.mul_(0.5)
+        return rows
+
+    addresses = record_calls(monkeypatch, lambda name, args: (name, args[0].data_ptr()))
+    compiled = torch.compile(model, backend="idx", fullgraph=True)
+    assert_same(compiled, model, operands(), device)
+    addresses.clear()
+    inputs = copy_to(device, operands())
+    compiled(*inputs)
+    written = [address for name, address in addresses if name.endswith("scatter_add_")]
+    assert written == [inputs[1].data_ptr()] * 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_updated_again", [False, True])
+def test_a_result_outlives_the_table_that_it_came_from(is_updated_again, device):
+    def model(w, table, index):
+        sums = table.index_add(0, index, w.detach())
+        if is_updated_again:
+            sums = sums.index_add(0, index.flip(0), w.detach())
+        table.zero_()
+        return sums.T
 
     assert_same(torch.compile(model, backend="idx", fullgraph=True), model, operands(), device)
 

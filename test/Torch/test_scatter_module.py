@@ -13,7 +13,7 @@ import idx
 import idx.torch.scatter as ts
 from idx.torch._ops import reductions
 
-from .support import assert_same, data, indices, interpret
+from .support import assert_same, check_operators, data, indices, interpret
 
 INF, NAN = math.inf, math.nan
 ROWS = 4
@@ -267,3 +267,18 @@ def test_docstrings(module):
     failed, attempted = doctest.testmod(module, extraglobs={"torch": torch})
     assert attempted
     assert not failed
+
+
+@pytest.mark.slow
+def test_opcheck(device):
+    def model(x, index, offsets):
+        return (
+            ts.scatter_max(x, index, 0, dim_size=4)[0],
+            ts.scatter_std(x, index, 0, dim_size=4),
+            ts.scatter_softmax(x, index, 0, dim_size=4),
+            ts.gather_csr(ts.segment_mean_csr(x, offsets), offsets),
+            ts.gather_coo(ts.segment_sum_coo(x, index, dim_size=4), index),
+        )
+
+    inputs = [data(6, 3), torch.tensor([0, 0, 1, 1, 3, 3]), torch.tensor([0, 2, 2, 6])]
+    check_operators(model, inputs, device)

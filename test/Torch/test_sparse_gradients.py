@@ -45,6 +45,18 @@ def test_gradient(name, device):
     torch.testing.assert_close(actual.to_dense(), expected)
 
 
+def test_opcheck(device):
+    table, ids, offsets = copy_to(device, [data(9, 3), IDS, OFFSETS])
+    # The other check compiles the backward pass, which cannot return a sparse gradient.
+    checks = ("test_schema", "test_autograd_registration", "test_faketensor")
+    for operator, arguments in [
+        (torch.ops.idx.sparse_embedding, (table, ids, None, 2)),
+        (torch.ops.idx.sparse_embedding_bag, (table, None, ids, offsets, "mean", 2)),
+    ]:
+        verdicts = torch.library.opcheck(operator, arguments, test_utils=checks)
+        assert verdicts == dict.fromkeys(checks, "SUCCESS")
+
+
 @pytest.mark.parametrize("name", ["embedding", "max"])
 def test_a_table_too_large_for_memory(name, device):
     table = torch.ones(3, device=device).expand(10**15, 3).requires_grad_()

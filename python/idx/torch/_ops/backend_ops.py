@@ -81,7 +81,9 @@ class InPlace(NamedTuple):
 
     # What a graph has, until Inductor finds that nothing reads the old values.
     on_copy: Operator
+    # What Inductor then puts in its place.
     mutating: Operator
+    # What either is lowered to.
     launch: Operator
 
 

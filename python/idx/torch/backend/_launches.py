@@ -93,6 +93,6 @@ def _find_launch(kernel: ir.FallbackKernel) -> str | None:
 
 
 def _may_be_lazy(operand: Node) -> bool:
-    """Only the dispatcher resolves a lazy sign. No guard covers that of a gradient."""
+    """Only the dispatcher resolves a lazy sign. A gradient traced as plain may come conjugated."""
     fake = operand.meta.get("val")
     return isinstance(fake, Tensor) and (fake.is_complex() or fake.is_neg())

@@ -11,11 +11,13 @@ from typing import Any
 from torch._inductor import ir, lowering
 from torch._inductor.fx_passes.reinplace import InplaceableOp, inplaceable_ops
 from torch._inductor.virtualized import V
+from torch.utils._ordered_set import OrderedSet
 from torch.utils._pytree import tree_map_only
 
 from idx.torch._ops import backend_ops
 from idx.torch._ops.library import Kernel, Operator
 from idx.torch.backend._analysis.graph import aten
+from idx.torch.backend._guards.overwritten import spoils_no_result
 
 
 @functools.cache
@@ -41,22 +43,33 @@ def _copy(x: Any) -> Any:
 def _register_in_place(forms: backend_ops.InPlace) -> None:
     def mutate(dest: Any, axes: list[int], *rest: Any) -> Any:
         dest.realize()
-        rest = tree_map_only(ir.TensorBox, functools.partial(_keep_apart, dest), rest)
+        written = _find_aliases(dest.get_name())
+        rest = tree_map_only(ir.TensorBox, functools.partial(_keep_apart, written), rest)
         # Inductor defers element-wise code, and would finish it only after a custom op's write.
-        V.graph.mark_buffer_mutated(dest.get_name())
+        for name in written:
+            V.graph.mark_buffer_mutated(name)
         _call(forms.launch, lowering.permute(dest, axes) if axes else dest, *rest)
         return dest
 
-    inplaceable_ops[forms.on_copy] = InplaceableOp(forms.mutating, 0)
+    inplaceable_ops[forms.on_copy] = InplaceableOp(forms.mutating, 0, spoils_no_result)
     lowering.add_needs_realized_inputs([forms.on_copy, forms.mutating])
     _register(forms.on_copy, lambda dest, *rest: mutate(_copy(dest), *rest))
     _register(forms.mutating, mutate)
 
 
-def _keep_apart(dest: Any, operand: Any) -> Any:
+def _find_aliases(name: str) -> OrderedSet[str]:
+    """A view of a complex tensor is a call, and so a buffer with a name of its own."""
+    names = OrderedSet([name])
+    for buffer in V.graph.buffers:
+        if not names.isdisjoint(buffer.get_inputs_that_alias_output()):
+            names.add(buffer.get_name())
+    return names
+
+
+def _keep_apart(written: OrderedSet[str], x: Any) -> Any:
     """Inductor drops copies that it thinks idle, as in `x.index_add_(0, i, x.clone())`."""
-    operand.realize()
-    if operand.maybe_get_name() == dest.get_name():
-        operand = _copy(operand)
-        operand.realize()
-    return operand
+    x.realize()
+    if x.maybe_get_name() in written:
+        x = _copy(x)
+        x.realize()
+    return x

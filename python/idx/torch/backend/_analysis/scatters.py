@@ -193,15 +193,10 @@ def _scatter(
 
 
 def updates_an_input(node: Node) -> bool:
-    """Whether it is in a chain of scatters from an input of the graph to that input's new value."""
-    for write in node.graph.find_nodes(op="call_function", target=aten.copy_.default):
-        chain = [write.args[1]]
-        while chain[-1].target in _RECOGNIZERS:
-            chain.append(operand(chain[-1]))
-        if node in chain and chain[-1] is write.args[0]:
-            # Whoever else reads a value in between needs a copy.
-            return all(len(set(traffic.readers(link))) == 1 for link in chain[1:-1])
-    return False
+    """Whether it is in a chain of scatters that starts at an input which the graph writes."""
+    while node.target in _RECOGNIZERS:
+        node = operand(node)
+    return node.op == "placeholder" and traffic.is_overwritten(node)
 
 
 def _index_put(node: Node, given: dict[str, Any]) -> Scatter:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from itertools import product
 from typing import Any
 
+from torch._inductor import ir
 from torch._inductor.dependencies import Dep, MemoryDep, WeakDep
 from torch._inductor.scheduler import BaseSchedulerNode, SchedulerNode
 from torch._inductor.virtualized import V
@@ -15,10 +16,13 @@ from torch.utils._ordered_set import OrderedSet
 
 def fence_complex_writes(nodes: list[BaseSchedulerNode]) -> None:
     """Views of complex tensors are calls, so Inductor cannot tell who reads what is written."""
+    calls = [node.node for node in nodes if isinstance(node.node, ir.FallbackKernel)]
+    views = [call for call in calls if getattr(call.op_overload, "is_view", False)]
+    viewed = {name for view in views for name in view.alias_names}
     fence, since = list[BaseSchedulerNode](), list[BaseSchedulerNode]()
     for node in nodes:
         written = (name for buffer in node.get_outputs() for name in buffer.get_mutations())
-        if any(V.graph.get_dtype(name).is_complex for name in written):
+        if any(name in viewed or V.graph.get_dtype(name).is_complex for name in written):
             _await(node, fence + since)
             fence, since = [node], []
         else:
