@@ -15,7 +15,7 @@ import torch
 from functorch.compile import make_boxed_func  # type: ignore[import-untyped,unused-ignore]
 from torch._functorch.partitioners import min_cut_rematerialization_partition
 from torch._inductor import custom_graph_pass
-from torch._inductor.compile_fx import compile_fx
+from torch._inductor.compile_fx import compile_fx, get_cpp_wrapper_config
 from torch._inductor.custom_graph_pass import CustomGraphPass, CustomPartitionerFn
 from torch.fx import Graph, GraphModule
 
@@ -156,6 +156,10 @@ def compile_with_rewrite(
     settings[_PARTITIONER_SLOT] = _Partitioner(get_users(_PARTITIONER_SLOT))
     settings[_SCHEDULER_SLOT] = _SchedulerPass(get_users(_SCHEDULER_SLOT))
     settings[tiling.SETTING] = get_users(tiling.SETTING)
+    if get_users("cpp_wrapper"):
+        # Inductor forgets what this option implies when it compiles a backward pass later.
+        with torch._inductor.config.patch(settings):
+            settings |= get_cpp_wrapper_config()
     # The older versions of PyTorch have no names for compiled regions.
     takes_name = "compile_region_name" in inspect.signature(compile_fx).parameters
     naming: dict[str, Any] = {"compile_region_name": name} if takes_name else {}

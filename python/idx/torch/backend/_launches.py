@@ -88,8 +88,9 @@ def call_launches(nodes: list[BaseSchedulerNode]) -> None:
 
 def _find_launch(kernel: ir.FallbackKernel) -> str | None:
     op = kernel.op_overload
-    is_ours = isinstance(op, Operator) and op.namespace == "idx" and not kernel.kwargs
-    return op._opname if is_ours and hasattr(launches, op._opname) else None
+    if not isinstance(op, Operator) or op.namespace != "idx" or kernel.kwargs:
+        return None
+    return op._opname if hasattr(launches, op._opname) else None
 
 
 def _may_be_lazy(operand: Node) -> bool:
