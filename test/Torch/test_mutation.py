@@ -129,15 +129,22 @@ def test_a_table_that_is_updated_again_is_not_copied(monkeypatch, device):
     assert written == [inputs[1].data_ptr()] * 2
 
 
+UPDATES = {
+    "sum": lambda w, t, i: t.index_add(0, i, w),
+    "two-sums": lambda w, t, i: t.index_add(0, i, w).index_add(0, i.flip(0), w),
+    "idle-factor": lambda w, t, i: t.index_add(0, i, w) * 1,
+    "one-row": lambda w, t, i: t.index_put((i[:1],), w[:1]),
+    "mask": lambda w, t, i: t.index_put((torch.arange(ROWS, device=t.device) == i[0],), w[:1]),
+}
+
+
 @pytest.mark.slow
-@pytest.mark.parametrize("is_updated_again", [False, True])
-def test_a_result_outlives_the_table_that_it_came_from(is_updated_again, device):
+@pytest.mark.parametrize("name", UPDATES)
+def test_a_result_outlives_the_table_that_it_came_from(name, device):
     def model(w, table, index):
-        sums = table.index_add(0, index, w.detach())
-        if is_updated_again:
-            sums = sums.index_add(0, index.flip(0), w.detach())
+        updated = UPDATES[name](w.detach(), table, index)
         table.zero_()
-        return sums.T
+        return updated.T
 
     assert_same(torch.compile(model, backend="idx", fullgraph=True), model, operands(), device)
 

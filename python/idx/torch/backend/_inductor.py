@@ -28,6 +28,7 @@ from idx.torch.backend._guards.overwritten import (
     Passes,
     copy_between_inputs,
     keep_returned_clones,
+    keep_returned_updates,
     partition,
 )
 from idx.torch.backend._guards.write_order import fence_complex_writes, keep_order_when_fused
@@ -55,6 +56,7 @@ def _finish(graph: Graph) -> list[Decision]:
     drop_repeated_checks(graph)
     refuse_negative_indices(graph)
     copy_between_inputs(graph)
+    keep_returned_updates(graph)
     return decisions
 
 

@@ -17,7 +17,6 @@ from torch.utils._pytree import tree_map_only
 from idx.torch._ops import backend_ops
 from idx.torch._ops.library import Kernel, Operator
 from idx.torch.backend._analysis.graph import aten
-from idx.torch.backend._guards.overwritten import spoils_no_result
 
 
 @functools.cache
@@ -51,7 +50,7 @@ def _register_in_place(forms: backend_ops.InPlace) -> None:
         _call(forms.launch, lowering.permute(dest, axes) if axes else dest, *rest)
         return dest
 
-    inplaceable_ops[forms.on_copy] = InplaceableOp(forms.mutating, 0, spoils_no_result)
+    inplaceable_ops[forms.on_copy] = InplaceableOp(forms.mutating, 0)
     lowering.add_needs_realized_inputs([forms.on_copy, forms.mutating])
     _register(forms.on_copy, lambda dest, *rest: mutate(_copy(dest), *rest))
     _register(forms.mutating, mutate)

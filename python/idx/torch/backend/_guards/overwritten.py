@@ -6,14 +6,14 @@ PyTorch takes the inputs for constants. It removes clones, saves an input in ord
 again, and later moves each update of an input into that input's memory.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+import functools
+from collections.abc import Callable, Sequence
 from typing import Any, cast
 
 import torch
 from torch import Tensor
 from torch._dispatch.python import enable_python_dispatcher
 from torch._functorch._aot_autograd.descriptors import InputMutationAOTOutput
-from torch._inductor.fx_passes.reinplace import inplaceable_ops
 from torch._subclasses import FakeTensor
 from torch.fx import Graph, GraphModule, Node, map_arg
 
@@ -71,27 +71,27 @@ def copy_between_inputs(graph: Graph) -> None:
             write.update_arg(1, _copy_at_once(source))
 
 
-def spoils_no_result(update: Node) -> bool:
-    """Whether `update` may work in place. A result in an input's memory must be its last value."""
-    mutating = {entry.inplace_op for entry in inplaceable_ops.values()}
-    origin = _find_owner(operand(update))
-    while origin.target in mutating:
-        origin = _find_owner(operand(origin))
-    last_values = [
-        write.args[1] for write in _find_writes(update.graph) if operand(write) is origin
+def keep_returned_updates(graph: Graph) -> None:
+    """An update would work in the input's memory, though its result outlives the write there."""
+    for write in _find_writes(graph):
+        table, find_heirs = operand(write), functools.partial(_find_heirs, write)
+        for update in [user for user in table.users if user.target in _UPDATES]:
+            is_returned = graph.output_node() in find_reachable([update], find_heirs)
+            if is_returned and operand(update) is table:
+                update.update_arg(0, _copy_at_once(table))
+
+
+def _find_heirs(write: Node, node: Node) -> list[Node]:
+    """Returns the users whose results may lie in the memory of `node` when `write` spoils it."""
+    if node is arguments(write)["src"]:
+        return []
+    return [
+        user
+        for user in node.users
+        if is_alias(user)
+        or not isinstance(user.target, Operator)
+        or (user.target in _UPDATES and operand(user) is node)
     ]
-    heirs = find_reachable([update], lambda node: () if node in last_values else _find_heirs(node))
-    return origin.op != "placeholder" or update.graph.output_node() not in heirs
-
-
-def _find_heirs(node: Node) -> Iterator[Node]:
-    """Yields the users whose results may lie in the memory of `node`."""
-    for user in node.users:
-        if user.target in inplaceable_ops:
-            if operand(user) is node:
-                yield user
-        elif is_alias(user) or not isinstance(user.target, Operator):
-            yield user
 
 
 def partition(
