@@ -35,17 +35,19 @@ def gather(
     >>> x.grad.tolist()
     [[1.0, 1.0], [2.0, 2.0]]
     """
-    addressing = checks.addressing(axis, batch_dims, out_of_bounds, wrap)
+    axis, batch_dims, out_of_bounds, wrap = checks.addressing(axis, batch_dims, out_of_bounds, wrap)
     # The dispatcher would double the time of a small call.
     if order is None and type(index) is Tensor and can_skip_dispatcher(x, index):
         # A launch would not see that the storage of a view is gone, and may assert.
         is_checked = x.storage_offset() or index.storage_offset() or Binding.asserts_on_device
         kernel = _gather_kernel if is_checked else launches.gather
-        rows: Tensor = kernel(x, index, None, *addressing)
+        rows: Tensor = kernel(x, index, None, axis, batch_dims, out_of_bounds, wrap)
         return rows
     checks.check_tensor(x, "x")
     checks.check_order(order)
-    result: Tensor = indexed_ops.gather(x, checks.index_list(index), order, *addressing)
+    result: Tensor = indexed_ops.gather(
+        x, checks.index_list(index), order, axis, batch_dims, out_of_bounds, wrap
+    )
     return result
 
 

@@ -14,10 +14,18 @@ from types import SimpleNamespace
 from typing import Any
 
 import torch
-from torch._C import DispatchKey, DispatchKeySet
+from torch._C import (
+    DispatchKey,
+    DispatchKeySet,
+    _are_functorch_transforms_active,
+    _is_torch_function_mode_enabled,
+    _is_tracing,
+    _len_torch_dispatch_stack,
+)
 from torch._compile import _disable_dynamo
 from torch._functorch.utils import enable_single_level_autograd_function
 from torch.autograd import forward_ad
+from torch.compiler import is_dynamo_compiling
 from torch.utils._pytree import tree_leaves, tree_map, tree_map_only
 
 from idx._ops.calls import Call
@@ -79,17 +87,20 @@ def define_composite(schema: str, definition: Kernel, fake_kernel: Kernel) -> Op
 
 def can_skip_dispatcher(x: torch.Tensor, index: torch.Tensor) -> bool:
     """Whether nothing would record or transform a call, so that it may go to its kernel."""
-    return (
-        not torch.compiler.is_dynamo_compiling()
-        and type(x) in _PLAIN_TYPES
-        and not (x.requires_grad and torch.is_grad_enabled())
-        and (x.is_cuda or x.is_cpu)
-        and not (x.is_neg() or x.is_conj() or index.is_neg() or index.is_meta)
-        and forward_ad._current_level < 0
-        and not torch._C._len_torch_dispatch_stack()
-        and not torch._C._is_torch_function_mode_enabled()
-        and not torch._C._are_functorch_transforms_active()
-        and not torch._C._is_tracing()
+    # No public function gives an integer a lazy sign.
+    return not (
+        is_dynamo_compiling()
+        or type(x) not in _PLAIN_TYPES
+        or (x.requires_grad and torch.is_grad_enabled())
+        or not (x.is_cuda or x.is_cpu)
+        or (x.dtype.is_complex and x.is_conj())
+        or x.is_neg()
+        or index.is_meta
+        or forward_ad._current_level >= 0
+        or _len_torch_dispatch_stack()
+        or _is_torch_function_mode_enabled()
+        or _are_functorch_transforms_active()
+        or _is_tracing()
     )
 
 
