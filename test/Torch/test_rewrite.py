@@ -304,7 +304,9 @@ def test_autocast(device):
             messages = (x @ matrix)[source] * weights[:, None]
             return messages.new_zeros(x.shape).index_add(0, destination, messages)
 
-    inputs = [*graph(torch.float32), data(WIDTH, WIDTH, dtype=torch.float32)]
+    # Inductor pads a matmul if that times faster. Only small integers then give the same product.
+    x, matrix = ((indices(5, n, WIDTH) - 2.0).requires_grad_() for n in (NODES, WIDTH))
+    inputs = [x, *graph(torch.float32)[1:], matrix]
     rewritten, decisions = interpret(model)
     actual, expected = outcome(rewritten, inputs, device), outcome(model, inputs, device)
     assert replacements(decisions) == ["fused_scatter_add"] * 2
