@@ -12,7 +12,7 @@ import idx
 import idx.torch as ops
 from idx._native import TermKind
 from idx._ops.terms import unflatten
-from idx.torch._ops import library
+from idx.torch._ops import backend_ops, library
 from idx.torch.backend._rewrites import maps
 
 from .support import assert_same, copy_to, data, find_our_python, indices, interpret, record_calls
@@ -143,12 +143,14 @@ def test_no_python_of_ours_runs_under_the_cpp_wrapper(monkeypatch, device, kind,
 
 
 def test_each_operator_comes_to_launches():
-    from torch._inductor.lowering import fallbacks, lowerings
+    from torch._inductor.lowering import lowerings
 
     from idx.torch.backend import _launches, _lowerings
 
     _lowerings.register_lowerings()
-    lowered = library.kernels.keys() & lowerings.keys() - fallbacks
+    lowered = {op for forms in backend_ops.IN_PLACE for op in (forms.on_copy, forms.mutating)}
+    lowered.add(backend_ops.copy)
+    assert lowered <= lowerings.keys()
     others = library.kernels.keys() - _launches._EXPANSIONS.keys() - lowered
     assert {op._opname for op in others} - vars(library.launches).keys() == set()
 
