@@ -31,6 +31,30 @@ def test_a_gradient_that_arrives_conjugated(name, device):
     )
 
 
+PARTS = {
+    "index": lambda x, i, _: x[i[:1], 0],
+    "gather": lambda x, i, gather: gather(x[:, 0], i[:1]),
+    "sum": lambda x, i, gather: gather(x, i).sum(),
+    "strided": lambda x, i, gather: gather(x[:, 0], i)[::2],
+    "strided-rows": lambda x, i, gather: gather(x.repeat(1, 2), i).sin()[:, ::2],
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", PARTS)
+def test_a_gradient_that_arrives_negated(name, device):
+    def as_imaginary_part(model, gather):
+        def run(x, index):
+            part = model(x, index, gather)
+            return torch.complex(torch.ones_like(part), part).conj() * (1 + 2j)
+
+        return run
+
+    ours = as_imaginary_part(compile_whole(PARTS[name]), ops.gather)
+    eager = as_imaginary_part(PARTS[name], lambda x, i: x[i])
+    assert_same(ours, eager, [data(4, 3), indices(4, 9)], device)
+
+
 LAZY_SUMS = {
     "conjugated": lambda u, t, i: t.conj().index_add(0, i, u.conj()).abs(),
     "negated": lambda u, t, i: t.conj().imag.index_add(0, i, u.conj().imag),

@@ -214,3 +214,8 @@ SELECT_GRADIENTS = _define_gradients(
 
 # A clone that Inductor does not remove. Like a clone, it keeps the strides of a dense tensor.
 copy = define("copy(Tensor x) -> Tensor", torch.clone, lambda x: torch.empty_like(x))
+
+# A clone that PyTorch's own kernel makes, since Inductor's would not see a lazy sign.
+resolve_sign = define(
+    "resolve_sign(Tensor x) -> Tensor", torch.clone, lambda x: torch.empty_like(x)
+)

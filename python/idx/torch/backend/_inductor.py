@@ -22,6 +22,7 @@ from torch.fx import Graph, GraphModule
 from idx._native import ELEMENTS, TermKind
 from idx.torch.backend._decompositions import Decompositions
 from idx.torch.backend._guards import tiling
+from idx.torch.backend._guards.negated_gradients import resolve_negated_gradients
 from idx.torch.backend._guards.negative_indices import refuse_negative_indices
 from idx.torch.backend._guards.overlap import refuse_overlap
 from idx.torch.backend._guards.overwritten import (
@@ -63,6 +64,7 @@ def _finish(graph: Graph) -> list[Decision]:
 def _finish_for_inductor(graph: Graph) -> list[Decision]:
     decisions = _finish(graph)
     expand_operators(graph)
+    resolve_negated_gradients(graph)
     tiling.avoid_tiled_sums(graph)
     return decisions
 

@@ -22,6 +22,7 @@ from idx.torch.backend._analysis.graph import aten
 @functools.cache
 def register_lowerings() -> None:
     _register(backend_ops.copy, _copy)
+    _register(backend_ops.resolve_sign, functools.partial(_call, aten.clone.default))
     for forms in backend_ops.IN_PLACE:
         _register_in_place(forms)
 
