@@ -141,7 +141,7 @@ def differentiate(
     `tangent(tangents, result, *arguments)` serves forward mode. Of several results it gets the
     first.
     """
-    name = operator._schema.name.removeprefix("idx::")
+    name = operator._opname
     own_kernel = kernels[operator]
     argument_count = len(operator._schema.arguments)
 

@@ -88,7 +88,7 @@ def call_launches(nodes: list[BaseSchedulerNode]) -> None:
 
 def _find_launch(kernel: ir.FallbackKernel) -> str | None:
     op = kernel.op_overload
-    if not isinstance(op, Operator) or op.namespace != "idx" or kernel.kwargs:
+    if not isinstance(op, Operator) or op.namespace != "idx":
         return None
     return op._opname if hasattr(launches, op._opname) else None
 
