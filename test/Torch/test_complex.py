@@ -69,6 +69,23 @@ def test_lazy_operands_need_no_python(name, device):
     assert find_our_python(compiled, copy_to(device, operands())) == set()
 
 
+ON_NEGATED_TABLES = {
+    "read": lambda u, t, i: t[i] * u * u,
+    "sum": lambda u, t, i: t.index_add_(0, i, u.detach()).sum() * u,
+    "overwrite": lambda u, t, i: t.index_copy_(0, i[:1], u[:1].detach()).sum() * u,
+}
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ON_NEGATED_TABLES)
+def test_an_input_that_is_lazily_negated(name, device):
+    def with_each_sign(model):
+        return lambda u, t, i: tuple(model(u.real, part, i) for part in (t.imag, t.conj().imag))
+
+    model = ON_NEGATED_TABLES[name]
+    assert_same(with_each_sign(compile_whole(model)), with_each_sign(model), operands(), device)
+
+
 def test_a_sum_in_place(monkeypatch, device):
     def model(updates, table, index):
         table.index_add_(0, index, updates.detach())
@@ -108,12 +125,6 @@ def add_a_view_of_a_temporary(updates, table, index):
     return product.index_add(0, index[:3], product[1:])
 
 
-def read_real_parts_on_both_sides(updates, table, index):
-    before = table.real * 2
-    table.index_add_(0, index, updates.detach())
-    return before + table.real
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "model",
@@ -123,19 +134,47 @@ def read_real_parts_on_both_sides(updates, table, index):
         return_old_values,
         read_between_writes,
         read_after_a_write_to_a_view,
-        read_real_parts_on_both_sides,
     ],
 )
 def test_reads_and_writes_keep_their_order(model, device):
     assert_same(compile_whole(model), model, operands(), device)
 
 
-@pytest.mark.slow
-def test_a_real_table_that_is_read_as_complex(device):
-    def model(updates, table, index):
-        before = torch.view_as_complex(table).real * 2
-        table.index_add_(0, index, updates)
-        return before + table[:, 0]
+WRITES = {
+    "sum": lambda u, t, i: t.index_add_(0, i, u),
+    "row": lambda u, t, i: t.index_copy_(0, i[:1], u[:1]),
+    "element": lambda u, t, i: t.scatter_(0, i[:1, None], u[:1]),
+    "slice": lambda u, t, _: t[1].copy_(u[0]),
+}
+VIEWS = {
+    "real-parts": (torch.complex128, lambda table: table.real),
+    "pairs": (torch.float64, lambda table: torch.view_as_complex(table).real),
+    "bits": (torch.float64, lambda table: table.view(torch.int16)),
+}
 
-    inputs = [data(9, 2).detach(), data(4, 2).detach(), indices(4, 9)]
-    assert_same(compile_whole(model), model, inputs, device)
+
+@pytest.mark.slow
+@pytest.mark.parametrize("view", VIEWS)
+@pytest.mark.parametrize("write", WRITES)
+def test_a_view_of_another_dtype_is_read_on_both_sides_of_a_write(write, view, device):
+    dtype, reinterpret = VIEWS[view]
+
+    def model(updates, table, index):
+        before = reinterpret(table) // 2
+        WRITES[write](updates, table, index)
+        return before + reinterpret(table)
+
+    # Sums of whole numbers have the same bits in any order.
+    updates, table = (indices(99, rows, 2).to(dtype) for rows in (9, 4))
+    assert_same(compile_whole(model), model, [updates, table, indices(4, 9)], device)
+
+
+@pytest.mark.slow
+def test_old_real_parts_are_written_to_another_input(device):
+    def model(table, parts):
+        before = table.real * 2
+        table.mul_(3)
+        parts.copy_(before)
+        return table * 1
+
+    assert_same(compile_whole(model), model, [operands()[1], data(4, 3).detach()], device)

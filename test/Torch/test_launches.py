@@ -149,7 +149,7 @@ def test_each_operator_comes_to_launches():
 
     _lowerings.register_lowerings()
     lowered = {op for forms in backend_ops.IN_PLACE for op in (forms.on_copy, forms.mutating)}
-    lowered |= {backend_ops.copy, backend_ops.resolve_sign}
+    lowered |= {backend_ops.copy, backend_ops.finish_reads, backend_ops.resolve_sign}
     assert lowered <= lowerings.keys()
     others = library.kernels.keys() - _launches._EXPANSIONS.keys() - lowered
     assert {op._opname for op in others} - vars(library.launches).keys() == set()

@@ -219,3 +219,7 @@ copy = define("copy(Tensor x) -> Tensor", torch.clone, lambda x: torch.empty_lik
 resolve_sign = define(
     "resolve_sign(Tensor x) -> Tensor", torch.clone, lambda x: torch.empty_like(x)
 )
+
+# Has Inductor compute at this point what it has deferred, if that reads memory with two names.
+finish_reads = define("finish_reads() -> ()", lambda: None, lambda: None)
+torch.fx.node.has_side_effect(finish_reads)

@@ -32,7 +32,11 @@ from idx.torch.backend._guards.overwritten import (
     keep_returned_updates,
     partition,
 )
-from idx.torch.backend._guards.write_order import fence_complex_writes, keep_order_when_fused
+from idx.torch.backend._guards.write_order import (
+    fence_complex_writes,
+    finish_reads_before_writes,
+    keep_order_when_fused,
+)
 from idx.torch.backend._launches import call_launches, expand_operators
 from idx.torch.backend._lowerings import register_lowerings
 from idx.torch.backend._report import Decision
@@ -69,6 +73,12 @@ def _finish_for_inductor(graph: Graph) -> list[Decision]:
     return decisions
 
 
+def _guard_updates(graph: Graph) -> list[Decision]:
+    """By now Inductor has removed the copies that it thinks idle, so all aliases show."""
+    finish_reads_before_writes(graph)
+    return []
+
+
 # Inductor's slots. The joint one comes before the partitioner, and the others get each part.
 _JOINT_SLOT = "joint_custom_pre_pass"
 _PARTITIONER_SLOT = "custom_partitioner_fn"
@@ -76,6 +86,7 @@ _SCHEDULER_SLOT = "_pre_fusion_custom_pass"
 _REWRITES: dict[str, Rewrite] = {
     _JOINT_SLOT: _start,
     "post_grad_custom_pre_pass": _finish_for_inductor,
+    "post_grad_custom_post_pass": _guard_updates,
 }
 
 
@@ -148,6 +159,9 @@ def compile_with_rewrite(
     name: str | None,
 ) -> Any:
     refuse_overlap(module)
+    if any(isinstance(x, torch.Tensor) and x.is_neg() for x in inputs):
+        # Inductor's kernels would read and write such an input without its sign.
+        return interpreting_backend([])(module, inputs)
     register_lowerings()
     # The wrapper turns a mode and options into settings, and checks them, as for plain Inductor.
     settings = torch._TorchCompileInductorWrapper(mode, dict(options), None).config  # type: ignore[no-untyped-call]

@@ -23,6 +23,7 @@ from idx.torch.backend._analysis.graph import aten
 def register_lowerings() -> None:
     _register(backend_ops.copy, _copy)
     _register(backend_ops.resolve_sign, functools.partial(_call, aten.clone.default))
+    _register(backend_ops.finish_reads, _finish_reads)
     for forms in backend_ops.IN_PLACE:
         _register_in_place(forms)
 
@@ -40,14 +41,21 @@ def _copy(x: Any) -> Any:
     return _call(aten.clone.default, x) if x.get_dtype().is_complex else lowering.clone(x)
 
 
+def _finish_reads() -> None:
+    for buffer in list(V.graph.buffers):
+        if bases := buffer.get_inputs_that_alias_output():
+            for name in (buffer.get_name(), *bases):
+                for reader in V.graph.name_to_users[name]:
+                    reader.realize()
+
+
 def _register_in_place(forms: backend_ops.InPlace) -> None:
     def mutate(dest: Any, axes: list[int], *rest: Any) -> Any:
         dest.realize()
         written = _find_aliases(dest.get_name())
         rest = tree_map_only(ir.TensorBox, functools.partial(_keep_apart, written), rest)
         # Inductor defers element-wise code, and would finish it only after a custom op's write.
-        for name in written:
-            V.graph.mark_buffer_mutated(name)
+        V.graph.mark_buffer_mutated(dest.get_name())
         _call(forms.launch, lowering.permute(dest, axes) if axes else dest, *rest)
         return dest
 

@@ -28,32 +28,27 @@ from idx.torch.backend._analysis.graph import (
     operand,
     value,
 )
+from idx.torch.backend._analysis.memory import (
+    UPDATES,
+    find_memory,
+    find_owner,
+    find_writes,
+    find_written,
+)
 
 Passes = tuple[GraphModule, GraphModule]
 
-# The ops whose result may end up in the memory of their first operand.
-_UPDATES = (
-    aten._unsafe_index_put.default,
-    aten.as_strided_scatter.default,
-    aten.diagonal_scatter.default,
-    aten.index_add.default,
-    aten.index_copy.default,
-    aten.index_put.default,
-    aten.select_scatter.default,
-    aten.slice_scatter.default,
-    *(forms.on_copy for forms in backend_ops.IN_PLACE),
-)
 # The copies that Inductor removes, and the position of the operand that takes their place.
 _CLONES: dict[object, int] = {aten.clone.default: 0, aten.copy.default: 1}
 
 
 def keep_returned_clones(graph: Graph) -> None:
     """Without its clone, a result would change with the input at the next call."""
-    written = _find_written(graph)
-    for clone in dict.fromkeys(map(_find_owner, graph.output_node().all_input_nodes)):
+    written = find_written(graph)
+    for clone in dict.fromkeys(map(find_owner, graph.output_node().all_input_nodes)):
         origin = clone
         while origin.target in _CLONES:
-            origin = _find_memory(_get_cloned(origin))
+            origin = find_memory(_get_cloned(origin))
         if origin is not clone and origin in written:
             clone.update_arg(_CLONES[clone.target], _copy_at_once(_get_cloned(clone)))
 
@@ -64,18 +59,18 @@ def _get_cloned(clone: Node) -> Node:
 
 def copy_between_inputs(graph: Graph) -> None:
     """An input that is written to another may have been overwritten by then, as in a swap."""
-    written = _find_written(graph)
-    for write in _find_writes(graph):
+    written = find_written(graph)
+    for write in find_writes(graph):
         source = arguments(write)["src"]
-        if _find_memory(source) in written - {operand(write)}:
+        if find_memory(source) in written - {operand(write)}:
             write.update_arg(1, _copy_at_once(source))
 
 
 def keep_returned_updates(graph: Graph) -> None:
     """An update would work in the input's memory, though its result outlives the write there."""
-    for write in _find_writes(graph):
+    for write in find_writes(graph):
         table, find_heirs = operand(write), functools.partial(_find_heirs, write)
-        for update in [user for user in table.users if user.target in _UPDATES]:
+        for update in [user for user in table.users if user.target in UPDATES]:
             is_returned = graph.output_node() in find_reachable([update], find_heirs)
             if is_returned and operand(update) is table:
                 update.update_arg(0, _copy_at_once(table))
@@ -90,7 +85,7 @@ def _find_heirs(write: Node, node: Node) -> list[Node]:
         for user in node.users
         if is_alias(user)
         or not isinstance(user.target, Operator)
-        or (user.target in _UPDATES and operand(user) is node)
+        or (user.target in UPDATES and operand(user) is node)
     ]
 
 
@@ -106,7 +101,7 @@ def partition(
     """Runs `partitioner`, and has the forward pass copy what it both saves and overwrites."""
     _retrace_views(joint.graph)
     placeholders = joint.graph.find_nodes(op="placeholder")
-    overwritten = _find_written(joint.graph) | _find_written_by_caller(joint.graph)
+    overwritten = find_written(joint.graph) | _find_written_by_caller(joint.graph)
     # Parameters and buffers count as free to save, which those that need a copy are not.
     free = [i for i in static_lifetime_input_indices or () if placeholders[i] not in overwritten]
     forward, backward = partitioner(
@@ -124,7 +119,7 @@ def partition(
 def _retrace_views(graph: Graph) -> None:
     """The view of a removed clone still claims its memory, which the backward pass would reuse."""
     for node in filter(is_alias, graph.nodes):
-        owner, view = _find_owner(node).meta.get("val"), node.meta.get("val")
+        owner, view = find_owner(node).meta.get("val"), node.meta.get("val")
         if not isinstance(owner, FakeTensor) or owner.layout != torch.strided:
             continue
         if not isinstance(view, Tensor) or view.untyped_storage() is not owner.untyped_storage():
@@ -134,15 +129,15 @@ def _retrace_views(graph: Graph) -> None:
 
 
 def _save_copies(forward: Graph, backward: Graph, result_count: int) -> None:
-    written, written_by_caller = _find_written(forward), _find_written_by_caller(forward)
+    written, written_by_caller = find_written(forward), _find_written_by_caller(forward)
     receivers = {node.name: node for node in backward.find_nodes(op="placeholder")}
     output = forward.output_node()
     results = list(cast(Sequence[Node], output.args[0]))
     for position, saved in enumerate(results[result_count:], result_count):
-        if _find_memory(saved) in written or _find_owner(saved) in written_by_caller:
+        if find_memory(saved) in written or find_owner(saved) in written_by_caller:
             receiver = receivers[saved.name]
             # A backward pass that writes the input needs the input itself.
-            if receiver not in _find_written(backward):
+            if receiver not in find_written(backward):
                 results[position] = _copy_at_once(saved)
                 receiver.meta = receiver.meta | {"val": value(results[position])}
     output.update_arg(0, tuple(results))
@@ -155,29 +150,8 @@ def _copy_at_once(node: Node) -> Node:
     return Builder(node, before=successor).call(backend_ops.copy, node)
 
 
-def _find_writes(graph: Graph) -> list[Node]:
-    return list(graph.find_nodes(op="call_function", target=aten.copy_.default))
-
-
-def _find_written(graph: Graph) -> set[Node]:
-    return set(map(operand, _find_writes(graph)))
-
-
 def _find_written_by_caller(graph: Graph) -> set[Node]:
     """An input that has a gradient gets its new value from a result of the graph."""
     results = graph.output_node().meta.get("desc") or ()
     written = [r.mutated_input for r in results if isinstance(r, InputMutationAOTOutput)]
     return {n for n in graph.find_nodes(op="placeholder") if n.meta.get("desc") in written}
-
-
-def _find_owner(node: Node) -> Node:
-    while is_alias(node):
-        node = operand(node)
-    return node
-
-
-def _find_memory(node: Node) -> Node:
-    """Returns the earliest node in whose memory Inductor may put `node`."""
-    while (node := _find_owner(node)).target in _UPDATES:
-        node = operand(node)
-    return node

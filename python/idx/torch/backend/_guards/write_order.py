@@ -7,11 +7,33 @@ from collections.abc import Callable
 from itertools import product
 from typing import Any
 
+from torch import Tensor
 from torch._inductor import ir
 from torch._inductor.dependencies import Dep, MemoryDep, WeakDep
 from torch._inductor.scheduler import BaseSchedulerNode, SchedulerNode
 from torch._inductor.virtualized import V
+from torch.fx import Graph, Node
 from torch.utils._ordered_set import OrderedSet
+
+from idx.torch._ops import backend_ops
+from idx.torch.backend._analysis.graph import aten, is_alias, operand
+from idx.torch.backend._analysis.memory import UPDATES, find_memory
+
+
+def finish_reads_before_writes(graph: Graph) -> None:
+    """Inductor defers element-wise code, and may not see that it reads a view of another dtype."""
+    viewed = set(map(find_memory, filter(_changes_dtype, graph.nodes)))
+    for node in graph.nodes:
+        if node.target in (*UPDATES, aten.copy_.default) and find_memory(operand(node)) in viewed:
+            with graph.inserting_before(node):
+                graph.call_function(backend_ops.finish_reads)
+
+
+def _changes_dtype(node: Node) -> bool:
+    if not is_alias(node):
+        return False
+    view, base = node.meta.get("val"), operand(node).meta.get("val")
+    return isinstance(view, Tensor) and isinstance(base, Tensor) and view.dtype != base.dtype
 
 
 def fence_complex_writes(nodes: list[BaseSchedulerNode]) -> None:
